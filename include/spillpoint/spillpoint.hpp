@@ -1,0 +1,4 @@
+#pragma once
+
+#include "spillpoint/profile.hpp"
+#include "spillpoint/terrain.hpp"

@@ -1,0 +1,117 @@
+// A prefix scan, a vector at a time: log2(lanes) shuffles find the running extreme inside a vector,
+// and only one min or max per vector waits for the vector before.
+#include "profile/running.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "support/dispatch.hpp"
+#include "support/height_types.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "profile/running.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace spillpoint::profile::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <Extreme extreme, typename V>
+HWY_INLINE V better(V one, V other) {
+  return extreme == Extreme::min ? hn::Min(one, other) : hn::Max(one, other);
+}
+
+/// Each lane takes the value `distance` lanes earlier in the scan, or else the earliest lane's.
+template <Direction direction, std::size_t distance, typename D>
+HWY_INLINE hn::Vec<D> look_back(D d, hn::Vec<D> values) {
+  constexpr std::size_t lanes = hn::MaxLanes(D());
+  static constexpr auto sources = [] {
+    std::array<hwy::MakeSigned<hn::TFromD<D>>, lanes> from{};
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      from[lane] = direction == Direction::forward ? lane - std::min(lane, distance)
+                                                   : std::min(lane + distance, lanes - 1);
+    }
+    return from;
+  }();
+  return hn::TableLookupLanes(values, hn::SetTableIndices(d, sources.data()));
+}
+
+template <Extreme extreme, Direction direction, std::size_t distance = 1, typename D>
+HWY_INLINE hn::Vec<D> scan_lanes(D d, hn::Vec<D> values) {
+  if constexpr (distance >= hn::MaxLanes(D())) {
+    return values;
+  } else {
+    const auto wider = better<extreme>(values, look_back<direction, distance>(d, values));
+    return scan_lanes<extreme, direction, 2 * distance>(d, wider);
+  }
+}
+
+/// Scans as many whole vectors as `count` values hold, from the end where the scan begins.
+template <Extreme extreme, Direction direction, typename D, typename T = hn::TFromD<D>>
+HWY_INLINE T scan_vectors(D d, const T* values, T* result, std::size_t count, T start) {
+  constexpr std::size_t lanes = hn::MaxLanes(D());
+  constexpr bool forward = direction == Direction::forward;
+  constexpr Direction reverse = forward ? Direction::backward : Direction::forward;
+  auto carried = hn::Set(d, start);
+  for (std::size_t done = 0; done + lanes <= count; done += lanes) {
+    const std::size_t at = forward ? done : count - done - lanes;
+    const auto own = hn::LoadU(d, values + at);
+    auto local = own;
+    if constexpr (std::is_floating_point_v<T>) {
+      // Min and Max treat NaN differently by target, so they never see one. Adding 0 turns -0 to +0.
+      local = hn::IfThenElse(hn::Eq(own, own), hn::Add(own, hn::Zero(d)),
+                             hn::Set(d, weakest<T>(extreme)));
+    }
+    local = scan_lanes<extreme, direction>(d, local);
+    auto running = better<extreme>(local, carried);
+    carried = better<extreme>(carried, look_back<reverse, lanes>(d, local));
+    if constexpr (std::is_floating_point_v<T>) {
+      const auto moved = extreme == Extreme::min ? hn::Lt(running, own) : hn::Gt(running, own);
+      running = hn::IfThenElse(moved, running, own);
+    }
+    hn::StoreU(running, d, result + at);
+  }
+  return hn::GetLane(carried);
+}
+
+template <Extreme extreme, Direction direction, typename T>
+T scan(const T* values, T* result, std::size_t count, T start) {
+  const hn::ScalableTag<T> wide;
+  const std::size_t left = count % hn::Lanes(wide);
+  const std::size_t left_at = direction == Direction::forward ? count - left : 0;
+  const T carried = scan_vectors<extreme, direction>(wide, values, result, count, start);
+  return scan_vectors<extreme, direction>(hn::CappedTag<T, 1>(), values + left_at, result + left_at,
+                                          left, carried);
+}
+
+template <typename T>
+T run(Extreme extreme, Direction direction, const T* values, T* result, std::size_t count,
+      T start) {
+  constexpr std::array scans = {&scan<Extreme::min, Direction::forward, T>,
+                                &scan<Extreme::min, Direction::backward, T>,
+                                &scan<Extreme::max, Direction::forward, T>,
+                                &scan<Extreme::max, Direction::backward, T>};
+  return scans[2 * static_cast<int>(extreme) + static_cast<int>(direction)](values, result, count,
+                                                                            start);
+}
+
+}  // namespace spillpoint::profile::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spillpoint::profile {
+
+template <typename T>
+T run_extreme(Target target, Extreme extreme, Direction direction, std::span<const T> values,
+              std::span<T> result, T start) {
+  return SPILLPOINT_DISPATCH(target, run<T>)(extreme, direction, values.data(), result.data(),
+                                             values.size(), start);
+}
+
+#define INSTANTIATE(T) \
+  template T run_extreme(Target, Extreme, Direction, std::span<const T>, std::span<T>, T);
+SPILLPOINT_EACH_PROFILE_HEIGHT(INSTANTIATE)
+
+}  // namespace spillpoint::profile
+#endif

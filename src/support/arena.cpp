@@ -1,0 +1,55 @@
+#include "support/arena.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+
+namespace spillpoint {
+namespace {
+
+constexpr std::size_t cache_line = 64;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t shared_block = 16 * huge_page;
+
+// Until this much is taken each array is a block of its own, which keeps small jobs cheap.
+// AddressSanitizer sees an overrun only at the end of a block, so under it all arrays are.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t small_job = SIZE_MAX;
+#else
+constexpr std::size_t small_job = huge_page / 2;
+#endif
+
+std::size_t round_up(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
+
+}  // namespace
+
+void* Arena::take_bytes(std::size_t bytes) {
+  if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
+  taken_ += bytes;
+  if (taken_ <= small_job) return add_block(bytes, alignof(std::max_align_t));
+
+  bytes = round_up(bytes, cache_line);
+  if (bytes > unused_.size()) {
+    const std::size_t size = round_up(std::max(bytes, shared_block), huge_page);
+    unused_ = {add_block(size, huge_page), size};
+#ifdef MADV_HUGEPAGE
+    madvise(unused_.data(), size, MADV_HUGEPAGE);
+#endif
+  }
+  void* start = unused_.data();
+  unused_ = unused_.subspan(bytes);
+  return start;
+}
+
+std::byte* Arena::add_block(std::size_t bytes, std::size_t alignment) {
+  auto& owner = blocks_.emplace_back();
+  void* block = nullptr;
+  if (posix_memalign(&block, alignment, bytes) != 0) throw std::bad_alloc();
+  owner.reset(block);
+  return static_cast<std::byte*>(block);
+}
+
+}  // namespace spillpoint

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace spillpoint {
+
+/// Uninitialised arrays that live as long as the arena. Once it has grown large it asks for huge
+/// pages, because faulting in small ones costs about as much as filling a terrain.
+class Arena {
+ public:
+  template <typename T>
+  [[nodiscard]] std::span<T> take(std::size_t count) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::size_t bytes = 0;
+    if (__builtin_mul_overflow(count, sizeof(T), &bytes)) throw std::bad_alloc();
+    return {static_cast<T*>(take_bytes(bytes)), count};
+  }
+
+ private:
+  struct Free {
+    void operator()(void* block) const { std::free(block); }
+  };
+
+  void* take_bytes(std::size_t bytes);
+  std::byte* add_block(std::size_t bytes, std::size_t alignment);
+
+  std::vector<std::unique_ptr<void, Free>> blocks_;
+  std::span<std::byte> unused_;
+  std::size_t taken_ = 0;
+};
+
+}  // namespace spillpoint

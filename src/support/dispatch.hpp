@@ -1,0 +1,29 @@
+// For kernel files only, and before any of Highway's headers.
+#pragma once
+
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#define HWY_DISABLE_PCLMUL_AES
+#define HWY_DISABLE_F16C
+
+#include <type_traits>
+
+#include "support/target.hpp"
+
+namespace spillpoint {
+
+/// A variant is null where the build has no such target.
+template <typename Function>
+Function* pick_variant(Target target, Function* baseline, std::type_identity_t<Function*> sse4,
+                       std::type_identity_t<Function*> avx2) {
+  if (target >= Target::avx2 && avx2 != nullptr) return avx2;
+  if (target >= Target::sse4 && sse4 != nullptr) return sse4;
+  return baseline;
+}
+
+}  // namespace spillpoint
+
+/// The variant of a function in HWY_NAMESPACE that was compiled for `target`.
+#define SPILLPOINT_DISPATCH(target, function)                                               \
+  spillpoint::pick_variant(target, &HWY_STATIC_DISPATCH(function), HWY_CHOOSE_SSE4(function), \
+                           HWY_CHOOSE_AVX2(function))

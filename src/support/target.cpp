@@ -1,0 +1,24 @@
+#include "support/target.hpp"
+
+namespace spillpoint {
+
+Target best_target() {
+#if defined(__x86_64__)
+  // Each list is what Highway lets the compiler use for that target.
+  const bool sse4 = __builtin_cpu_supports("ssse3") && __builtin_cpu_supports("sse4.2");
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                    __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
+  if (sse4) return avx2 ? Target::avx2 : Target::sse4;
+#endif
+  return Target::baseline;
+}
+
+std::vector<Target> supported_targets() {
+  std::vector<Target> targets;
+  for (const Target target : {Target::baseline, Target::sse4, Target::avx2}) {
+    if (target <= best_target()) targets.push_back(target);
+  }
+  return targets;
+}
+
+}  // namespace spillpoint

@@ -1,0 +1,18 @@
+// The run-time choice of a vector instruction set. Highway's shared library could make it, but
+// loading that adds about 5 ms to every start, so only Highway's headers are used.
+#pragma once
+
+#include <vector>
+
+namespace spillpoint {
+
+/// `baseline` is what the compiler's flags allow everywhere. AVX-512 is left out until the tests
+/// can run it; those processors use AVX2.
+enum class Target { baseline, sse4, avx2 };
+
+/// The targets that this processor runs, slowest first.
+std::vector<Target> supported_targets();
+
+Target best_target();
+
+}  // namespace spillpoint

@@ -1,0 +1,16 @@
+// Step two of the fill: from the tiles' summaries alone, the water level of every terminal.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "terrain/summary.hpp"
+
+namespace spillpoint::terrain {
+
+/// `summaries` are in row order, `across` to a row. Tiles in a row are equally tall, and tiles in a
+/// column equally wide. Returns, for each tile, the levels of its terminals.
+template <typename Key>
+std::vector<std::vector<Key>> join(std::span<const TileSummary<Key>> summaries, std::size_t across);
+
+}  // namespace spillpoint::terrain

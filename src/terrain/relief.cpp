@@ -1,0 +1,275 @@
+#include "terrain/relief.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "support/dispatch.hpp"
+#include "support/height_types.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "terrain/relief.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace spillpoint::terrain::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+using ring::Bits;
+
+using ByteTag = hn::ScalableTag<Bits>;
+using Bytes = hn::Vec<ByteTag>;
+constexpr ByteTag bytes;
+constexpr std::ptrdiff_t next_row = tile_columns;
+constexpr std::size_t flag_row_bytes = tile_columns / 8;
+
+HWY_INLINE Bytes only(Bytes neighbours, Bits group) {
+  return hn::And(neighbours, hn::Set(bytes, group));
+}
+
+HWY_INLINE auto is_none(Bytes neighbours) {
+  return hn::Eq(neighbours, hn::Zero(bytes));
+}
+
+HWY_INLINE Bytes rotate_left(Bytes ring) {
+  return hn::Or(hn::Add(ring, ring), hn::ShiftRight<7>(ring));
+}
+
+HWY_INLINE Bytes first_of(Bytes neighbours) {
+  return hn::And(neighbours, hn::Sub(hn::Zero(bytes), neighbours));
+}
+
+/// ring::receiver, in every lane.
+HWY_INLINE Bytes receiver(Bytes lower) {
+  const Bytes above = only(lower, ring::above);
+  const Bytes below = only(lower, ring::below);
+  return first_of(hn::IfThenElse(is_none(above), hn::IfThenElse(is_none(below), lower, below), above));
+}
+
+/// Whether ring::group_starts has two bits or more.
+HWY_INLINE auto is_saddle(Bytes lower) {
+  const Bytes sides = only(lower, ring::sides);
+  const Bytes next_sides = hn::Or(hn::ShiftRight<1>(sides), hn::ShiftLeft<7>(sides));
+  const Bytes bridged = hn::Or(lower, hn::And(hn::Add(sides, sides), next_sides));
+  const Bytes starts = hn::AndNot(rotate_left(bridged), bridged);
+  return hn::Ne(starts, first_of(starts));
+}
+
+template <typename Mask>
+HWY_INLINE void store_flags(Mask mask, std::uint8_t* row, std::size_t column) {
+#if HWY_TARGET == HWY_SCALAR
+  if (column % 8 == 0) row[column / 8] = 0;
+  row[column / 8] |= static_cast<unsigned>(hn::AllTrue(bytes, mask)) << column % 8;
+#else
+  hn::StoreMaskBits(bytes, mask, row + column / 8);
+#endif
+}
+
+/// Returns whether a cell that nodata does not name had the bottom key from the start.
+template <typename T, typename Key>
+HWY_INLINE bool load_keys(const Tile<T>& tile, std::size_t row, Key* HWY_RESTRICT keys) {
+  const KeyCodec<T> codec(tile.depths);
+  const T* HWY_RESTRICT heights = tile.ground.row(row).data();
+  const std::size_t columns = tile.ground.columns();
+  Key least = 0;
+  for (std::size_t i = 0; i < columns; ++i) {
+    keys[i] = codec.key(heights[i]);
+    if constexpr (uses_every_key<T>) least = std::min(least, keys[i]);
+  }
+  for (const T nodata : tile.nodata) {
+    for (std::size_t i = 0; i < columns; ++i) {
+      keys[i] = heights[i] == nodata ? bottom_key<Key> : keys[i];
+    }
+    if (codec.key(nodata) == bottom_key<Key>) least = 0;
+  }
+  if (!tile.missing.empty()) {
+    const std::uint8_t* HWY_RESTRICT missing = tile.missing.row(row).data();
+    for (std::size_t i = 0; i < columns; ++i) keys[i] = missing[i] != 0 ? bottom_key<Key> : keys[i];
+  }
+  return least == bottom_key<Key>;
+}
+
+/// Finds which of the four neighbours later in row order are lower.
+template <typename Key>
+HWY_INLINE void compare_row(const Key* keys, std::size_t columns, Bits* HWY_RESTRICT later) {
+  for (std::size_t i = 0; i < columns; ++i) {
+    const Key own = keys[i];
+    later[i] = (keys[i + 1] < own ? Key{ring::east} : 0) |
+               (keys[i + next_row + 1] < own ? Key{ring::south_east} : 0) |
+               (keys[i + next_row] < own ? Key{ring::south} : 0) |
+               (keys[i + next_row - 1] < own ? Key{ring::south_west} : 0);
+  }
+}
+
+/// The passes over one tile. Each works on a row, and keeps the flags of unused columns clear.
+template <typename Key>
+class Survey {
+ public:
+  Survey(Relief<Key>& relief, std::size_t rows, std::size_t columns)
+      : relief_(relief), rows_(rows), columns_(columns), width_((columns + 63) / 64 * 64) {
+    std::fill_n(inside_.begin(), columns, Bits{0xFF});
+    inside_[0] &= ~ring::leftward;
+    inside_[columns - 1] &= ~ring::rightward;
+  }
+
+  /// Needs the keys of the row below. An earlier neighbour is lower unless it found this cell lower.
+  HWY_INLINE void find_receivers(std::size_t row) {
+    Bits* later = &later_[row % 2][64];
+    const Bits* later_above = &later_[(row + 1) % 2][64];
+    compare_row(relief_.keys + row * tile_columns, width_, later);
+
+    const Bits rows_inside = ~((row == 0 ? ring::above : 0) | (row + 1 == rows_ ? ring::below : 0));
+    Bits* lower_row = relief_.lower + row * tile_columns;
+    Bits* receiver_row = relief_.receivers + row * tile_columns;
+    std::uint8_t* pits = flags(Flag::pit, row);
+    std::uint8_t* saddles = flags(Flag::saddle, row);
+    for (std::size_t i = 0, width = width_; i < width; i += hn::Lanes(bytes)) {
+      const Bytes higher = hn::Or(hn::Or(only(hn::LoadU(bytes, later + i - 1), ring::east),
+                                         only(hn::LoadU(bytes, later_above + i - 1), ring::south_east)),
+                                  hn::Or(only(hn::LoadU(bytes, later_above + i), ring::south),
+                                         only(hn::LoadU(bytes, later_above + i + 1), ring::south_west)));
+      const Bytes earlier = hn::ShiftLeft<4>(hn::Not(higher));
+      const Bytes inside = hn::LoadU(bytes, &inside_[i]);
+      const Bytes lower =
+          hn::And(hn::Or(hn::LoadU(bytes, later + i), earlier), only(inside, rows_inside));
+      hn::StoreU(lower, bytes, lower_row + i);
+      hn::StoreU(receiver(lower), bytes, receiver_row + i);
+      store_flags(hn::AndNot(is_none(inside), is_none(lower)), pits, i);
+      store_flags(is_saddle(lower), saddles, i);
+    }
+  }
+
+  /// Needs the receivers of the row below.
+  HWY_INLINE void find_turns(std::size_t row) {
+    Bits* own = relief_.receivers + row * tile_columns;
+    const Bits* below = own + next_row;
+    std::uint8_t* turns = flags(Flag::turn, row);
+    for (std::size_t i = 0, width = width_; i < width; i += hn::Lanes(bytes)) {
+      const Bytes feeders = hn::Or3(only(hn::LoadU(bytes, below + i - 1), ring::north_east),
+                                    only(hn::LoadU(bytes, below + i), ring::north),
+                                    only(hn::LoadU(bytes, below + i + 1), ring::north_west));
+      const Bytes turning = hn::IfThenElse(is_none(feeders), hn::Set(bytes, ring::beside),
+                                           hn::Set(bytes, ring::beside | ring::below));
+      const Bytes receivers = hn::LoadU(bytes, own + i);
+      hn::StoreU(hn::AndNot(turning, receivers), bytes, own + i);
+      store_flags(hn::Not(is_none(hn::And(turning, receivers))), turns, i);
+    }
+  }
+
+  void list_seeds_and_saddles() {
+    relief_.pit_count = list(Flag::pit, relief_.seeds);
+    relief_.seed_count = relief_.pit_count + list(Flag::turn, relief_.seeds + relief_.pit_count);
+    relief_.saddle_count = list(Flag::saddle, relief_.saddles);
+  }
+
+  /// A cell that drains upward meets no cell that drains downward but a turn, so two sweeps do.
+  void spread_labels() {
+    std::uint16_t* labels = relief_.labels;
+    const Position* seeds = relief_.seeds;
+    for (std::size_t seed = 0; seed < relief_.seed_count; ++seed) labels[seeds[seed]] = seed;
+    for (std::size_t row = 1; row < rows_; ++row) {
+      copy_labels<ring::north_west, ring::north, ring::north_east>(row);
+    }
+    for (std::size_t row = rows_ - 1; row-- > 0;) {
+      copy_labels<ring::south_west, ring::south, ring::south_east>(row);
+    }
+  }
+
+ private:
+  enum class Flag { pit, turn, saddle };
+
+  [[nodiscard]] std::uint8_t* flags(Flag flag, std::size_t row) const {
+    return relief_.flags + (static_cast<std::size_t>(flag) * rows_ + row) * flag_row_bytes;
+  }
+
+  /// Stores eight positions for every byte of flags, and keeps as many as are set: no branches.
+  std::size_t list(Flag flag, Position* positions) const {
+    static constexpr auto set_bits = [] {
+      std::array<std::array<Position, 8>, 256> table{};
+      for (unsigned byte = 0; byte < table.size(); ++byte) {
+        for (unsigned rest = byte, i = 0; rest != 0; rest &= rest - 1) {
+          table[byte][i++] = std::countr_zero(rest);
+        }
+      }
+      return table;
+    }();
+    const hn::CappedTag<Position, 8> d;
+    Position* end = positions;
+    for (std::size_t row = 0; row < rows_; ++row) {
+      const std::uint8_t* row_flags = flags(flag, row);
+      auto first = hn::Set(d, row * tile_columns);
+      for (std::size_t group = 0, groups = width_ / 8; group < groups; group += 8) {
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < 8; ++i) {
+          const unsigned byte = row_flags[group + i];
+          for (std::size_t lane = 0; lane < 8; lane += hn::Lanes(d)) {
+            hn::StoreU(hn::Add(first, hn::LoadU(d, &set_bits[byte][lane])), d, end + lane);
+          }
+          end += hwy::PopCount(byte);
+          first = hn::Add(first, hn::Set(d, 8));
+        }
+      }
+    }
+    return end - positions;
+  }
+
+  /// Gives the cells that drain to one of `neighbours` that neighbour's label.
+  template <Bits... neighbours>
+  HWY_INLINE void copy_labels(std::size_t row) {
+    const hn::ScalableTag<std::uint16_t> d;
+    const hn::Rebind<Bits, decltype(d)> narrow;
+    std::uint16_t* labels = relief_.labels + row * tile_columns;
+    const Bits* receiver_row = relief_.receivers + row * tile_columns;
+    for (std::size_t i = 0, columns = columns_; i < columns; i += hn::Lanes(d)) {
+      const auto receivers = hn::PromoteTo(d, hn::LoadU(narrow, receiver_row + i));
+      auto label = hn::LoadU(d, labels + i);
+      ((label = hn::IfThenElse(hn::Eq(receivers, hn::Set(d, neighbours)),
+                               hn::LoadU(d, labels + i + ring::offset(neighbours)), label)),
+       ...);
+      hn::StoreU(label, d, labels + i);
+    }
+  }
+
+  Relief<Key>& relief_;
+  std::size_t rows_;
+  std::size_t columns_;
+  std::size_t width_;  // The columns, rounded up to whole vectors and whole words of flags.
+  alignas(64) std::array<Bits, tile_columns> inside_{};  // By column, the neighbours in the tile.
+  alignas(64) std::array<std::array<Bits, tile_columns + 128>, 2> later_{};  // For two rows.
+};
+
+/// The passes run as one pipeline, each a row behind the last, while later rows load from memory.
+template <typename T>
+void survey(const Tile<T>& tile, Relief<KeyOf<T>>& relief) {
+  const std::size_t rows = tile.ground.rows();
+  Survey<KeyOf<T>> passes(relief, rows, tile.ground.columns());
+  std::memset(relief.receivers + rows * tile_columns, 0, tile_columns + 1);
+  bool real_bottom = false;
+  for (std::size_t row = 0; row < rows + 2; ++row) {
+    prefetch_row(tile.ground, row + 4);
+    if (row < rows) real_bottom |= load_keys(tile, row, relief.keys + row * tile_columns);
+    if (row >= 1 && row <= rows) passes.find_receivers(row - 1);
+    if (row >= 2) passes.find_turns(row - 2);
+  }
+  relief.bottom_is_missing = !real_bottom;
+  passes.list_seeds_and_saddles();
+  passes.spread_labels();
+}
+
+}  // namespace spillpoint::terrain::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spillpoint::terrain {
+
+template <typename T>
+void survey_relief(Target target, const Tile<T>& tile, Relief<KeyOf<T>>& relief) {
+  SPILLPOINT_DISPATCH(target, survey<T>)(tile, relief);
+}
+
+#define INSTANTIATE(T) template void survey_relief(Target, const Tile<T>&, Relief<KeyOf<T>>&);
+SPILLPOINT_EACH_TERRAIN_HEIGHT(INSTANTIATE)
+
+}  // namespace spillpoint::terrain
+#endif

@@ -1,0 +1,76 @@
+// Step one of the fill: what a tile tells the others, and what it keeps for itself.
+//
+// A basin is the ground that drains to one pit of the tile. Basins that touch the tile's rim are its
+// terminals, and terminal 0 is the outside. Only the terminals' levels depend on other tiles.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "support/arena.hpp"
+#include "support/target.hpp"
+#include "terrain/pass_graph.hpp"
+#include "terrain/relief.hpp"
+#include "terrain/tile.hpp"
+
+namespace spillpoint::terrain {
+
+using Basin = std::uint16_t;
+
+/// All that the join needs of a tile. Its size follows the tile's perimeter.
+template <typename Key>
+struct TileSummary {
+  /// The cells along one side, each with its height and terminal.
+  using Rim = std::vector<Spill<Key, Basin>>;
+
+  std::size_t terminals = 0;
+  std::vector<typename PassCodec<Key, Basin>::Pass> tree;
+  Rim top, bottom, left, right;
+};
+
+/// Leads from each cell to a terminal. It need not be kept: summarising again gives the same one.
+template <typename Key>
+struct TileRoutes {
+  GridView<const std::uint16_t> seed_of_cell;
+  std::span<const Basin> basin_of_seed;
+  std::span<const Spill<Key, Basin>> spill_of_basin;
+};
+
+/// One thread's scratch space for step one.
+template <typename Key>
+class Summariser {
+ public:
+  /// For tiles of up to `rows` rows.
+  Summariser(Target target, Arena& arena, std::size_t rows);
+
+  template <typename T>
+  TileSummary<Key> summarise(const Tile<T>& tile);
+
+  /// The routes of the last tile summarised, copied to `arena`.
+  TileRoutes<Key> routes(Arena& arena) const;
+
+ private:
+  using Graph = PassGraph<Key, Basin>;
+
+  void find_pits_of_seeds();
+  void number_basins(TileSummary<Key>& summary);
+  void add_saddle_passes();
+  void add_outlet(Position cell);
+
+  Target target_;
+  Relief<Key> relief_;
+  Graph graph_;
+  std::uint16_t* seed_links_;  // First to a seed's pit, and then to its basin.
+  std::uint16_t* pending_;
+  Basin* basin_of_pit_;
+  typename Graph::Pass* passes_;
+
+  std::size_t rows_ = 0;
+  std::size_t columns_ = 0;
+  std::size_t basin_count_ = 0;
+  std::size_t pass_count_ = 0;
+  std::span<const Spill<Key, Basin>> spills_;
+};
+
+}  // namespace spillpoint::terrain

@@ -1,0 +1,83 @@
+// A tile: the piece of a terrain that is worked on in cache, with the rules that apply to it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+#include "spillpoint/terrain.hpp"
+
+namespace spillpoint::terrain {
+
+constexpr std::size_t tile_rows = 256;
+constexpr std::size_t tile_columns = 256;
+
+/// A cell of a tile, as row * tile_columns + column, however narrow the tile is.
+using Position = std::uint16_t;
+static_assert(tile_rows * tile_columns - 1 <= UINT16_MAX);
+
+struct Window {
+  std::size_t top;
+  std::size_t left;
+  std::size_t rows;
+  std::size_t columns;
+};
+
+/// The part of a grid in a window. An empty grid stays empty.
+template <typename T>
+GridView<T> crop(GridView<T> grid, const Window& window) {
+  if (grid.empty()) return {};
+  return {&grid(window.top, window.left), window.rows, window.columns, grid.stride()};
+}
+
+/// A tile's rows lie too far apart for the processor to foresee. A row past the last is ignored.
+template <typename T>
+[[gnu::always_inline]] inline void prefetch_row(GridView<T> grid, std::size_t row) {
+  if (row >= grid.rows()) return;
+  for (std::size_t column = 0; column < grid.columns(); column += 64 / sizeof(T)) {
+    __builtin_prefetch(&grid(row, column));
+  }
+}
+
+/// Cuts a grid into tiles, numbered in row order.
+class Tiling {
+ public:
+  Tiling(std::size_t rows, std::size_t columns) : rows_(rows), columns_(columns) {}
+
+  [[nodiscard]] std::size_t down() const { return (rows_ + tile_rows - 1) / tile_rows; }
+  [[nodiscard]] std::size_t across() const { return (columns_ + tile_columns - 1) / tile_columns; }
+  [[nodiscard]] std::size_t size() const { return down() * across(); }
+
+  [[nodiscard]] Window operator[](std::size_t index) const {
+    const std::size_t top = index / across() * tile_rows;
+    const std::size_t left = index % across() * tile_columns;
+    return {top, left, std::min(tile_rows, rows_ - top), std::min(tile_columns, columns_ - left)};
+  }
+
+ private:
+  std::size_t rows_;
+  std::size_t columns_;
+};
+
+template <typename T>
+struct Tile {
+  Tile(GridView<const T> terrain, const TerrainOptions<T>& options, const Window& window)
+      : ground(crop(terrain, window)),
+        missing(crop(options.missing, window)),
+        nodata(options.nodata),
+        depths(options.depths) {}
+
+  [[nodiscard]] bool is_missing(std::size_t row, std::size_t column) const {
+    const T height = ground(row, column);
+    return std::isnan(height) || std::find(nodata.begin(), nodata.end(), height) != nodata.end() ||
+           (!missing.empty() && missing(row, column) != 0);
+  }
+
+  GridView<const T> ground;
+  GridView<const std::uint8_t> missing;
+  std::span<const T> nodata;
+  bool depths;
+};
+
+}  // namespace spillpoint::terrain
