@@ -15,7 +15,8 @@ namespace spillpoint::profile {
 template <typename T>
 class GrowingCut {
  public:
-  /// Exact for integers. For floats it only ever adds, so rounding errors stay relative to the cost.
+  /// Exact for integers. For floats it only ever adds, so rounding errors stay relative to the
+  /// cost.
   using Cost = std::conditional_t<std::is_integral_v<T>, ExactSum, long double>;
 
   explicit GrowingCut(Extreme lowest) : lowest_(lowest) {}

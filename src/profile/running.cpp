@@ -59,7 +59,8 @@ HWY_INLINE T scan_vectors(D d, const T* values, T* result, std::size_t count, T 
     const auto own = hn::LoadU(d, values + at);
     auto local = own;
     if constexpr (std::is_floating_point_v<T>) {
-      // Min and Max treat NaN differently by target, so they never see one. Adding 0 turns -0 to +0.
+      // Min and Max treat NaN differently by target, so they never see one. Adding 0 turns -0 to
+      // +0.
       local = hn::IfThenElse(hn::Eq(own, own), hn::Add(own, hn::Zero(d)),
                              hn::Set(d, weakest<T>(extreme)));
     }
@@ -88,10 +89,9 @@ T scan(const T* values, T* result, std::size_t count, T start) {
 template <typename T>
 T run(Extreme extreme, Direction direction, const T* values, T* result, std::size_t count,
       T start) {
-  constexpr std::array scans = {&scan<Extreme::min, Direction::forward, T>,
-                                &scan<Extreme::min, Direction::backward, T>,
-                                &scan<Extreme::max, Direction::forward, T>,
-                                &scan<Extreme::max, Direction::backward, T>};
+  constexpr std::array scans = {
+      &scan<Extreme::min, Direction::forward, T>, &scan<Extreme::min, Direction::backward, T>,
+      &scan<Extreme::max, Direction::forward, T>, &scan<Extreme::max, Direction::backward, T>};
   return scans[2 * static_cast<int>(extreme) + static_cast<int>(direction)](values, result, count,
                                                                             start);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
@@ -20,6 +21,13 @@ class Arena {
     std::size_t bytes = 0;
     if (__builtin_mul_overflow(count, sizeof(T), &bytes)) throw std::bad_alloc();
     return {static_cast<T*>(take_bytes(bytes)), count};
+  }
+
+  template <typename T>
+  [[nodiscard]] std::span<const T> copy(const T* values, std::size_t count) {
+    const std::span<T> kept = take<T>(count);
+    std::copy_n(values, count, kept.begin());
+    return kept;
   }
 
  private:

@@ -24,6 +24,6 @@ Function* pick_variant(Target target, Function* baseline, std::type_identity_t<F
 }  // namespace spillpoint
 
 /// The variant of a function in HWY_NAMESPACE that was compiled for `target`.
-#define SPILLPOINT_DISPATCH(target, function)                                               \
+#define SPILLPOINT_DISPATCH(target, function)                                                 \
   spillpoint::pick_variant(target, &HWY_STATIC_DISPATCH(function), HWY_CHOOSE_SSE4(function), \
                            HWY_CHOOSE_AVX2(function))

@@ -1,7 +1,7 @@
 #include "terrain/fill.hpp"
 
 #include <algorithm>
-#include <memory>
+#include <optional>
 #include <vector>
 
 #include "support/height_types.hpp"
@@ -20,43 +20,69 @@ class JoinedTiles {
 
  public:
   JoinedTiles(Target target, GridView<const T> ground, const TerrainOptions<T>& options)
-      : tiling(ground.rows(), ground.columns()),
-        workers(worker_count(options.threads, tiling.size())),
-        target_(target),
+      : target_(target),
         ground_(ground),
         options_(options),
-        arenas_(workers),
-        routes_(tiling.size()) {
+        tiling_(ground.rows(), ground.columns()),
+        workers_(worker_count(options.threads, tiling_.size())),
+        routes_(tiling_.size()) {
     if (ground.empty()) return;
-    std::vector<TileSummary<Key>> summaries(tiling.size());
-    std::vector<std::unique_ptr<Summariser<Key>>> summarisers(workers);
-    run_jobs(workers, tiling.size(), [&](unsigned worker, std::size_t index) {
-      auto& summariser = summarisers[worker];
-      if (!summariser) {
-        summariser = std::make_unique<Summariser<Key>>(target, arenas_[worker], tiling[0].rows);
-      }
-      summaries[index] = summariser->summarise(tile(index));
-      routes_[index] = summariser->routes(arenas_[worker]);
+    std::vector<TileSummary<Key>> summaries(tiling_.size());
+    each_tile([&](Worker& worker, std::size_t index) {
+      if (!worker.summariser) worker.summariser.emplace(target, worker.arena, tiling_[0].rows);
+      summaries[index] = worker.summariser->summarise(tile(index), worker.arena);
+      routes_[index] = worker.summariser->routes(worker.arena);
     });
-    levels_ = join<Key>(summaries, tiling.across());
+    levels_ = join<Key>(summaries, tiling_.across(), workers_.size(), workers_[0].arena);
   }
 
-  void finish_tile(std::size_t index, GridView<T> result) const {
-    finish<T>(target_, tile(index), routes_[index], levels_[index], result);
+  void finish_into(GridView<T> result) {
+    each_tile([&](Worker& worker, std::size_t index) {
+      finish(worker, index, crop(result, tiling_[index]));
+    });
   }
 
-  const Tiling tiling;
-  const unsigned workers;
+  void finish_for(const TileReceiver<T>& receive) {
+    each_tile([&](Worker& worker, std::size_t index) {
+      const Window window = tiling_[index];
+      worker.filled.resize(window.rows * window.columns);
+      const GridView<T> filled(worker.filled.data(), window.rows, window.columns);
+      finish(worker, index, filled);
+      receive(index, filled);
+    });
+  }
 
  private:
-  [[nodiscard]] Tile<T> tile(std::size_t index) const { return {ground_, options_, tiling[index]}; }
+  /// Each thread sets up its own scratch space, on cache lines of its own.
+  struct alignas(128) Worker {
+    Arena arena;
+    std::optional<Summariser<Key>> summariser;
+    std::optional<Finisher<T>> finisher;
+    std::vector<T> filled;
+  };
+
+  template <typename Work>
+  void each_tile(Work work) {
+    run_jobs(workers_.size(), tiling_.size(),
+             [&](unsigned worker, std::size_t index) { work(workers_[worker], index); });
+  }
+
+  [[nodiscard]] Tile<T> tile(std::size_t index) const {
+    return {ground_, options_, tiling_[index]};
+  }
+
+  void finish(Worker& worker, std::size_t index, GridView<T> result) {
+    if (!worker.finisher) worker.finisher.emplace(target_, worker.arena, tiling_[0].rows);
+    worker.finisher->finish(tile(index), routes_[index], levels_[index], result);
+  }
 
   Target target_;
   GridView<const T> ground_;
   const TerrainOptions<T>& options_;
-  std::vector<Arena> arenas_;
+  Tiling tiling_;
+  std::vector<Worker> workers_;
   std::vector<TileRoutes<Key>> routes_;
-  std::vector<std::vector<Key>> levels_;
+  std::vector<std::span<const Key>> levels_;
 };
 
 }  // namespace
@@ -64,27 +90,16 @@ class JoinedTiles {
 template <typename T>
 void fill(Target target, GridView<const T> ground, GridView<T> result,
           const TerrainOptions<T>& options) {
-  const JoinedTiles<T> joined(target, ground, options);
-  run_jobs(joined.workers, joined.tiling.size(), [&](unsigned, std::size_t index) {
-    joined.finish_tile(index, crop(result, joined.tiling[index]));
-  });
+  JoinedTiles<T>(target, ground, options).finish_into(result);
 }
 
 template <typename T>
 void fill_tiles(GridView<const T> ground, const TerrainOptions<T>& options,
                 const TileReceiver<T>& receive) {
-  const JoinedTiles<T> joined(best_target(), ground, options);
-  std::vector<std::vector<T>> buffers(joined.workers);
-  run_jobs(joined.workers, joined.tiling.size(), [&](unsigned worker, std::size_t index) {
-    const Window window = joined.tiling[index];
-    buffers[worker].resize(window.rows * window.columns);
-    const GridView<T> filled(buffers[worker].data(), window.rows, window.columns);
-    joined.finish_tile(index, filled);
-    receive(index, filled);
-  });
+  JoinedTiles<T>(best_target(), ground, options).finish_for(receive);
 }
 
-#define INSTANTIATE(T)                                                                 \
+#define INSTANTIATE(T)                                                                  \
   template void fill(Target, GridView<const T>, GridView<T>, const TerrainOptions<T>&); \
   template void fill_tiles(GridView<const T>, const TerrainOptions<T>&, const TileReceiver<T>&);
 SPILLPOINT_EACH_TERRAIN_HEIGHT(INSTANTIATE)

@@ -4,130 +4,155 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "support/parallel.hpp"
+
 namespace spillpoint::terrain {
 namespace {
 
 using Node = std::uint32_t;
 
-/// Builds the graph of all terminals: each tile's tree, and the passes across the seams.
+/// The cells along one side of a seam, each with its height and terminal.
 template <typename Key>
-class Joiner {
- public:
-  using Graph = PassGraph<Key, Node>;
+using Bank = std::vector<Spill<Key, Node>>;
+
+/// The passes between two facing banks.
+template <typename Key>
+std::vector<Pass<Key, Node>> sew(const Bank<Key>& one, const Bank<Key>& other) {
+  std::vector<Pass<Key, Node>> passes(2 * one.size() + 1);
+  std::size_t count = 0;
+  // Of a run of passes between the same two terminals, only the lowest is kept.
+  Pass<Key, Node> run = {bottom_key<Key>, outside, outside};
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    const Key height = std::max(one[i].height, other[i].height);
+    const bool run_ends = (one[i].node != run.one) | (other[i].node != run.other);
+    passes[count] = run;
+    count += run_ends & (run.one != run.other);
+    run = {std::min(height, run_ends ? height : run.height), one[i].node, other[i].node};
+  }
+  passes[count] = run;
+  count += run.one != run.other;
+
+  // A diagonal matters only where both other cells of its square are higher than its ends.
+  for (std::size_t i = 1; i < one.size(); ++i) {
+    const auto add_if_lower = [&](std::size_t here, std::size_t there) {
+      const Key height = std::max(one[here].height, other[there].height);
+      if (height < std::min(one[there].height, other[here].height) &&
+          one[here].node != other[there].node) {
+        passes[count++] = {height, one[here].node, other[there].node};
+      }
+    };
+    add_if_lower(i - 1, i);
+    add_if_lower(i, i - 1);
+  }
+  return {passes.begin(), passes.begin() + count};
+}
+
+/// Numbers the terminals of all tiles, and lists the passes between them.
+template <typename Key>
+class Terminals {
   using Summary = TileSummary<Key>;
 
-  Joiner(std::span<const Summary> summaries, std::size_t across) : summaries_(summaries) {
-    std::size_t most_passes = 0;
+ public:
+  Terminals(std::span<const Summary> summaries, std::size_t across)
+      : summaries_(summaries), across_(across), down_(summaries.size() / across) {
     for (const Summary& summary : summaries) {
-      offsets_.push_back(nodes_ - 1);
-      nodes_ += summary.terminals - 1;
-      most_passes += summary.tree.size() + 4 * (summary.top.size() + summary.left.size());
+      offsets_.push_back(count_ - 1);
+      count_ += summary.terminals - 1;
     }
-    if (nodes_ >= UINT32_MAX) throw std::length_error("spillpoint: too many tiles to join at once");
-    passes_ = arena_.take<typename Graph::Pass>(most_passes).data();
-
-    const std::size_t down = summaries.size() / across;
-    for (std::size_t tile = 0; tile < summaries.size(); ++tile) add_tree(tile);
-    add_seams(down, across, across, 1, &Summary::top, &Summary::bottom);
-    add_seams(across, 1, down, across, &Summary::left, &Summary::right);
+    if (count_ >= UINT32_MAX) throw std::length_error("spillpoint: too many tiles to join at once");
   }
 
-  std::vector<std::vector<Key>> levels() {
-    Graph graph(arena_, nodes_, pass_count_);
-    const auto spills = graph.contract({passes_, pass_count_}, nodes_, outside + 1);
-    std::vector<std::vector<Key>> levels(summaries_.size());
-    for (std::size_t tile = 0; tile < levels.size(); ++tile) {
-      levels[tile].resize(summaries_[tile].terminals);
-      for (std::size_t terminal = 0; terminal < levels[tile].size(); ++terminal) {
-        levels[tile][terminal] = spills[node(tile, terminal)].height;
-      }
-    }
-    return levels;
-  }
-
- private:
-  using Cell = Spill<Key, Node>;
-  using Side = typename Summary::Rim Summary::*;
+  [[nodiscard]] std::size_t count() const { return count_; }
 
   /// Only the outside is shared between tiles.
   [[nodiscard]] Node node(std::size_t tile, Basin terminal) const {
     return terminal == outside ? outside : offsets_[tile] + terminal;
   }
 
-  void add_tree(std::size_t tile) {
-    using Local = PassCodec<Key, Basin>;
-    for (const auto pass : summaries_[tile].tree) {
-      passes_[pass_count_++] = Graph::Codec::pack(Local::height(pass), node(tile, Local::one(pass)),
-                                                  node(tile, Local::other(pass)));
-    }
-  }
+  /// Each tile's tree, and the passes across every seam.
+  [[nodiscard]] std::span<Pass<Key, Node>> passes(unsigned workers, Arena& arena) const {
+    std::vector<std::vector<Pass<Key, Node>>> seams(down_ + 1 + across_ + 1);
+    run_jobs(workers, seams.size(),
+             [&](unsigned, std::size_t index) { seams[index] = seam(index); });
 
-  /// Sews `bands` rows (or columns) of `length` tiles to each other, and the two ends to the outside.
-  /// A seam runs the whole way across the terrain, which takes care of the tiles' corners.
-  void add_seams(std::size_t bands, std::size_t band_step, std::size_t length,
-                 std::size_t tile_step, Side near, Side far) {
-    const auto line = [&](std::size_t band, Side side) {
-      std::vector<Cell> cells;
-      for (std::size_t i = 0, tile = band * band_step; i < length; ++i, tile += tile_step) {
-        for (const auto& cell : summaries_[tile].*side) {
-          cells.push_back({cell.height, node(tile, cell.node)});
-        }
-      }
-      return cells;
-    };
-    const std::vector<Cell> first = line(0, near);
-    const std::vector<Cell> beyond(first.size(), {bottom_key<Key>, outside});
-    sew(beyond, first);
-    for (std::size_t band = 1; band < bands; ++band) sew(line(band - 1, far), line(band, near));
-    sew(line(bands - 1, far), beyond);
-  }
-
-  void sew(const std::vector<Cell>& one, const std::vector<Cell>& other) {
-    for (std::size_t i = 0; i < one.size(); ++i) {
-      add_pass(one[i], other[i]);
-      if (i > 0) {
-        add_diagonal(one[i - 1], other[i], std::min(one[i].height, other[i - 1].height));
-        add_diagonal(one[i], other[i - 1], std::min(one[i - 1].height, other[i].height));
+    std::size_t size = 0;
+    for (const auto& passes : seams) size += passes.size();
+    for (const Summary& summary : summaries_) size += summary.tree.size();
+    const auto all = arena.take<Pass<Key, Node>>(size);
+    auto end = all.begin();
+    for (const auto& passes : seams) end = std::copy(passes.begin(), passes.end(), end);
+    for (std::size_t tile = 0; tile < summaries_.size(); ++tile) {
+      for (const auto [height, one, other] : summaries_[tile].tree) {
+        *end++ = {height, node(tile, one), node(tile, other)};
       }
     }
+    return all;
   }
 
-  /// A diagonal matters only where going round by a side is higher.
-  void add_diagonal(Cell one, Cell other, Key way_round) {
-    if (std::max(one.height, other.height) < way_round) add_pass(one, other);
-  }
-
-  /// Of a run of passes between the same two terminals, only the lowest is kept.
-  void add_pass(Cell one, Cell other) {
-    if (one.node == other.node) return;
-    const auto pass = Graph::Codec::pack(std::max(one.height, other.height), one.node, other.node);
-    if (pass_count_ > 0 && Graph::Codec::one(passes_[pass_count_ - 1]) == one.node &&
-        Graph::Codec::other(passes_[pass_count_ - 1]) == other.node) {
-      passes_[pass_count_ - 1] = std::min(passes_[pass_count_ - 1], pass);
+ private:
+  /// The seams between rows of tiles come first. A seam runs the whole way across the terrain,
+  /// which takes care of the tiles' corners; the first and last of each kind face the outside.
+  [[nodiscard]] std::vector<Pass<Key, Node>> seam(std::size_t index) const {
+    Bank<Key> before;
+    Bank<Key> after;
+    if (index <= down_) {
+      if (index > 0) before = bank(&Summary::bottom, (index - 1) * across_, 1, across_);
+      if (index < down_) after = bank(&Summary::top, index * across_, 1, across_);
     } else {
-      passes_[pass_count_++] = pass;
+      index -= down_ + 1;
+      if (index > 0) before = bank(&Summary::right, index - 1, across_, down_);
+      if (index < across_) after = bank(&Summary::left, index, across_, down_);
     }
+    if (before.empty()) before.assign(after.size(), {bottom_key<Key>, outside});
+    if (after.empty()) after.assign(before.size(), {bottom_key<Key>, outside});
+    return sew<Key>(before, after);
+  }
+
+  [[nodiscard]] Bank<Key> bank(typename Summary::Rim Summary::*side, std::size_t tile,
+                               std::size_t step, std::size_t tiles) const {
+    Bank<Key> cells;
+    for (; tiles > 0; --tiles, tile += step) {
+      const auto rim = summaries_[tile].*side;
+      cells.resize(cells.size() + rim.size());
+      std::ranges::transform(rim, cells.end() - rim.size(), [&](auto cell) {
+        return Spill<Key, Node>{cell.height, node(tile, cell.node)};
+      });
+    }
+    return cells;
   }
 
   std::span<const Summary> summaries_;
+  std::size_t across_;
+  std::size_t down_;
   std::vector<Node> offsets_;
-  std::size_t nodes_ = 1;
-  Arena arena_;
-  typename Graph::Pass* passes_;
-  std::size_t pass_count_ = 0;
+  std::size_t count_ = 1;
 };
 
 }  // namespace
 
 template <typename Key>
-std::vector<std::vector<Key>> join(std::span<const TileSummary<Key>> summaries,
-                                   std::size_t across) {
-  return Joiner<Key>(summaries, across).levels();
+std::vector<std::span<const Key>> join(std::span<const TileSummary<Key>> summaries,
+                                       std::size_t across, unsigned workers, Arena& arena) {
+  const Terminals<Key> terminals(summaries, across);
+  const auto passes = terminals.passes(workers, arena);
+  PassGraph<Key, Node> graph(Target::baseline, arena, terminals.count(), outside + 1, 0);
+  const auto spills = graph.contract(passes, terminals.count(), outside + 1);
+
+  std::vector<std::span<const Key>> levels;
+  for (std::size_t tile = 0; tile < summaries.size(); ++tile) {
+    const std::span<Key> tile_levels = arena.take<Key>(summaries[tile].terminals);
+    for (std::size_t terminal = 0; terminal < tile_levels.size(); ++terminal) {
+      tile_levels[terminal] = spills[terminals.node(tile, terminal)].height;
+    }
+    levels.emplace_back(tile_levels);
+  }
+  return levels;
 }
 
-template std::vector<std::vector<std::int32_t>> join(std::span<const TileSummary<std::int32_t>>,
-                                                     std::size_t);
-template std::vector<std::vector<std::int64_t>> join(std::span<const TileSummary<std::int64_t>>,
-                                                     std::size_t);
+#define INSTANTIATE(Key)                                                                          \
+  template std::vector<std::span<const Key>> join(std::span<const TileSummary<Key>>, std::size_t, \
+                                                  unsigned, Arena&);
+INSTANTIATE(std::int32_t)
+INSTANTIATE(std::int64_t)
 
 }  // namespace spillpoint::terrain

@@ -6,6 +6,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <numeric>
@@ -16,46 +18,43 @@
 
 #include "support/arena.hpp"
 #include "terrain/keys.hpp"
+#include "terrain/sift.hpp"
 
 namespace spillpoint::terrain {
 
 /// The node of everything that lets water out, in every graph.
 constexpr unsigned outside = 0;
 
+/// std::copy_if in place, without branches. It asks about a batch before it stores any, since a
+/// store whose address is not yet known holds up the loads behind it. Returns the count kept.
+template <typename T, typename Keep>
+std::size_t keep_if(T* values, std::size_t count, Keep keep) {
+  constexpr std::size_t batch = 64;
+  std::size_t kept = 0;
+  for (std::size_t start = 0; start < count; start += batch) {
+    const std::size_t size = std::min(batch, count - start);
+    std::uint64_t flags = 0;
+    for (std::size_t i = size; i-- > 0;) flags = 2 * flags + keep(values[start + i]);
+    for (; flags != 0; flags &= flags - 1) values[kept++] = values[start + std::countr_zero(flags)];
+  }
+  return kept;
+}
+
 /// Turns a forest into stars by pointer jumping. Roots point to themselves, and all nodes before
 /// `first` are roots. `pending` is scratch for as many nodes.
 template <typename Node>
 void point_to_roots(Node* parents, std::size_t first, std::size_t count, Node* pending) {
-  for (std::size_t node = count; node-- > first;) parents[node] = parents[parents[node]];
-  std::size_t left = 0;
-  const auto jump = [&](Node node) {
-    const Node ancestor = parents[parents[node]];
-    parents[node] = ancestor;
-    pending[left] = node;
-    left += parents[ancestor] != ancestor;
-  };
+  const auto jump = [&](std::size_t node) { parents[node] = parents[parents[node]]; };
+  for (std::size_t node = count; node-- > first;) jump(node);
   for (std::size_t node = first; node < count; ++node) jump(node);
-  while (left > 0) {
-    const std::size_t before = std::exchange(left, 0);
-    for (std::size_t i = 0; i < before; ++i) jump(pending[i]);
+
+  std::iota(pending, pending + (count - first), static_cast<Node>(first));
+  for (std::size_t left = count - first; left > 0;) {
+    left =
+        keep_if(pending, left, [&](Node node) { return parents[parents[node]] != parents[node]; });
+    for (std::size_t i = left; i-- > 0;) jump(pending[i]);
   }
 }
-
-/// A height and two nodes in one integer, height first: comparing passes is one comparison, and
-/// breaks ties the same way from both ends.
-template <typename Key, typename Node>
-struct PassCodec {
-  static constexpr int node_bits = std::numeric_limits<Node>::digits;
-  static constexpr bool narrow = sizeof(Key) + 2 * sizeof(Node) <= 8;
-  using Pass = std::conditional_t<narrow, std::int64_t, __int128_t>;
-
-  static constexpr Pass pack(Key height, Node one, Node other) {
-    return Pass{height} << 2 * node_bits | std::uint64_t{one} << node_bits | other;
-  }
-  static constexpr Key height(Pass pass) { return static_cast<Key>(pass >> 2 * node_bits); }
-  static constexpr Node one(Pass pass) { return static_cast<Node>(pass >> node_bits); }
-  static constexpr Node other(Pass pass) { return static_cast<Node>(pass); }
-};
 
 /// Where a node's water goes: to `node`, over nothing higher than `height`.
 template <typename Key, typename Node>
@@ -64,79 +63,89 @@ struct Spill {
   Node node;
 };
 
-/// Scratch space for contracting one graph after another.
+/// Scratch space for contracting one connected graph after another.
 template <typename Key, typename Node>
 class PassGraph {
  public:
-  using Codec = PassCodec<Key, Node>;
-  using Pass = typename Codec::Pass;
+  using Pass = terrain::Pass<Key, Node>;
 
-  PassGraph(Arena& arena, std::size_t most_nodes, std::size_t most_passes)
-      : settled_(arena.take<Pass>(most_passes + 1).data()),
-        lowest_(arena.take<Pass>(most_nodes).data()),
+  /// `most_settled` bounds the passes that come to lie between two fixed nodes.
+  PassGraph(Target target, Arena& arena, std::size_t most_nodes, std::size_t most_fixed,
+            std::size_t most_settled)
+      : target_(target),
+        settled_(arena.take<Pass>(most_settled + sift_slack).data()),
+        lowest_(arena.take<Exit>(most_nodes).data()),
         parents_(arena.take<Node>(most_nodes).data()),
         pending_(arena.take<Node>(most_nodes).data()),
-        renamed_(arena.take<Node>(most_nodes).data()) {}
+        renamed_(arena.take<Node>(most_nodes).data()),
+        spills_(arena.take<Spill<Key, Node>>(2 * most_nodes + most_rounds * most_fixed).data()) {}
 
   /// Finds each node's spill to one of the first `fixed` nodes, of which it must reach one.
-  /// `passes` holds no loops and is used up. The result lasts until the next call.
+  /// `passes` is used up. The result lasts until the next call.
   std::span<const Spill<Key, Node>> contract(std::span<Pass> passes, std::size_t nodes,
                                              std::size_t fixed) {
-    settled_count_ = 0;
-    spills_.clear();
-    round_starts_.clear();
-    std::iota(renamed_, renamed_ + nodes, Node{0});
-    passes = rename(passes, fixed);
-    for (std::size_t left = nodes;; passes = rename(passes, fixed)) {
+    settled_end_ = settled_;
+    passes = sift_out(passes, fixed);
+    std::array<Spill<Key, Node>*, most_rounds + 1> round_starts = {spills_};
+    std::size_t rounds = 0;
+    for (std::size_t left = nodes; rounds == 0 || !passes.empty(); ++rounds) {
       const std::size_t before = std::exchange(left, merge(passes, left, fixed));
-      record_round(before, fixed);
-      if (passes.empty()) break;
+      round_starts[rounds + 1] = record_spills(before, fixed, round_starts[rounds]);
+      passes = rename(passes, fixed);
     }
-    unwind();
-    return {spills_.data(), nodes};
+    while (--rounds > 0) extend_spills(round_starts[rounds - 1], round_starts[rounds]);
+    return {spills_, nodes};
   }
 
   /// After contract: a tree on the fixed nodes, in which the way between any two is as high as the
   /// lowest way in the graph. It lacks `outside` if the graph does not reach that.
-  std::vector<Pass> tree_of_fixed(std::size_t fixed) {
-    std::vector<Pass> tree;
-    tree.reserve(fixed);
+  std::span<const Pass> tree_of_fixed(std::size_t fixed, Arena& arena) {
+    const std::span<Pass> tree = arena.take<Pass>(fixed);
+    std::size_t size = 0;
     std::vector<Node> names(fixed);
     std::iota(names.begin(), names.end(), Node{0});
-    std::span<Pass> passes(settled_, settled_count_);
+    std::span<Pass> passes(settled_, settled_end_);
     for (std::size_t left = fixed; !passes.empty(); passes = rename(passes, 0)) {
       const std::size_t before = std::exchange(left, merge(passes, left, outside + 1));
       for (std::size_t node = 0; node < before; ++node) {
-        if (parents_[node] == node) continue;
-        tree.push_back(Codec::pack(Codec::height(lowest_[node]), names[node], names[parents_[node]]));
+        tree[size] = {height_of(lowest_[node]), names[node], names[parents_[node]]};
+        size += parents_[node] != node;
       }
-      for (std::size_t node = 0; node < before; ++node) {
-        if (parents_[node] == node) names[renamed_[node]] = names[node];
-      }
+      for (std::size_t node = 0; node < before; ++node)
+        pending_[renamed_[node]] = names[parents_[node]];
+      std::copy_n(pending_, left, names.begin());
     }
-    return tree;
+    return tree.first(size);
   }
 
  private:
-  /// One round. Leaves each node's lowest pass, root and new number, and returns the new count.
+  static constexpr std::size_t most_rounds = std::numeric_limits<Node>::digits + 1;
+
+  /// A pass's height above the node beyond it, in one integer. Ties then go to the lower node, so
+  /// no more than two nodes can choose each other in a ring.
+  using Exit = std::conditional_t<sizeof(Key) == 4, std::int64_t, __int128_t>;
+  static constexpr int height_shift = 8 * sizeof(Key);
+
+  static Exit exit(Key height, Node beyond) { return Exit{height} << height_shift | beyond; }
+  static Key height_of(Exit exit) { return static_cast<Key>(exit >> height_shift); }
+
+  /// One round. Leaves each node's lowest exit, root and new number, and returns the new count.
   std::size_t merge(std::span<const Pass> passes, std::size_t nodes, std::size_t fixed) {
-    Pass* const lowest = lowest_;
+    Exit* const lowest = lowest_;
     Node* const parents = parents_;
-    // The ends of this pass cancel, so a node that has no other points to itself.
-    constexpr Pass none = Codec::pack(std::numeric_limits<Key>::max(), ~Node{0}, ~Node{0});
-    std::fill_n(lowest, nodes, none);
-    for (const Pass pass : passes) {
-      lowest[Codec::one(pass)] = std::min(lowest[Codec::one(pass)], pass);
-      lowest[Codec::other(pass)] = std::min(lowest[Codec::other(pass)], pass);
+    std::fill_n(lowest, nodes, exit(std::numeric_limits<Key>::max(), ~Node{0}));
+    for (const auto [height, one, other] : passes) {
+      lowest[one] = std::min(lowest[one], exit(height, other));
+      lowest[other] = std::min(lowest[other], exit(height, one));
     }
 
     std::iota(parents, parents + fixed, Node{0});
     std::iota(renamed_, renamed_ + fixed, Node{0});
     std::size_t roots = fixed;
     for (std::size_t node = fixed; node < nodes; ++node) {
-      const Node beyond = Codec::one(lowest[node]) ^ Codec::other(lowest[node]) ^ node;
+      const Node beyond = static_cast<Node>(lowest[node]);
       // Of two nodes that choose each other, the first becomes the root.
-      const bool is_root = (lowest[beyond] == lowest[node]) & (node <= beyond);
+      const bool is_root = (static_cast<Node>(lowest[beyond]) == node) & (node < beyond);
       parents[node] = beyond ^ ((beyond ^ node) & -Node{is_root});
       renamed_[node] = roots;
       roots += is_root;
@@ -146,51 +155,49 @@ class PassGraph {
     return roots;
   }
 
-  /// Gives passes their new ends, drops loops, and sets aside those between two fixed nodes.
   std::span<Pass> rename(std::span<Pass> passes, std::size_t fixed) {
     const Node* const renamed = renamed_;
-    Pass* kept = passes.data();
-    Pass* settled = settled_ + settled_count_;
-    for (const Pass pass : passes) {
-      const Node one = renamed[Codec::one(pass)];
-      const Node other = renamed[Codec::other(pass)];
-      const bool is_free = std::max(one, other) >= fixed;
-      *kept = *settled = Codec::pack(Codec::height(pass), one, other);
-      kept += (one != other) & is_free;
-      settled += (one != other) & !is_free;
+#pragma GCC unroll 4
+    for (Pass& pass : passes) {
+      const Node one = renamed[pass.one];
+      pass.other = renamed[pass.other];
+      pass.one = one;
     }
-    settled_count_ = settled - settled_;
-    return {passes.data(), kept};
+    return sift_out(passes, fixed);
   }
 
-  void record_round(std::size_t nodes, std::size_t fixed) {
-    round_starts_.push_back(spills_.size());
-    spills_.resize(spills_.size() + nodes);
-    Spill<Key, Node>* const round = &spills_[round_starts_.back()];
+  std::span<Pass> sift_out(std::span<Pass> passes, std::size_t fixed) {
+    if constexpr (std::is_same_v<Pass, NarrowPass>) {
+      return {passes.data(), sift_narrow(target_, passes, fixed, settled_end_)};
+    } else {
+      return {passes.data(), sift<Key, Node>(passes, fixed, passes.data(), settled_end_)};
+    }
+  }
+
+  /// Writes where each node went in the round just made, and returns the end.
+  Spill<Key, Node>* record_spills(std::size_t nodes, std::size_t fixed, Spill<Key, Node>* spills) {
     for (std::size_t node = 0; node < nodes; ++node) {
-      round[node] = {node < fixed ? bottom_key<Key> : Codec::height(lowest_[node]), renamed_[node]};
+      spills[node] = {node < fixed ? bottom_key<Key> : height_of(lowest_[node]), renamed_[node]};
+    }
+    return spills + nodes;
+  }
+
+  /// Carries one round's spills on through those of the next, which follow them in memory.
+  static void extend_spills(Spill<Key, Node>* spill, const Spill<Key, Node>* next_round) {
+    for (; spill != next_round; ++spill) {
+      const Spill<Key, Node> onward = next_round[spill->node];
+      *spill = {std::max(spill->height, onward.height), onward.node};
     }
   }
 
-  /// Extends the spills of each round by those of the next, from the last round back to the first.
-  void unwind() {
-    for (std::size_t round = round_starts_.size() - 1; round > 0; --round) {
-      Spill<Key, Node>* const next = &spills_[round_starts_[round]];
-      for (auto* spill = &spills_[round_starts_[round - 1]]; spill != next; ++spill) {
-        const Spill<Key, Node> onward = next[spill->node];
-        *spill = {std::max(spill->height, onward.height), onward.node};
-      }
-    }
-  }
-
+  Target target_;
   Pass* settled_;
-  std::size_t settled_count_ = 0;
-  Pass* lowest_;
+  Pass* settled_end_ = nullptr;
+  Exit* lowest_;
   Node* parents_;
   Node* pending_;
   Node* renamed_;
-  std::vector<Spill<Key, Node>> spills_;
-  std::vector<std::size_t> round_starts_;
+  Spill<Key, Node>* spills_;
 };
 
 }  // namespace spillpoint::terrain

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "support/dispatch.hpp"
 #include "support/height_types.hpp"
@@ -13,15 +12,16 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "terrain/spread-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace spillpoint::terrain::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 using ring::Bits;
 
 using ByteTag = hn::ScalableTag<Bits>;
 using Bytes = hn::Vec<ByteTag>;
 constexpr ByteTag bytes;
-constexpr std::ptrdiff_t next_row = tile_columns;
+constexpr std::size_t margin = 64;
 constexpr std::size_t flag_row_bytes = tile_columns / 8;
 
 HWY_INLINE Bytes only(Bytes neighbours, Bits group) {
@@ -44,7 +44,13 @@ HWY_INLINE Bytes first_of(Bytes neighbours) {
 HWY_INLINE Bytes receiver(Bytes lower) {
   const Bytes above = only(lower, ring::above);
   const Bytes below = only(lower, ring::below);
-  return first_of(hn::IfThenElse(is_none(above), hn::IfThenElse(is_none(below), lower, below), above));
+  return first_of(
+      hn::IfThenElse(is_none(above), hn::IfThenElse(is_none(below), lower, below), above));
+}
+
+/// ring::course, in every lane.
+HWY_INLINE Bytes course(Bytes receiver) {
+  return only(hn::Or3(receiver, hn::ShiftRight<4>(receiver), hn::ShiftRight<5>(receiver)), 0xF);
 }
 
 /// Whether ring::group_starts has two bits or more.
@@ -72,17 +78,20 @@ HWY_INLINE bool load_keys(const Tile<T>& tile, std::size_t row, Key* HWY_RESTRIC
   const KeyCodec<T> codec(tile.depths);
   const T* HWY_RESTRICT heights = tile.ground.row(row).data();
   const std::size_t columns = tile.ground.columns();
+  // There is seldom a second nodata value, so the first is hidden in the same loop.
+  const Key first_nodata = tile.nodata.empty() ? bottom_key<Key> : codec.key(tile.nodata[0]);
   Key least = 0;
   for (std::size_t i = 0; i < columns; ++i) {
-    keys[i] = codec.key(heights[i]);
-    if constexpr (uses_every_key<T>) least = std::min(least, keys[i]);
+    const Key key = codec.key(heights[i]);
+    keys[i] = key == first_nodata ? bottom_key<Key> : key;
+    if constexpr (uses_every_key<T>) least = std::min(least, key);
   }
-  for (const T nodata : tile.nodata) {
-    for (std::size_t i = 0; i < columns; ++i) {
-      keys[i] = heights[i] == nodata ? bottom_key<Key> : keys[i];
-    }
-    if (codec.key(nodata) == bottom_key<Key>) least = 0;
+  for (std::size_t further = 1; further < tile.nodata.size(); ++further) {
+    const Key nodata = codec.key(tile.nodata[further]);
+    for (std::size_t i = 0; i < columns; ++i)
+      keys[i] = keys[i] == nodata ? bottom_key<Key> : keys[i];
   }
+  if (!tile.nodata.empty() && first_nodata == bottom_key<Key>) least = 0;
   if (!tile.missing.empty()) {
     const std::uint8_t* HWY_RESTRICT missing = tile.missing.row(row).data();
     for (std::size_t i = 0; i < columns; ++i) keys[i] = missing[i] != 0 ? bottom_key<Key> : keys[i];
@@ -93,13 +102,20 @@ HWY_INLINE bool load_keys(const Tile<T>& tile, std::size_t row, Key* HWY_RESTRIC
 /// Finds which of the four neighbours later in row order are lower.
 template <typename Key>
 HWY_INLINE void compare_row(const Key* keys, std::size_t columns, Bits* HWY_RESTRICT later) {
-  for (std::size_t i = 0; i < columns; ++i) {
-    const Key own = keys[i];
-    later[i] = (keys[i + 1] < own ? Key{ring::east} : 0) |
-               (keys[i + next_row + 1] < own ? Key{ring::south_east} : 0) |
-               (keys[i + next_row] < own ? Key{ring::south} : 0) |
-               (keys[i + next_row - 1] < own ? Key{ring::south_west} : 0);
+  std::array<Key, tile_columns> wide;
+  const hn::ScalableTag<Key> d;
+  for (std::size_t i = 0; i < columns; i += hn::Lanes(d)) {
+    const auto own = hn::LoadU(d, keys + i);
+    const auto if_lower = [&](Bits neighbour) HWY_ATTR {
+      const auto key = hn::LoadU(d, keys + i + ring::offset(neighbour));
+      return hn::IfThenElseZero(hn::Lt(key, own), hn::Set(d, neighbour));
+    };
+    const auto lower = hn::Or(hn::Or(if_lower(ring::east), if_lower(ring::south_east)),
+                              hn::Or(if_lower(ring::south), if_lower(ring::south_west)));
+    hn::StoreU(lower, d, &wide[i]);
   }
+  // The compiler narrows four vectors at once, which Highway 1.0 cannot.
+  std::copy_n(wide.begin(), columns, later);
 }
 
 /// The passes over one tile. Each works on a row, and keeps the flags of unused columns clear.
@@ -113,22 +129,24 @@ class Survey {
     inside_[columns - 1] &= ~ring::rightward;
   }
 
-  /// Needs the keys of the row below. An earlier neighbour is lower unless it found this cell lower.
+  /// Needs the keys of the row below. An earlier neighbour is lower unless it found this cell
+  /// lower.
   HWY_INLINE void find_receivers(std::size_t row) {
-    Bits* later = &later_[row % 2][64];
-    const Bits* later_above = &later_[(row + 1) % 2][64];
+    Bits* later = &later_[row % 2][margin];
+    const Bits* later_above = &later_[(row + 1) % 2][margin];
     compare_row(relief_.keys + row * tile_columns, width_, later);
 
     const Bits rows_inside = ~((row == 0 ? ring::above : 0) | (row + 1 == rows_ ? ring::below : 0));
     Bits* lower_row = relief_.lower + row * tile_columns;
-    Bits* receiver_row = relief_.receivers + row * tile_columns;
+    Bits* receiver_row = &receivers_[row % 2][margin];
     std::uint8_t* pits = flags(Flag::pit, row);
     std::uint8_t* saddles = flags(Flag::saddle, row);
     for (std::size_t i = 0, width = width_; i < width; i += hn::Lanes(bytes)) {
-      const Bytes higher = hn::Or(hn::Or(only(hn::LoadU(bytes, later + i - 1), ring::east),
-                                         only(hn::LoadU(bytes, later_above + i - 1), ring::south_east)),
-                                  hn::Or(only(hn::LoadU(bytes, later_above + i), ring::south),
-                                         only(hn::LoadU(bytes, later_above + i + 1), ring::south_west)));
+      const Bytes higher =
+          hn::Or(hn::Or(only(hn::LoadU(bytes, later + i - 1), ring::east),
+                        only(hn::LoadU(bytes, later_above + i - 1), ring::south_east)),
+                 hn::Or(only(hn::LoadU(bytes, later_above + i), ring::south),
+                        only(hn::LoadU(bytes, later_above + i + 1), ring::south_west)));
       const Bytes earlier = hn::ShiftLeft<4>(hn::Not(higher));
       const Bytes inside = hn::LoadU(bytes, &inside_[i]);
       const Bytes lower =
@@ -140,10 +158,11 @@ class Survey {
     }
   }
 
-  /// Needs the receivers of the row below.
+  /// Needs the receivers of the row below. The last row has nothing to drain down to.
   HWY_INLINE void find_turns(std::size_t row) {
-    Bits* own = relief_.receivers + row * tile_columns;
-    const Bits* below = own + next_row;
+    const Bits* own = &receivers_[row % 2][margin];
+    const Bits* below = &receivers_[(row + 1) % 2][margin];
+    std::uint8_t* pairs = relief_.courses + row / 2 * tile_columns;
     std::uint8_t* turns = flags(Flag::turn, row);
     for (std::size_t i = 0, width = width_; i < width; i += hn::Lanes(bytes)) {
       const Bytes feeders = hn::Or3(only(hn::LoadU(bytes, below + i - 1), ring::north_east),
@@ -152,7 +171,9 @@ class Survey {
       const Bytes turning = hn::IfThenElse(is_none(feeders), hn::Set(bytes, ring::beside),
                                            hn::Set(bytes, ring::beside | ring::below));
       const Bytes receivers = hn::LoadU(bytes, own + i);
-      hn::StoreU(hn::AndNot(turning, receivers), bytes, own + i);
+      Bytes courses = course(hn::AndNot(turning, receivers));
+      if (row % 2 == 1) courses = hn::Or(hn::LoadU(bytes, pairs + i), hn::ShiftLeft<4>(courses));
+      hn::StoreU(courses, bytes, pairs + i);
       store_flags(hn::Not(is_none(hn::And(turning, receivers))), turns, i);
     }
   }
@@ -163,21 +184,19 @@ class Survey {
     relief_.saddle_count = list(Flag::saddle, relief_.saddles);
   }
 
-  /// A cell that drains upward meets no cell that drains downward but a turn, so two sweeps do.
   void spread_labels() {
     std::uint16_t* labels = relief_.labels;
     const Position* seeds = relief_.seeds;
     for (std::size_t seed = 0; seed < relief_.seed_count; ++seed) labels[seeds[seed]] = seed;
-    for (std::size_t row = 1; row < rows_; ++row) {
-      copy_labels<ring::north_west, ring::north, ring::north_east>(row);
-    }
-    for (std::size_t row = rows_ - 1; row-- > 0;) {
-      copy_labels<ring::south_west, ring::south, ring::south_east>(row);
-    }
+    const GridView<const std::uint8_t> courses(relief_.courses, (rows_ + 1) / 2, columns_,
+                                               tile_columns);
+    for (std::size_t row = 1; row < rows_; ++row) label_from_above(courses, row, labels);
+    for (std::size_t row = rows_; row-- > 0;) label_from_below(courses, row, labels);
   }
 
  private:
   enum class Flag { pit, turn, saddle };
+  using TwoRows = std::array<std::array<Bits, margin + tile_columns + margin>, 2>;
 
   [[nodiscard]] std::uint8_t* flags(Flag flag, std::size_t row) const {
     return relief_.flags + (static_cast<std::size_t>(flag) * rows_ + row) * flag_row_bytes;
@@ -214,29 +233,13 @@ class Survey {
     return end - positions;
   }
 
-  /// Gives the cells that drain to one of `neighbours` that neighbour's label.
-  template <Bits... neighbours>
-  HWY_INLINE void copy_labels(std::size_t row) {
-    const hn::ScalableTag<std::uint16_t> d;
-    const hn::Rebind<Bits, decltype(d)> narrow;
-    std::uint16_t* labels = relief_.labels + row * tile_columns;
-    const Bits* receiver_row = relief_.receivers + row * tile_columns;
-    for (std::size_t i = 0, columns = columns_; i < columns; i += hn::Lanes(d)) {
-      const auto receivers = hn::PromoteTo(d, hn::LoadU(narrow, receiver_row + i));
-      auto label = hn::LoadU(d, labels + i);
-      ((label = hn::IfThenElse(hn::Eq(receivers, hn::Set(d, neighbours)),
-                               hn::LoadU(d, labels + i + ring::offset(neighbours)), label)),
-       ...);
-      hn::StoreU(label, d, labels + i);
-    }
-  }
-
   Relief<Key>& relief_;
   std::size_t rows_;
   std::size_t columns_;
   std::size_t width_;  // The columns, rounded up to whole vectors and whole words of flags.
   alignas(64) std::array<Bits, tile_columns> inside_{};  // By column, the neighbours in the tile.
-  alignas(64) std::array<std::array<Bits, tile_columns + 128>, 2> later_{};  // For two rows.
+  alignas(64) TwoRows later_{};
+  alignas(64) TwoRows receivers_{};
 };
 
 /// The passes run as one pipeline, each a row behind the last, while later rows load from memory.
@@ -244,10 +247,9 @@ template <typename T>
 void survey(const Tile<T>& tile, Relief<KeyOf<T>>& relief) {
   const std::size_t rows = tile.ground.rows();
   Survey<KeyOf<T>> passes(relief, rows, tile.ground.columns());
-  std::memset(relief.receivers + rows * tile_columns, 0, tile_columns + 1);
   bool real_bottom = false;
   for (std::size_t row = 0; row < rows + 2; ++row) {
-    prefetch_row(tile.ground, row + 4);
+    prefetch_row(tile.ground, row + prefetch_distance);
     if (row < rows) real_bottom |= load_keys(tile, row, relief.keys + row * tile_columns);
     if (row >= 1 && row <= rows) passes.find_receivers(row - 1);
     if (row >= 2) passes.find_turns(row - 2);

@@ -2,9 +2,7 @@
 // This is all the work that touches every cell before the join, and it is done in vectors.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <span>
 
 #include "support/arena.hpp"
 #include "support/target.hpp"
@@ -14,27 +12,29 @@
 
 namespace spillpoint::terrain {
 
-/// Scratch space that is reused from tile to tile. The pointers are indexed by Position, and have a
-/// spare row on either side so that vectors may read past a tile's rim.
+/// Scratch space that is reused from tile to tile.
 ///
-/// A pit has no lower neighbour in the tile. A turn drains sideways, or drains downward and receives
-/// from below. Both are seeds, and between seeds water runs only up the rows or only down them.
+/// A pit has no lower neighbour in the tile. A turn drains sideways, or drains downward and
+/// receives from below. Both are seeds, and between seeds water runs only up the rows or only down
+/// them.
 template <typename Key>
 struct Relief {
   /// For tiles of up to `rows` rows.
   Relief(Arena& arena, std::size_t rows)
-      : keys(padded<Key>(arena, rows)),
-        lower(padded<ring::Bits>(arena, rows)),
-        receivers(padded<ring::Bits>(arena, rows)),
-        labels(padded<std::uint16_t>(arena, rows)),
+      : keys(take_tile_array<Key>(arena, rows)),
+        lower(take_tile_array<ring::Bits>(arena, rows)),
+        labels(take_tile_array<std::uint16_t>(arena, rows)),
+        courses(arena.take<std::uint8_t>((rows + 1) / 2 * tile_columns).data()),
         flags(arena.take<std::uint8_t>(3 * rows * tile_columns / 8).data()),
-        seeds(padded<Position>(arena, rows)),
-        saddles(padded<Position>(arena, rows)) {}
+        seeds(arena.take<Position>(rows * tile_columns + 8).data()),
+        saddles(arena.take<Position>(rows * tile_columns + 8).data()) {}
 
+  // By Position:
   Key* keys;
   ring::Bits* lower;      // The lower neighbours inside the tile.
-  ring::Bits* receivers;  // The one that the cell drains to; none at a seed.
   std::uint16_t* labels;  // The index in `seeds` of the first seed that the cell's water meets.
+
+  std::uint8_t* courses;  // ring::course of each cell, or 0 at a seed. Two rows share each byte.
   std::uint8_t* flags;    // A bit a cell each for pits, turns and saddles.
 
   Position* seeds;    // The pits, then the turns.
@@ -44,15 +44,6 @@ struct Relief {
   std::size_t saddle_count = 0;
   /// False if a real height may have the bottom key.
   bool bottom_is_missing = true;
-
- private:
-  template <typename T>
-  static T* padded(Arena& arena, std::size_t rows) {
-    constexpr std::size_t margin = tile_columns + 64;
-    const std::span<T> cells = arena.take<T>(rows * tile_columns + 2 * margin);
-    std::fill(cells.begin(), cells.end(), T{0});
-    return cells.data() + margin;
-  }
 };
 
 template <typename T>

@@ -42,6 +42,11 @@ constexpr Bits receiver(Bits lower) {
   return first_of((lower & below) != 0 ? lower & below : lower);
 }
 
+/// A receiver above or below, in four bits.
+constexpr std::uint8_t course(Bits receiver) {
+  return (receiver | receiver >> 4 | receiver >> 5) & 0xF;
+}
+
 /// Adds each corner between two lower sides, which touch across it. Then every run of set bits is
 /// one group of touching lower neighbours.
 constexpr Bits bridged(Bits lower) {

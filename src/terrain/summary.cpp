@@ -8,6 +8,11 @@
 namespace spillpoint::terrain {
 namespace {
 
+// How far a vector may read past the end of a row.
+constexpr std::size_t vector_slack = 32;
+
+constexpr std::size_t most_terminals = 2 * (tile_rows + tile_columns) + 1;
+
 // No two pits touch, and a cell adds at most three passes as a saddle and one as an outlet.
 constexpr std::size_t most_basins(std::size_t rows) {
   return rows * tile_columns / 2 + 1;
@@ -16,20 +21,13 @@ constexpr std::size_t most_passes(std::size_t rows) {
   return rows * tile_columns * 4;
 }
 
-template <typename T>
-std::span<const T> copy_to(Arena& arena, std::span<const T> values) {
-  const std::span<T> copy = arena.take<T>(values.size());
-  std::copy(values.begin(), values.end(), copy.begin());
-  return copy;
-}
-
 }  // namespace
 
 template <typename Key>
 Summariser<Key>::Summariser(Target target, Arena& arena, std::size_t rows)
     : target_(target),
       relief_(arena, rows),
-      graph_(arena, most_basins(rows), most_passes(rows)),
+      graph_(target, arena, most_basins(rows), most_terminals, most_passes(rows)),
       seed_links_(arena.take<std::uint16_t>(rows * tile_columns).data()),
       pending_(arena.take<std::uint16_t>(rows * tile_columns).data()),
       basin_of_pit_(arena.take<Basin>(most_basins(rows)).data()),
@@ -37,14 +35,14 @@ Summariser<Key>::Summariser(Target target, Arena& arena, std::size_t rows)
 
 template <typename Key>
 template <typename T>
-TileSummary<Key> Summariser<Key>::summarise(const Tile<T>& tile) {
+TileSummary<Key> Summariser<Key>::summarise(const Tile<T>& tile, Arena& arena) {
   rows_ = tile.ground.rows();
   columns_ = tile.ground.columns();
   survey_relief(target_, tile, relief_);
 
   TileSummary<Key> summary;
   find_pits_of_seeds();
-  number_basins(summary);
+  number_basins(summary, arena);
   add_saddle_passes();
   // Missing cells mostly reach the outside through their key alone. Where real ground shares that
   // key, each needs a pass of its own.
@@ -56,7 +54,7 @@ TileSummary<Key> Summariser<Key>::summarise(const Tile<T>& tile) {
     }
   }
   spills_ = graph_.contract({passes_, pass_count_}, basin_count_, summary.terminals);
-  summary.tree = graph_.tree_of_fixed(summary.terminals);
+  summary.tree = graph_.tree_of_fixed(summary.terminals, arena);
   return summary;
 }
 
@@ -72,21 +70,21 @@ void Summariser<Key>::find_pits_of_seeds() {
 
 /// Numbers the outside first, then the other terminals, then the inner basins.
 template <typename Key>
-void Summariser<Key>::number_basins(TileSummary<Key>& summary) {
+void Summariser<Key>::number_basins(TileSummary<Key>& summary, Arena& arena) {
   constexpr Basin unnumbered = UINT16_MAX;
   for (std::size_t pit = 0; pit < relief_.pit_count; ++pit) {
     const bool is_missing =
         relief_.bottom_is_missing && relief_.keys[relief_.seeds[pit]] == bottom_key<Key>;
     basin_of_pit_[pit] = is_missing ? outside : unnumbered;
   }
-  Basin next = outside + 1;
+  unsigned next = outside + 1;
   const auto number = [&](std::size_t pit) {
-    const Basin basin = std::min(basin_of_pit_[pit], next);
+    const Basin basin = std::min<unsigned>(basin_of_pit_[pit], next);
     next += basin == next;
     return basin_of_pit_[pit] = basin;
   };
   const auto walk_rim = [&](std::size_t cell, std::size_t step, std::size_t length) {
-    typename TileSummary<Key>::Rim rim(length);
+    const auto rim = arena.take<Spill<Key, Basin>>(length);
     for (std::size_t i = 0; i < length; ++i, cell += step) {
       rim[i] = {relief_.keys[cell], number(seed_links_[relief_.labels[cell]])};
     }
@@ -98,9 +96,14 @@ void Summariser<Key>::number_basins(TileSummary<Key>& summary) {
   summary.right = walk_rim(columns_ - 1, tile_columns, rows_);
   summary.terminals = next;
 
-  for (std::size_t pit = 0; pit < relief_.pit_count; ++pit) number(pit);
+  for (std::size_t pit = 0; pit < relief_.pit_count; ++pit) {
+    const unsigned is_new = basin_of_pit_[pit] == unnumbered;
+    basin_of_pit_[pit] += (next - unnumbered) * is_new;
+    next += is_new;
+  }
   basin_count_ = next;
-  for (std::size_t seed = 0; seed < relief_.seed_count; ++seed) {
+  std::copy_n(basin_of_pit_, relief_.pit_count, seed_links_);
+  for (std::size_t seed = relief_.pit_count; seed < relief_.seed_count; ++seed) {
     seed_links_[seed] = basin_of_pit_[seed_links_[seed]];
   }
 }
@@ -116,17 +119,12 @@ void Summariser<Key>::add_saddle_passes() {
   Position* const saddles = relief_.saddles;
   auto* end = passes_;
   for (std::size_t group = 0, left = relief_.saddle_count; left > 0; ++group) {
-    const std::size_t count = std::exchange(left, 0);
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::ptrdiff_t cell = saddles[i];
-      const auto& others = ring::exits[lower[cell]].others;
-      const Basin own = basins[labels[cell]];
-      const Basin other = basins[labels[cell + others[group]]];
-      *end = Graph::Codec::pack(keys[cell], own, other);
-      end += own != other;
-      saddles[left] = cell;
-      left += others[group + 1] != 0;
+    for (const std::ptrdiff_t cell : std::span(saddles, left)) {
+      const int step = ring::exits[lower[cell]].others[group];
+      *end++ = {keys[cell], basins[labels[cell]], basins[labels[cell + step]]};
     }
+    left = keep_if(saddles, left,
+                   [&](Position cell) { return ring::exits[lower[cell]].others[group + 1] != 0; });
   }
   pass_count_ = end - passes_;
 }
@@ -134,24 +132,27 @@ void Summariser<Key>::add_saddle_passes() {
 template <typename Key>
 void Summariser<Key>::add_outlet(Position cell) {
   const Basin basin = seed_links_[relief_.labels[cell]];
-  if (basin == outside) return;
-  passes_[pass_count_++] = Graph::Codec::pack(relief_.keys[cell], basin, outside);
+  passes_[pass_count_++] = {relief_.keys[cell], basin, outside};
 }
 
 template <typename Key>
 TileRoutes<Key> Summariser<Key>::routes(Arena& arena) const {
-  const GridView<std::uint16_t> labels(arena.take<std::uint16_t>(rows_ * columns_).data(), rows_,
-                                       columns_);
-  for (std::size_t row = 0; row < rows_; ++row) {
-    std::copy_n(relief_.labels + row * tile_columns, columns_, labels.row(row).begin());
+  const std::size_t pairs = (rows_ + 1) / 2;
+  const std::span<std::uint8_t> courses = arena.take<std::uint8_t>(pairs * columns_ + vector_slack);
+  for (std::size_t pair = 0; pair < pairs; ++pair) {
+    std::copy_n(relief_.courses + pair * tile_columns, columns_, &courses[pair * columns_]);
   }
-  return {labels, copy_to<Basin>(arena, {seed_links_, relief_.seed_count}), copy_to(arena, spills_)};
+  std::fill(courses.end() - vector_slack, courses.end(), 0);
+  return {{courses.data(), pairs, columns_},
+          arena.copy(relief_.seeds, relief_.seed_count),
+          arena.copy(seed_links_, relief_.seed_count),
+          arena.copy(spills_.data(), spills_.size())};
 }
 
 template class Summariser<std::int32_t>;
 template class Summariser<std::int64_t>;
 #define INSTANTIATE(T) \
-  template TileSummary<KeyOf<T>> Summariser<KeyOf<T>>::summarise(const Tile<T>&);
+  template TileSummary<KeyOf<T>> Summariser<KeyOf<T>>::summarise(const Tile<T>&, Arena&);
 SPILLPOINT_EACH_TERRAIN_HEIGHT(INSTANTIATE)
 
 }  // namespace spillpoint::terrain

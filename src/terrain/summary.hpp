@@ -1,12 +1,11 @@
 // Step one of the fill: what a tile tells the others, and what it keeps for itself.
 //
-// A basin is the ground that drains to one pit of the tile. Basins that touch the tile's rim are its
-// terminals, and terminal 0 is the outside. Only the terminals' levels depend on other tiles.
+// A basin is the ground that drains to one pit of the tile. Basins that touch the tile's rim are
+// its terminals, and terminal 0 is the outside. Only the terminals' levels depend on other tiles.
 #pragma once
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "support/arena.hpp"
 #include "support/target.hpp"
@@ -22,17 +21,18 @@ using Basin = std::uint16_t;
 template <typename Key>
 struct TileSummary {
   /// The cells along one side, each with its height and terminal.
-  using Rim = std::vector<Spill<Key, Basin>>;
+  using Rim = std::span<const Spill<Key, Basin>>;
 
   std::size_t terminals = 0;
-  std::vector<typename PassCodec<Key, Basin>::Pass> tree;
+  std::span<const Pass<Key, Basin>> tree;
   Rim top, bottom, left, right;
 };
 
 /// Leads from each cell to a terminal. It need not be kept: summarising again gives the same one.
 template <typename Key>
 struct TileRoutes {
-  GridView<const std::uint16_t> seed_of_cell;
+  GridView<const std::uint8_t> courses;  // As in Relief.
+  std::span<const Position> seeds;
   std::span<const Basin> basin_of_seed;
   std::span<const Spill<Key, Basin>> spill_of_basin;
 };
@@ -44,8 +44,9 @@ class Summariser {
   /// For tiles of up to `rows` rows.
   Summariser(Target target, Arena& arena, std::size_t rows);
 
+  /// The summary lives in `arena`.
   template <typename T>
-  TileSummary<Key> summarise(const Tile<T>& tile);
+  TileSummary<Key> summarise(const Tile<T>& tile, Arena& arena);
 
   /// The routes of the last tile summarised, copied to `arena`.
   TileRoutes<Key> routes(Arena& arena) const;
@@ -54,7 +55,7 @@ class Summariser {
   using Graph = PassGraph<Key, Basin>;
 
   void find_pits_of_seeds();
-  void number_basins(TileSummary<Key>& summary);
+  void number_basins(TileSummary<Key>& summary, Arena& arena);
   void add_saddle_passes();
   void add_outlet(Position cell);
 

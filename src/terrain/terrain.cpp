@@ -31,7 +31,8 @@ void require_valid(GridView<const T> ground, const TerrainOptions<T>& options) {
   if (!options.missing.empty()) require_shape(ground, options.missing, "the mask of missing cells");
 }
 
-/// Walks both grids' rows in the order of their addresses, since windows of one array may interleave.
+/// Walks both grids' rows in the order of their addresses, since windows of one array may
+/// interleave.
 template <typename T>
 bool overlap(GridView<const T> one, GridView<const T> other) {
   const std::less_equal<const T*> not_after;
@@ -78,7 +79,7 @@ bool drains(GridView<const T> ground, const TerrainOptions<T>& options) {
   return dry;
 }
 
-#define INSTANTIATE(T)                                                            \
+#define INSTANTIATE(T)                                                             \
   template void fill<T>(GridView<const T>, GridView<T>, const TerrainOptions<T>&); \
   template bool drains<T>(GridView<const T>, const TerrainOptions<T>&);
 SPILLPOINT_EACH_TERRAIN_HEIGHT(INSTANTIATE)

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "spillpoint/terrain.hpp"
+#include "support/arena.hpp"
 
 namespace spillpoint::terrain {
 
@@ -16,6 +17,15 @@ constexpr std::size_t tile_columns = 256;
 /// A cell of a tile, as row * tile_columns + column, however narrow the tile is.
 using Position = std::uint16_t;
 static_assert(tile_rows * tile_columns - 1 <= UINT16_MAX);
+
+/// An array indexed by Position, with a spare row on either side so that vectors may pass the rim.
+template <typename T>
+T* take_tile_array(Arena& arena, std::size_t rows) {
+  constexpr std::size_t margin = tile_columns + 64;
+  const std::span<T> cells = arena.take<T>(rows * tile_columns + 2 * margin);
+  std::fill(cells.begin(), cells.end(), T{0});
+  return cells.data() + margin;
+}
 
 struct Window {
   std::size_t top;
@@ -31,7 +41,9 @@ GridView<T> crop(GridView<T> grid, const Window& window) {
   return {&grid(window.top, window.left), window.rows, window.columns, grid.stride()};
 }
 
-/// A tile's rows lie too far apart for the processor to foresee. A row past the last is ignored.
+constexpr std::size_t prefetch_distance = 4;
+
+/// A tile's rows lie too far apart for the processor to foresee. A row off the grid is ignored.
 template <typename T>
 [[gnu::always_inline]] inline void prefetch_row(GridView<T> grid, std::size_t row) {
   if (row >= grid.rows()) return;
@@ -70,8 +82,18 @@ struct Tile {
 
   [[nodiscard]] bool is_missing(std::size_t row, std::size_t column) const {
     const T height = ground(row, column);
-    return std::isnan(height) || std::find(nodata.begin(), nodata.end(), height) != nodata.end() ||
-           (!missing.empty() && missing(row, column) != 0);
+    bool hidden = std::isnan(height) || (!missing.empty() && missing(row, column) != 0);
+    for (const T value : nodata) hidden |= height == value;
+    return hidden;
+  }
+
+  [[nodiscard]] std::size_t count_valid() const {
+    std::size_t count = 0;
+    for (std::size_t row = 0; row < ground.rows(); ++row) {
+      for (std::size_t column = 0; column < ground.columns(); ++column)
+        count += !is_missing(row, column);
+    }
+    return count;
   }
 
   GridView<const T> ground;

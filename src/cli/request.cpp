@@ -1,0 +1,158 @@
+#include "cli/request.hpp"
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <charconv>
+#include <sstream>
+
+#include "files/errors.hpp"
+#include "files/output.hpp"
+
+namespace spillpoint::cli {
+namespace {
+
+constexpr const char* tables = "For tables";
+constexpr const char* rasters = "For rasters";
+
+struct Command {
+  Verb verb;
+  const char* name;
+  const char* purpose;
+  const char* examples;
+};
+
+constexpr std::array commands = {
+    Command{Verb::water_remaining, "water-remaining",
+            "Solve Water Remaining: how much stays in a tank once its ends are off",
+            "  echo 5  3 8 7 4 6  0 | spillpoint water-remaining"},
+    Command{Verb::statistics, "statistics",
+            "Solve Statistics: the least lowering after which no count rises",
+            "  echo 4  10 0 9 8 | spillpoint statistics"},
+    Command{Verb::fill, "fill", "Raise the ground to the level at which water stays",
+            "  spillpoint fill dem.tif -o filled.tif\n"
+            "  spillpoint fill section.csv --column elevation"},
+    Command{Verb::carve, "carve", "Lower the ground as little as possible so that it drains",
+            "  spillpoint carve river.csv -o carved.csv\n"
+            "  spillpoint carve counts.csv --column total --outlet first"},
+    Command{Verb::check, "check", "Say whether the ground drains; the status is 1 if it does not",
+            "  spillpoint check dem.tif\n"
+            "  spillpoint check ditch.csv --outlet both --json -"},
+};
+
+/// An option whose value is one of a few words.
+template <typename Value, typename Destination>
+CLI::Option* add_choice(CLI::App& app, const std::string& name, Destination& destination,
+                        const std::vector<std::pair<std::string, Value>>& choices,
+                        const std::string& help) {
+  std::string words;
+  for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
+  const auto choose = [=, &destination](const std::string& word) {
+    const auto found = std::ranges::find(choices, word, &std::pair<std::string, Value>::first);
+    if (found == choices.end()) throw failure("{} takes {}, not {}", name, words, in_quotes(word));
+    destination = found->second;
+  };
+  return app.add_option_function<std::string>(name, choose, help)->type_name(words);
+}
+
+/// An option whose value is a whole number from 1.
+template <typename Destination>
+CLI::Option* add_count(CLI::App& app, const std::string& name, Destination& destination,
+                       const std::string& help) {
+  const auto parse = [=, &destination](const std::string& word) {
+    const char* end = word.data() + word.size();
+    const auto result = std::from_chars(word.data(), end, destination);
+    if (result.ec != std::errc{} || result.ptr != end || destination < 1) {
+      throw failure("{} takes a whole number from 1, not {}", name, in_quotes(word));
+    }
+  };
+  return app.add_option_function<std::string>(name, parse, help)->type_name("N");
+}
+
+/// An empty value, as from an unset shell variable, must not pass for no option at all.
+CLI::Option* add_text(CLI::App& app, const std::string& name, std::string& destination,
+                      const std::string& type, const std::string& help) {
+  const auto store = [=, &destination](const std::string& word) {
+    if (word.empty()) throw failure("{} has an empty value", name);
+    destination = word;
+  };
+  return app.add_option_function<std::string>(name, store, help)->type_name(type);
+}
+
+void add_common_options(CLI::App& app, Verb verb, Request& request) {
+  add_text(app, "INPUT", request.input, "",
+           "A table or a raster (default: a table on standard input)");
+  if (verb != Verb::check) {
+    add_text(app, "-o,--output", request.output, "FILE",
+             "The result (default: a table goes to standard output)");
+  }
+  add_choice<Kind>(app, "--as", request.kind, {{"table", Kind::table}, {"raster", Kind::raster}},
+                   "What the input is (default: by its extension)");
+  add_text(app, "--json", request.json, "FILE", "The summary as JSON; - is standard output");
+  add_count(app, "--threads", request.threads, "How many threads to use (default: all cores)");
+  app.add_flag("--quiet", request.quiet, "No summary on standard error");
+}
+
+void add_table_options(CLI::App& app, Verb verb, Request& request) {
+  app.option_defaults()->group(tables);
+  add_text(app, "--column", request.column, "C", "The heights, by name or by number from 1");
+  add_choice<Outlet>(
+      app, "--outlet", request.outlet,
+      {{"first", Outlet::first}, {"last", Outlet::last}, {"both", Outlet::both}},
+      fmt::format("The open ends (default: {})", verb == Verb::fill ? "both" : "last"));
+  app.add_flag("--depths", request.depths, "The values are measured downward");
+}
+
+void add_command(CLI::App& program, const Command& command, Request& request) {
+  CLI::App& app = *program.add_subcommand(command.name, command.purpose);
+  app.footer(fmt::format("Examples:\n{}", command.examples));
+  if (command.verb == Verb::water_remaining || command.verb == Verb::statistics) {
+    add_text(app, "FILE", request.input, "", "The problem's input (default: standard input)");
+  } else {
+    add_common_options(app, command.verb, request);
+    add_table_options(app, command.verb, request);
+  }
+  app.callback([&] {
+    request.verb = command.verb;
+    for (const CLI::Option* option : app.parse_order()) {
+      if (option->get_group() == tables) request.table_options.push_back(option->get_name());
+      if (option->get_group() == rasters) request.raster_options.push_back(option->get_name());
+    }
+  });
+}
+
+std::runtime_error usage_error(const CLI::App& program, const std::string& cause) {
+  const auto chosen = program.get_subcommands();
+  return failure("{}; see spillpoint {}--help", cause,
+                 chosen.empty() ? "" : chosen.front()->get_name() + " ");
+}
+
+}  // namespace
+
+std::optional<Request> parse_arguments(int count, const char* const* arguments) {
+  Request request;
+  CLI::App program("Where does water stay, and what is the least to cut so that it runs off?",
+                   "spillpoint");
+  program.set_version_flag("--version", "spillpoint " SPILLPOINT_VERSION);
+  program.require_subcommand(0, 1);
+  program.allow_extras();
+  program.footer("Each command has its own --help.");
+  for (const Command& command : commands) add_command(program, command, request);
+
+  try {
+    program.parse(count, arguments);
+  } catch (const CLI::Success& success) {
+    std::ostringstream text;
+    program.exit(success, text, text);
+    files::Output("-").write(text.str());
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw usage_error(program, error.what());
+  }
+  if (const auto extras = program.remaining(true); !extras.empty()) {
+    throw usage_error(program, in_quotes(extras.front()) + " is not expected here");
+  }
+  if (program.get_subcommands().empty()) throw usage_error(program, "no command given");
+  return request;
+}
+
+}  // namespace spillpoint::cli

@@ -1,0 +1,31 @@
+#include <vector>
+
+#include "cli/commands.hpp"
+#include "cli/problem_input.hpp"
+#include "files/output.hpp"
+#include "spillpoint/profile.hpp"
+#include "support/tally.hpp"
+
+namespace spillpoint::cli {
+
+void statistics(const Request& request) {
+  ExactSum lowering = 0;
+  const auto solve = [&](table::IntegerReader& reader) {
+    const std::optional<std::int64_t> days = reader.next();
+    if (!days)
+      throw table::BadInteger("the input is empty; it should begin with the number of days");
+
+    // Each block is carved behind the last value of the block before, which is all that it needs.
+    std::vector<std::int64_t> carved = {INT64_MAX};
+    read_values(reader, *days, "counts", [&](std::span<const std::int64_t> counts) {
+      carved.assign(1, std::int64_t{carved.back()});
+      carved.insert(carved.end(), counts.begin(), counts.end());
+      carve(carved, std::span(carved), {.outlet = Outlet::last});
+      lowering += tally_changes<std::int64_t>(counts, std::span(carved).subspan(1)).sum;
+    });
+  };
+  read_problem(request.input, solve, [] { return ""; });
+  files::Output("-").write(fmt::format("{}\n", lowering));
+}
+
+}  // namespace spillpoint::cli

@@ -1,0 +1,70 @@
+#include "cli/summary.hpp"
+
+#include "files/errors.hpp"
+
+namespace spillpoint::cli {
+namespace {
+
+/// JSON has no infinity, which an infinite height can cause.
+std::string json_number(const std::string& amount) {
+  return amount == "inf" || amount == "nan" ? "null" : amount;
+}
+
+std::string to_json(const Change& change) {
+  return fmt::format(R"({{"cells": {}, "sum": {}, "max": {}, "volume": {}}})", change.cells,
+                     json_number(change.sum), json_number(change.max), json_number(change.volume));
+}
+
+/// Rounds a long fraction to what a reader wants: four digits after the leading zeros.
+std::string readable(const std::string& amount, const std::string& unit) {
+  std::string text = amount;
+  if (const std::size_t point = amount.find('.'); point != std::string::npos) {
+    const std::size_t places = amount.starts_with("0.") ? amount.find_first_not_of('0', 2) + 2 : 3;
+    if (amount.size() - point - 1 > places)
+      text = fmt::format("{:.{}f}", std::stold(amount), places);
+  }
+  return unit.empty() ? text : text + " " + unit;
+}
+
+std::string to_text(const Change& change, const char* action, const Summary& summary) {
+  std::string line =
+      fmt::format("  {} {} of {} {}", action, change.cells, summary.cells, summary.cell_noun);
+  if (change.cells > 0) {
+    line += fmt::format(
+        ": by up to {}, {} in all, volume {}", readable(change.max, summary.height_unit),
+        readable(change.sum, summary.height_unit), readable(change.volume, summary.volume_unit));
+  }
+  return line + "\n";
+}
+
+}  // namespace
+
+JsonOutput::JsonOutput(const Request& request, const std::vector<std::string>& inputs) {
+  if (!request.json.empty()) file_.emplace(request.json, inputs);
+}
+
+void JsonOutput::write(const Summary& summary) {
+  if (!file_) return;
+  file_->write(fmt::format(R"({{"cells": {}, "raised": {}, "lowered": {}, "undrained": {}}})"
+                           "\n",
+                           summary.cells, to_json(summary.raised), to_json(summary.lowered),
+                           summary.undrained));
+}
+
+void JsonOutput::commit() {
+  if (file_) file_->commit();
+}
+
+std::string to_text(const Summary& summary, Verb verb) {
+  std::string text = printable(summary.subject) + "\n";
+  if (verb == Verb::check) {
+    if (summary.undrained == 0) return text + "  It drains.\n";
+    return text + to_text(summary.raised, "It does not drain. Water stays on", summary);
+  }
+  if (verb == Verb::fill || summary.raised.cells > 0)
+    text += to_text(summary.raised, "Raised", summary);
+  if (verb == Verb::carve) text += to_text(summary.lowered, "Lowered", summary);
+  return text;
+}
+
+}  // namespace spillpoint::cli

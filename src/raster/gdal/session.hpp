@@ -1,0 +1,26 @@
+// Calling GDAL safely: its set-up, its errors, and opening a file.
+#pragma once
+
+#include <gdal_priv.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spillpoint::raster {
+
+/// Safe to call again.
+void start_gdal();
+
+/// Throws if `succeeded` is false, or if GDAL has reported a failure since the last call. Many of
+/// its functions report success on a full disk, so the second test matters.
+void check(bool succeeded, std::string_view file, std::string_view action);
+
+/// Forgets failures that were expected.
+void forgive();
+
+GDALDatasetUniquePtr open_dataset(const std::string& path, std::string_view name);
+
+std::vector<std::string> files_of(GDALDataset& dataset);
+
+}  // namespace spillpoint::raster
