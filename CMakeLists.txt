@@ -20,7 +20,8 @@ add_compile_options(-Wall -Wextra -ffp-contract=off)
 # g++ 12 sees overlaps in std::string's own operator+.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(SPILLPOINT_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow
+    -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <type_traits>
 
@@ -18,10 +20,12 @@ using Gap = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
 /// How far apart two heights are; 0 if either is NaN.
 template <typename T>
 Gap<T> gap(T one, T other) {
-  const T high = std::max(one, other);
-  const T low = std::min(one, other);
-  // Unsigned subtraction wraps to the true distance, even between the ends of int64.
-  return low < high ? static_cast<Gap<T>>(high) - static_cast<Gap<T>>(low) : 0;
+  if constexpr (std::is_integral_v<T>) {
+    // Unsigned subtraction wraps to the true distance, even between the ends of int64.
+    return static_cast<Gap<T>>(std::max(one, other)) - static_cast<Gap<T>>(std::min(one, other));
+  } else {
+    return std::max(0.0, std::abs(double{one} - double{other}));
+  }
 }
 
 template <typename T>
@@ -41,10 +45,19 @@ struct Tally {
 /// The cells that differ, in either direction.
 template <typename T>
 Tally<T> tally_changes(std::span<const T> before, std::span<const T> after) {
+  constexpr std::size_t block = 16;
   Tally<T> tally;
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    const Gap<T> change = gap(before[i], after[i]);
-    tally += {change > 0, change, change};
+  for (std::size_t start = 0; start < before.size(); start += block) {
+    const std::size_t end = std::min(start + block, before.size());
+    // Changes come in patches, and most blocks have none.
+    if (end == start + block && std::memcmp(&before[start], &after[start], block * sizeof(T)) == 0)
+      continue;
+    Tally<T> part;
+    for (std::size_t i = start; i < end; ++i) {
+      const Gap<T> change = gap(before[i], after[i]);
+      part += {change > 0, change, change};
+    }
+    tally += part;
   }
   return tally;
 }

@@ -48,8 +48,9 @@ TileSummary<Key> Summariser<Key>::summarise(const Tile<T>& tile, Arena& arena) {
   // key, each needs a pass of its own.
   if (!relief_.bottom_is_missing && !(tile.nodata.empty() && tile.missing.empty())) {
     for (std::size_t row = 0; row < rows_; ++row) {
+      const auto missing = tile.missing_in_row(row);
       for (std::size_t column = 0; column < columns_; ++column) {
-        if (tile.is_missing(row, column)) add_outlet(row * tile_columns + column);
+        if (missing[column] != 0) add_outlet(row * tile_columns + column);
       }
     }
   }

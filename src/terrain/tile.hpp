@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <span>
 
 #include "spillpoint/terrain.hpp"
@@ -80,18 +82,23 @@ struct Tile {
         nodata(options.nodata),
         depths(options.depths) {}
 
-  [[nodiscard]] bool is_missing(std::size_t row, std::size_t column) const {
-    const T height = ground(row, column);
-    bool hidden = std::isnan(height) || (!missing.empty() && missing(row, column) != 0);
-    for (const T value : nodata) hidden |= height == value;
-    return hidden;
+  /// Which cells of a row are missing, found in loops that the compiler can vectorise.
+  [[nodiscard]] std::array<std::uint8_t, tile_columns> missing_in_row(std::size_t row) const {
+    std::array<std::uint8_t, tile_columns> flags{};
+    const std::span<const T> heights = ground.row(row);
+    for (std::size_t i = 0; i < heights.size(); ++i) flags[i] = std::isnan(heights[i]);
+    for (const T value : nodata) {
+      for (std::size_t i = 0; i < heights.size(); ++i) flags[i] |= heights[i] == value;
+    }
+    for (std::size_t i = 0; i < missing.columns(); ++i) flags[i] |= missing(row, i) != 0;
+    return flags;
   }
 
   [[nodiscard]] std::size_t count_valid() const {
-    std::size_t count = 0;
+    std::size_t count = ground.rows() * ground.columns();
     for (std::size_t row = 0; row < ground.rows(); ++row) {
-      for (std::size_t column = 0; column < ground.columns(); ++column)
-        count += !is_missing(row, column);
+      const auto flags = missing_in_row(row);
+      count -= std::accumulate(flags.begin(), flags.end(), 0U);
     }
     return count;
   }

@@ -1,0 +1,101 @@
+"""Filling terrains, in memory and from file to file."""
+
+import subprocess
+
+import harness
+import numpy as np
+import richdem
+import topotoolbox
+from harness import DATA, NODATA, PEERS, PROGRAM, Array, Runner, duration, ratio, require, row, table
+
+SIDE = 4096
+
+
+def ours(threads: int) -> Runner:
+    def work(z: Array) -> Array:
+        harness.call("ours", "fill", z, len(z), NODATA, threads)
+        return z
+
+    return Runner(work, runs_per_round=7)
+
+
+def richdem_wei(z: Array) -> Array:
+    harness.call("richdem", "fill", z, len(z), NODATA)
+    return z
+
+
+def richdem_package(z: Array) -> Array:
+    grid = richdem.rdarray(z, no_data=NODATA, geotransform=(0, 1, 0, 0, 0, -1))
+    richdem.FillDepressions(grid, in_place=True)
+    return np.asarray(grid)
+
+
+def topotoolbox_on(ground: Array) -> Runner:
+    """It wants float32 with NaN, and is not timed for the conversion."""
+    grid = topotoolbox.GridObject()
+    grid.z = np.where(ground == NODATA, np.nan, ground).astype(np.float32)
+    return Runner(lambda _: np.asarray(grid.fillsinks().z))
+
+
+def in_memory() -> None:
+    table(
+        f"Fill in memory, {SIDE}²",
+        *("Terrain", "Spillpoint", "RichDEM", "TopoToolbox", "Against the faster", "Two threads"),
+    )
+    for kind in harness.available(["hills", "coast", "noise", "mosaic", "spiral"]):
+        ground = harness.terrain(kind, SIDE)
+        valid = ground != NODATA
+        one, two, toolbox = ours(1), ours(2), topotoolbox_on(ground)
+        # The package's fill floods inland nodata, which is another job.
+        richdems = [Runner(richdem_wei), *([Runner(richdem_package)] if valid.all() else [])]
+        runners = [one, two, toolbox, *richdems]
+        harness.race(ground, runners)
+        answers = [np.asarray(runner.answer)[valid] for runner in runners]
+        require(all(np.array_equal(answers[0], other) for other in answers), f"all agree on {kind}")
+        best_richdem = min(runner.seconds for runner in richdems)
+        lead = min(best_richdem, toolbox.seconds) / one.seconds
+        row(
+            kind,
+            *map(duration, (one.seconds, best_richdem, toolbox.seconds)),
+            ratio(lead, at_least=3 if kind == "spiral" else 12),
+            ratio(one.seconds / two.seconds, at_least=1.7),
+        )
+
+
+def file_to_file() -> None:
+    source, output = harness.terrain_file("hills", SIDE), DATA / "output.tif"
+    fill: harness.Command = [PROGRAM, "fill", source, "-o", output]
+    peer: harness.Command = [PEERS / "rd_depression_filling", source, output]
+    answers = []
+    for command in (fill, peer):
+        subprocess.run(command, check=True, capture_output=True)
+        answers.append(harness.read_raster(output))
+    require(np.array_equal(*answers), "the filled files agree")
+
+    own, copy = harness.time_commands([fill, ["gdal_translate", source, output]], 5, output)
+    (other,) = harness.time_commands([peer], 1, output)
+    table(f"Fill from file to file, {SIDE}² hills", "Command", "Time", "Ratio")
+    row("`spillpoint fill`", duration(own), "")
+    row("`rd_depression_filling`", duration(other), f"slower by {ratio(other / own, at_least=8)}")
+    row("`gdal_translate` (a copy)", duration(copy), f"we take {ratio(own / copy, at_most=2)}")
+
+
+def scaling() -> None:
+    small, large = 2590, 8192
+    table("Fill at scale, on hills", "Measure", f"{small}²", f"{large}²", "Ten times the cells")
+    grounds = {side: (harness.terrain("hills", side), ours(1)) for side in (small, large)}
+    for _ in range(3):
+        for ground, runner in grounds.values():
+            harness.race(ground, [runner], rounds=1)
+    output = DATA / "output.tif"
+    commands: list[harness.Command] = [
+        [PROGRAM, "fill", harness.terrain_file("hills", side), "-o", output] for side in grounds
+    ]
+    for name, times in (
+        ("In memory, one thread", [runner.seconds for _, runner in grounds.values()]),
+        ("File to file", harness.time_commands(commands, 2, output)),
+    ):
+        row(name, *map(duration, times), ratio(times[1] / times[0], at_most=12))
+    peaks = [f"{harness.peak_bytes(command) / 1e6:.0f} MB" for command in commands]
+    allowed = large**2 * (4 + 3) / 1e6 + 100
+    row("Peak memory, file to file", peaks[0], f"{peaks[1]} (at most {allowed:.0f} MB)", "")

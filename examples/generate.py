@@ -1,0 +1,45 @@
+#!/usr/bin/env python3
+"""Write river.csv and valley.asc beside this file. Both are invented ground."""
+
+import math
+import random
+from pathlib import Path
+
+COLUMNS, ROWS, CELL = 120, 80, 5
+
+
+def river() -> str:
+    """A bed that falls gently, with a bar at 100 m and a bridge deck at 300 m."""
+    bumps = {100: 0.55, 300: 1.8}
+    lines = [f"{x},{52 - 0.008 * x + bumps.get(x, 0):.2f}" for x in range(0, 401, 50)]
+    return "\n".join(["distance,elevation", *lines, ""])
+
+
+def valley_height(x: float, y: float) -> float:
+    """A winding valley that falls to the east, crossed by a road, with two hollows on its sides."""
+
+    def mound(centre_x: float, centre_y: float, radius: float) -> float:
+        return math.exp(-((x - centre_x) ** 2 + (y - centre_y) ** 2) / radius**2)
+
+    stream = 200 + 55 * math.sin(x / 80)
+    height = 120 - 0.015 * x + 14 * (1 - math.exp(-(((y - stream) / 110) ** 2)))
+    height += 6 * mound(120, 40, 70) + 5 * mound(400, 350, 80)
+    height -= 5 * mound(470, 60, 30) + 4 * mound(230, 350, 26)
+    road = 120.5 - 0.45 * max(abs(x - 330 - 0.2 * y) - 5, 0)
+    return max(height, road)
+
+
+def valley() -> str:
+    roughness = random.Random(1)
+    header = f"ncols {COLUMNS}\nnrows {ROWS}\nxllcorner 0\nyllcorner 0\ncellsize {CELL}\n"
+    rows = [
+        [valley_height(c * CELL, r * CELL) + 0.1 * roughness.random() for c in range(COLUMNS)]
+        for r in range(ROWS)
+    ]
+    return header + "".join(" ".join(f"{z:.2f}" for z in row) + "\n" for row in rows)
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).parent
+    (folder / "river.csv").write_text(river())
+    (folder / "valley.asc").write_text(valley())

@@ -1,0 +1,55 @@
+import re
+import subprocess
+
+import pytest
+from program import BUILD, ROOT, error, output
+
+COMMANDS = ["water-remaining", "statistics", "fill", "carve", "check"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_ends_with_examples(command):
+    assert command in output("--help")
+    assert f"spillpoint {command}" in output(command, "--help").split("Examples:")[1]
+
+
+def test_version():
+    assert re.match(r"spillpoint \d+\.\d+\.\d+", output("--version"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "no command"),
+        (["flood"], '"flood"'),
+        (["fill", "--outlets", "last"], '"--outlets" is not expected here; see spillpoint fill'),
+        (["fill", "--outlet", "left"], "first|last|both"),
+        (["fill", "--threads", "0"], "--threads"),
+        (["fill", "--threads", "2x"], "--threads"),
+        (["fill", "-o", ""], "empty"),
+        (["check", "-o", "out.csv"], '"-o"'),
+        (["fill", "--json", "-"], "standard output"),
+        (["fill", "-o", "a", "--json", "./a"], "both"),
+        (["fill", "dem.tif", "--depths"], "--depths is for tables"),
+        (["statistics", "absent.txt"], "absent.txt: cannot open it: No such file"),
+        (["fill", "absent.tif"], "No such file"),
+    ],
+)
+def test_wrong_usage_is_one_line(arguments, message):
+    assert message in error(*arguments)
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=str)
+def test_the_sessions_in_the_docs_are_true(page, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.S):
+        for step in re.split(r"^\$ ", block, flags=re.M)[1:]:
+            command, _, wanted = step.partition("\n")
+            done = subprocess.run(
+                ["bash", "-c", command],
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                env={"PATH": f"{BUILD}:/usr/bin:/bin"},
+            )
+            assert done.stdout == wanted, command

@@ -1,0 +1,140 @@
+// Terrains for tests, and the naive fill that the real one is held against.
+#pragma once
+
+#include <algorithm>
+#include <queue>
+
+#include "spillpoint/terrain.hpp"
+#include "support.hpp"
+
+namespace spillpoint::tests {
+
+template <typename T>
+struct Ground {
+  std::size_t rows;
+  std::size_t columns;
+  std::vector<T> z;
+  TerrainOptions<T> rules = {};
+  std::vector<std::uint8_t> hidden = {};
+
+  [[nodiscard]] GridView<const T> view() const { return {z.data(), rows, columns}; }
+  [[nodiscard]] GridView<T> view(std::vector<T>& cells) const {
+    return {cells.data(), rows, columns};
+  }
+
+  [[nodiscard]] TerrainOptions<T> options(unsigned threads = 1) const {
+    TerrainOptions<T> all = rules;
+    all.threads = threads;
+    if (!hidden.empty()) all.missing = {hidden.data(), rows, columns};
+    return all;
+  }
+
+  [[nodiscard]] bool missing(std::size_t cell) const {
+    return std::isnan(z[cell]) || std::ranges::count(rules.nodata, z[cell]) > 0 ||
+           (!hidden.empty() && hidden[cell] != 0);
+  }
+
+  [[nodiscard]] bool above(T one, T other) const {
+    return rules.depths ? one < other : one > other;
+  }
+
+  /// Calls `visit` with each valid neighbour, and returns whether the cell is an outlet.
+  template <typename Visit>
+  bool each_neighbour(std::size_t cell, Visit visit) const {  // NOLINT(modernize-use-nodiscard)
+    bool outlet = false;
+    for (const int down : {-1, 0, 1}) {
+      for (const int right : {-1, 0, 1}) {
+        if (down == 0 && right == 0) continue;
+        const std::size_t row = cell / columns + down;
+        const std::size_t column = cell % columns + right;
+        if (row >= rows || column >= columns || missing(row * columns + column)) {
+          outlet = true;
+        } else {
+          visit(row * columns + column);
+        }
+      }
+    }
+    return outlet;
+  }
+
+  [[nodiscard]] bool is_outlet(std::size_t cell) const {
+    return !missing(cell) && each_neighbour(cell, [](std::size_t) {});
+  }
+};
+
+/// Floods inward from the outlets, lowest cell first.
+template <typename T>
+std::vector<T> naive_fill(const Ground<T>& ground) {
+  std::vector<T> level = ground.z;
+  const auto later = [&](std::size_t one, std::size_t other) {
+    return ground.above(level[one], level[other]);
+  };
+  std::priority_queue<std::size_t, std::vector<std::size_t>, decltype(later)> queue(later);
+  std::vector<bool> seen(level.size());
+  for (std::size_t cell = 0; cell < level.size(); ++cell) {
+    seen[cell] = ground.is_outlet(cell);
+    if (seen[cell]) queue.push(cell);
+  }
+  while (!queue.empty()) {
+    const std::size_t cell = queue.top();
+    queue.pop();
+    ground.each_neighbour(cell, [&](std::size_t next) {
+      if (seen[next]) return;
+      seen[next] = true;
+      if (ground.above(level[cell], level[next])) level[next] = as_moved(level[cell]);
+      queue.push(next);
+    });
+  }
+  return level;
+}
+
+/// Waves, noise and many ties, in heights from 0 to about 100. Some have missing cells: scattered
+/// nodata, a sea, or a mask.
+template <typename T>
+Ground<T> random_ground(Random& random, std::size_t rows, std::size_t columns) {
+  Ground<T> ground{rows, columns, std::vector<T>(rows * columns)};
+  const auto one_of = [&](std::initializer_list<int> values) {
+    return values.begin()[random() % values.size()];
+  };
+  const double wave = one_of({0, 3, 20});
+  const double length = one_of({2, 9, 50});
+  const int noise = one_of({1, 2, 3, 20});
+  const int holes_in = one_of({0, 0, 10, 5000});
+  const int sea = one_of({0, 0, 0, 8});
+  ground.rules.nodata = {127, 126};
+  ground.rules.depths = random() % 4 == 0;
+  if (random() % 4 == 0) ground.hidden.resize(ground.z.size());
+  for (std::size_t row = 0, cell = 0; row < rows; ++row) {
+    for (std::size_t column = 0; column < columns; ++column, ++cell) {
+      const double y = static_cast<double>(row) / length;
+      const double x = static_cast<double>(column) / length;
+      const int height =
+          static_cast<int>(wave * (2 + std::sin(x + std::sin(y)) + std::cos(y)) + random() % noise);
+      const bool missing = height < sea || (holes_in > 0 && random() % holes_in == 0);
+      ground.z[cell] =
+          static_cast<T>(missing && ground.hidden.empty() ? 126 + random() % 2 : height);
+      if (!ground.hidden.empty()) ground.hidden[cell] = missing;
+    }
+  }
+  return ground;
+}
+
+/// One corridor that winds to the middle, and falls all the way.
+inline Ground<float> spiral(std::size_t size) {
+  Ground<float> ground{size, size, {}};
+  Random random(size);
+  for (std::size_t row = 0; row < size; ++row) {
+    for (std::size_t column = 0; column < size; ++column) {
+      const std::size_t ring = std::min({row, column, size - 1 - row, size - 1 - column});
+      const bool wall = (ring % 2 == 0) != (row == column + 1 && column == ring);
+      ground.z.push_back(static_cast<float>(wall ? 9000 : 5000 - ring + random() % 10));
+    }
+  }
+  return ground;
+}
+
+using TerrainHeights =
+    testing::Types<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
+                   std::uint32_t, std::int64_t, std::uint64_t, float, double>;
+
+}  // namespace spillpoint::tests
