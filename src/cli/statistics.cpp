@@ -21,7 +21,11 @@ void statistics(const Request& request) {
       carved.assign(1, std::int64_t{carved.back()});
       carved.insert(carved.end(), counts.begin(), counts.end());
       carve(carved, std::span(carved), {.outlet = Outlet::last});
-      lowering += tally_changes<std::int64_t>(counts, std::span(carved).subspan(1)).sum;
+      ExactSum block_lowering = 0;
+      for (std::size_t i = 0; i < counts.size(); ++i) {
+        block_lowering += static_cast<std::uint64_t>(counts[i] - carved[i + 1]);
+      }
+      lowering += block_lowering;
     });
   };
   read_problem(request.input, solve, [] { return ""; });

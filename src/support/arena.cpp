@@ -17,7 +17,7 @@ constexpr std::size_t shared_block = 16 * huge_page;
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t small_job = SIZE_MAX;
 #else
-constexpr std::size_t small_job = huge_page / 8;
+constexpr std::size_t small_job = huge_page / 2;
 #endif
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) {

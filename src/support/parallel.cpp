@@ -29,14 +29,22 @@ unsigned worker_count(unsigned requested, std::size_t jobs) {
 
 void run_jobs(unsigned workers, std::size_t jobs,
               const std::function<void(unsigned worker, std::size_t job)>& run) {
-  std::atomic<std::size_t> next = 0;
+  // Each worker begins on a share of its own and then helps with the others. That keeps threads off
+  // neighbouring tiles, where they would fight over cache lines.
+  std::vector<std::atomic<std::size_t>> begun(workers);
+  std::atomic<bool> failed = false;
   std::vector<std::exception_ptr> failures(workers);
   const auto work = [&](unsigned worker) {
     try {
-      for (std::size_t job = next++; job < jobs; job = next++) run(worker, job);
+      for (unsigned turn = 0; turn < workers; ++turn) {
+        const std::size_t share = (worker + turn) % workers;
+        const std::size_t first = jobs * share / workers;
+        const std::size_t size = jobs * (share + 1) / workers - first;
+        for (std::size_t i = 0; !failed && (i = begun[share]++) < size;) run(worker, first + i);
+      }
     } catch (...) {
       failures[worker] = std::current_exception();
-      next = jobs;
+      failed = true;
     }
   };
   {

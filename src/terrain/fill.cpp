@@ -25,29 +25,30 @@ class JoinedTiles {
         options_(options),
         tiling_(ground.rows(), ground.columns()),
         workers_(worker_count(options.threads, tiling_.size())),
+        arenas_(workers_.size()),
         routes_(tiling_.size()) {
     if (ground.empty()) return;
     std::vector<TileSummary<Key>> summaries(tiling_.size());
-    each_tile([&](Worker& worker, std::size_t index) {
-      if (!worker.summariser) worker.summariser.emplace(target, worker.arena, tiling_[0].rows);
-      summaries[index] = worker.summariser->summarise(tile(index), worker.arena);
-      routes_[index] = worker.summariser->routes(worker.arena);
+    each_tile([&](Worker& worker, Arena& arena, std::size_t index) {
+      if (!worker.summariser) worker.summariser.emplace(target, arena, tiling_[0].rows);
+      summaries[index] = worker.summariser->summarise(tile(index), arena);
+      routes_[index] = worker.summariser->routes(arena);
     });
-    levels_ = join<Key>(summaries, tiling_.across(), workers_.size(), workers_[0].arena);
+    levels_ = join<Key>({summaries.data(), tiling_.down(), tiling_.across()}, arenas_);
   }
 
   void finish_into(GridView<T> result) {
-    each_tile([&](Worker& worker, std::size_t index) {
-      finish(worker, index, crop(result, tiling_[index]));
+    each_tile([&](Worker& worker, Arena& arena, std::size_t index) {
+      finish(worker, arena, index, crop(result, tiling_[index]));
     });
   }
 
   void finish_for(const TileReceiver<T>& receive) {
-    each_tile([&](Worker& worker, std::size_t index) {
+    each_tile([&](Worker& worker, Arena& arena, std::size_t index) {
       const Window window = tiling_[index];
       worker.filled.resize(window.rows * window.columns);
       const GridView<T> filled(worker.filled.data(), window.rows, window.columns);
-      finish(worker, index, filled);
+      finish(worker, arena, index, filled);
       receive(index, filled);
     });
   }
@@ -55,7 +56,6 @@ class JoinedTiles {
  private:
   /// Each thread sets up its own scratch space, on cache lines of its own.
   struct alignas(128) Worker {
-    Arena arena;
     std::optional<Summariser<Key>> summariser;
     std::optional<Finisher<T>> finisher;
     std::vector<T> filled;
@@ -63,16 +63,17 @@ class JoinedTiles {
 
   template <typename Work>
   void each_tile(Work work) {
-    run_jobs(workers_.size(), tiling_.size(),
-             [&](unsigned worker, std::size_t index) { work(workers_[worker], index); });
+    run_jobs(workers_.size(), tiling_.size(), [&](unsigned worker, std::size_t index) {
+      work(workers_[worker], arenas_[worker], index);
+    });
   }
 
   [[nodiscard]] Tile<T> tile(std::size_t index) const {
     return {ground_, options_, tiling_[index]};
   }
 
-  void finish(Worker& worker, std::size_t index, GridView<T> result) {
-    if (!worker.finisher) worker.finisher.emplace(target_, worker.arena, tiling_[0].rows);
+  void finish(Worker& worker, Arena& arena, std::size_t index, GridView<T> result) {
+    if (!worker.finisher) worker.finisher.emplace(target_, arena, tiling_[0].rows);
     worker.finisher->finish(tile(index), routes_[index], levels_[index], result);
   }
 
@@ -81,8 +82,9 @@ class JoinedTiles {
   const TerrainOptions<T>& options_;
   Tiling tiling_;
   std::vector<Worker> workers_;
+  std::vector<Arena> arenas_;
   std::vector<TileRoutes<Key>> routes_;
-  std::vector<std::span<const Key>> levels_;
+  Levels<Key> levels_;
 };
 
 }  // namespace

@@ -51,9 +51,8 @@ void Finisher<T>::finish(const Tile<T>& tile, const TileRoutes<KeyOf<T>>& routes
                          std::span<const KeyOf<T>> terminal_levels, GridView<T> result) {
   const KeyCodec<T> codec(tile.depths);
   basin_levels_.resize(routes.spill_of_basin.size());
-  std::ranges::transform(routes.spill_of_basin, basin_levels_.begin(), [&](auto spill) {
-    return codec.height(std::max(spill.height, terminal_levels[spill.node]));
-  });
+  std::ranges::transform(routes.spill_of_basin, basin_levels_.begin(),
+                         [&](auto spill) { return codec.height(spill.level(terminal_levels)); });
   for (std::size_t seed = 0; seed < routes.seeds.size(); ++seed) {
     levels_[routes.seeds[seed]] = basin_levels_[routes.basin_of_seed[seed]];
   }

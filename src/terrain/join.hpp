@@ -4,15 +4,18 @@
 #include <span>
 #include <vector>
 
+#include "spillpoint/grid.hpp"
 #include "support/arena.hpp"
 #include "terrain/summary.hpp"
 
 namespace spillpoint::terrain {
 
-/// `summaries` are in row order, `across` to a row. Tiles in a row are equally tall, and tiles in a
-/// column equally wide. Returns, for each tile, the levels of its terminals, which live in `arena`.
+/// For each tile in row order, the levels of its terminals.
 template <typename Key>
-std::vector<std::span<const Key>> join(std::span<const TileSummary<Key>> summaries,
-                                       std::size_t across, unsigned workers, Arena& arena);
+using Levels = std::vector<std::span<const Key>>;
+
+/// Uses as many threads as there are `arenas`, where the result lives.
+template <typename Key>
+Levels<Key> join(GridView<const TileSummary<Key>> tiles, std::span<Arena> arenas);
 
 }  // namespace spillpoint::terrain

@@ -22,6 +22,9 @@
 
 namespace spillpoint::terrain {
 
+/// A node that a summary names.
+using Terminal = std::uint32_t;
+
 /// The node of everything that lets water out, in every graph.
 constexpr unsigned outside = 0;
 
@@ -61,6 +64,10 @@ template <typename Key, typename Node>
 struct Spill {
   Key height;
   Node node;
+
+  [[nodiscard]] Key level(std::span<const Key> node_levels) const {
+    return std::max(height, node_levels[node]);
+  }
 };
 
 /// Scratch space for contracting one connected graph after another.
@@ -99,8 +106,8 @@ class PassGraph {
 
   /// After contract: a tree on the fixed nodes, in which the way between any two is as high as the
   /// lowest way in the graph. It lacks `outside` if the graph does not reach that.
-  std::span<const Pass> tree_of_fixed(std::size_t fixed, Arena& arena) {
-    const std::span<Pass> tree = arena.take<Pass>(fixed);
+  std::span<const terrain::Pass<Key, Terminal>> tree_of_fixed(std::size_t fixed, Arena& arena) {
+    const auto tree = arena.take<terrain::Pass<Key, Terminal>>(fixed);
     std::size_t size = 0;
     std::vector<Node> names(fixed);
     std::iota(names.begin(), names.end(), Node{0});

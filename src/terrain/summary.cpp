@@ -85,7 +85,7 @@ void Summariser<Key>::number_basins(TileSummary<Key>& summary, Arena& arena) {
     return basin_of_pit_[pit] = basin;
   };
   const auto walk_rim = [&](std::size_t cell, std::size_t step, std::size_t length) {
-    const auto rim = arena.take<Spill<Key, Basin>>(length);
+    const auto rim = arena.take<Spill<Key, Terminal>>(length);
     for (std::size_t i = 0; i < length; ++i, cell += step) {
       rim[i] = {relief_.keys[cell], number(seed_links_[relief_.labels[cell]])};
     }

@@ -21,10 +21,10 @@ using Basin = std::uint16_t;
 template <typename Key>
 struct TileSummary {
   /// The cells along one side, each with its height and terminal.
-  using Rim = std::span<const Spill<Key, Basin>>;
+  using Rim = std::span<const Spill<Key, Terminal>>;
 
   std::size_t terminals = 0;
-  std::span<const Pass<Key, Basin>> tree;
+  std::span<const Pass<Key, Terminal>> tree;
   Rim top, bottom, left, right;
 };
 

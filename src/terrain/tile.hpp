@@ -57,21 +57,25 @@ template <typename T>
 /// Cuts a grid into tiles, numbered in row order.
 class Tiling {
  public:
-  Tiling(std::size_t rows, std::size_t columns) : rows_(rows), columns_(columns) {}
+  Tiling(std::size_t rows, std::size_t columns, std::size_t height = tile_rows,
+         std::size_t width = tile_columns)
+      : rows_(rows), columns_(columns), height_(height), width_(width) {}
 
-  [[nodiscard]] std::size_t down() const { return (rows_ + tile_rows - 1) / tile_rows; }
-  [[nodiscard]] std::size_t across() const { return (columns_ + tile_columns - 1) / tile_columns; }
+  [[nodiscard]] std::size_t down() const { return (rows_ + height_ - 1) / height_; }
+  [[nodiscard]] std::size_t across() const { return (columns_ + width_ - 1) / width_; }
   [[nodiscard]] std::size_t size() const { return down() * across(); }
 
   [[nodiscard]] Window operator[](std::size_t index) const {
-    const std::size_t top = index / across() * tile_rows;
-    const std::size_t left = index % across() * tile_columns;
-    return {top, left, std::min(tile_rows, rows_ - top), std::min(tile_columns, columns_ - left)};
+    const std::size_t top = index / across() * height_;
+    const std::size_t left = index % across() * width_;
+    return {top, left, std::min(height_, rows_ - top), std::min(width_, columns_ - left)};
   }
 
  private:
   std::size_t rows_;
   std::size_t columns_;
+  std::size_t height_;
+  std::size_t width_;
 };
 
 template <typename T>

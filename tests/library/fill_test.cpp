@@ -86,6 +86,14 @@ TEST(Fill, WaterCrossesTheCornerOfFourTilesInEveryWay) {
   });
 }
 
+TEST(Fill, GroupsOfTilesJoinInGroups) {
+  Random random(7);
+  for (const auto& [rows, columns] : {std::pair{2100, 2060}, {20, 17000}, {17000, 20}}) {
+    Ground<float> ground = random_ground<float>(random, rows, columns);
+    expect_naive_fill(ground, {3});
+  }
+}
+
 TEST(Fill, ASpiralFillsToItsMouth) {
   expect_naive_fill(spiral(600), {1, 3});
 }
