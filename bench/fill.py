@@ -6,7 +6,19 @@ import harness
 import numpy as np
 import richdem
 import topotoolbox
-from harness import DATA, NODATA, PEERS, PROGRAM, Array, Runner, duration, ratio, require, row, table
+from harness import (
+    DATA,
+    NODATA,
+    PEERS,
+    PROGRAM,
+    Array,
+    Runner,
+    duration,
+    ratio,
+    require,
+    row,
+    table,
+)
 
 SIDE = 4096
 
@@ -16,7 +28,7 @@ def ours(threads: int) -> Runner:
         harness.call("ours", "fill", z, len(z), NODATA, threads)
         return z
 
-    return Runner(work, runs_per_round=7)
+    return Runner(work, runs_per_round=20)
 
 
 def richdem_wei(z: Array) -> Array:
@@ -70,7 +82,7 @@ def file_to_file() -> None:
     for command in (fill, peer):
         subprocess.run(command, check=True, capture_output=True)
         answers.append(harness.read_raster(output))
-    require(np.array_equal(*answers), "the filled files agree")
+    require(np.array_equal(answers[0], answers[1]), "the filled files agree")
 
     own, copy = harness.time_commands([fill, ["gdal_translate", source, output]], 5, output)
     (other,) = harness.time_commands([peer], 1, output)

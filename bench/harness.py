@@ -58,7 +58,9 @@ def call(module: str, name: str, *arguments: Array | int) -> None:
     """Calls the variant for the first array's type, in one of the modules built from bench/."""
     arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
     function = getattr(ctypes.CDLL(str(BUILD / f"bench/{module}.so")), f"{name}_{arrays[0].dtype}")
-    function(*(ctypes.c_void_p(a.ctypes.data) if isinstance(a, np.ndarray) else a for a in arguments))
+    function(
+        *(ctypes.c_void_p(a.ctypes.data) if isinstance(a, np.ndarray) else a for a in arguments)
+    )
 
 
 @contextmanager
@@ -99,7 +101,9 @@ def race(ground: Array, runners: Sequence[Runner], rounds: int = 3) -> None:
                 runner.answer = answer
 
 
-def time_commands(commands: Sequence[Command], runs: int, remove: Path | None = None) -> list[float]:
+def time_commands(
+    commands: Sequence[Command], runs: int, remove: Path | None = None
+) -> list[float]:
     """The median time of each command as a whole process. `remove` is deleted before each run."""
     times: list[list[float]] = [[] for _ in commands]
     report = DATA / "hyperfine.json"
@@ -115,7 +119,9 @@ def time_commands(commands: Sequence[Command], runs: int, remove: Path | None = 
 
 def peak_bytes(command: Command) -> int:
     report = DATA / "peak.txt"
-    subprocess.run(["/usr/bin/time", "-f", "%M", "-o", report, *command], check=True, capture_output=True)
+    subprocess.run(
+        ["/usr/bin/time", "-f", "%M", "-o", report, *command], check=True, capture_output=True
+    )
     return 1024 * int(report.read_text())
 
 

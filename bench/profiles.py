@@ -38,13 +38,18 @@ def running_minimum() -> None:
 def write_cases(name: str, cases: int, length: int, ending: str) -> Path:
     path = DATA / name
     values = np.random.default_rng(1).integers(1, 1001, (cases, length))
-    path.write_text("".join("\n".join(map(str, [length, *case.tolist(), ""])) for case in values) + ending)
+    path.write_text(
+        "".join("\n".join(map(str, [length, *case.tolist(), ""])) for case in values) + ending
+    )
     return path
 
 
 def time_problem(problem: str, path: Path, runs: int) -> list[float]:
     """Both read the file as standard input, which hyperfine cannot give without a shell."""
-    commands: list[harness.Command] = [[PROGRAM, problem], [BUILD / f"contest_{problem.replace('-', '_')}"]]
+    commands: list[harness.Command] = [
+        [PROGRAM, problem],
+        [BUILD / f"contest_{problem.replace('-', '_')}"],
+    ]
     times: list[list[float]] = [[], []]
     answers = set()
     for _ in range(runs):

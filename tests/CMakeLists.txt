@@ -7,3 +7,13 @@ target_link_libraries(library_tests PRIVATE spillpoint_text GTest::gtest_main)
 # The naive twins must run quickly enough, but compile time matters more than the last of it.
 target_compile_options(library_tests PRIVATE -O1)
 gtest_discover_tests(library_tests DISCOVERY_TIMEOUT 60)
+
+# The program in the manual is a test too.
+set(page ${PROJECT_SOURCE_DIR}/docs/library.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+file(READ ${page} text)
+string(REGEX REPLACE ".*```cpp\n([^`]*)```.*" "\\1" program "${text}")
+file(CONFIGURE OUTPUT manual.cpp CONTENT "${program}")
+add_executable(manual_example ${CMAKE_CURRENT_BINARY_DIR}/manual.cpp)
+target_link_libraries(manual_example PRIVATE spillpoint::spillpoint)
+add_test(NAME Manual.TheLibraryExampleRuns COMMAND manual_example)

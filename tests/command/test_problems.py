@@ -9,7 +9,9 @@ LARGEST = 2**63 - 1
 
 
 def judge(problem, text):
-    done = subprocess.run([BUILD / f"contest_{problem}"], input=text, capture_output=True, text=True)
+    done = subprocess.run(
+        [BUILD / f"contest_{problem}"], input=text, capture_output=True, text=True
+    )
     assert done.returncode == 0
     return done.stdout
 

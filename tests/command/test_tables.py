@@ -6,7 +6,9 @@ from program import error, output, run, summary
 
 def added(*arguments, stdin):
     """The two new fields of each row below the header."""
-    return [",".join(row.split(",")[-2:]) for row in output(*arguments, stdin=stdin).splitlines()[1:]]
+    return [
+        ",".join(row.split(",")[-2:]) for row in output(*arguments, stdin=stdin).splitlines()[1:]
+    ]
 
 
 def test_the_tank():
