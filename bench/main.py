@@ -2,6 +2,7 @@
 
 import sys
 
+import carve
 import fill
 import harness
 import profiles
@@ -10,6 +11,8 @@ SECTIONS = {
     "fill": fill.in_memory,
     "fill-files": fill.file_to_file,
     "fill-scale": fill.scaling,
+    "carve": carve.in_memory,
+    "carve-scale": carve.scaling,
     "minimum": profiles.running_minimum,
     "problems": profiles.problems,
 }

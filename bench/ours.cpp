@@ -10,6 +10,14 @@ void fill(T* cells, std::size_t side, int nodata, unsigned threads) {
 }
 
 template <typename T>
+void carve(T* cells, std::size_t side, int nodata, unsigned threads, bool fill_pits) {
+  const spillpoint::GridView<T> ground(cells, side, side);
+  spillpoint::carve(
+      ground, ground,
+      {.nodata = {static_cast<T>(nodata)}, .fill_pits = fill_pits, .threads = threads});
+}
+
+template <typename T>
 void running_minimum(const T* values, T* result, std::size_t count, int repeats) {
   for (int i = 0; i < repeats; ++i) spillpoint::carve({values, count}, std::span(result, count));
 }
@@ -24,6 +32,14 @@ void fill_float32(float* cells, int side, int nodata, int threads) {
 
 void fill_int16(std::int16_t* cells, int side, int nodata, int threads) {
   fill(cells, side, nodata, threads);
+}
+
+void carve_float32(float* cells, int side, int nodata, int threads, int fill_pits) {
+  carve(cells, side, nodata, threads, fill_pits != 0);
+}
+
+void carve_int16(std::int16_t* cells, int side, int nodata, int threads, int fill_pits) {
+  carve(cells, side, nodata, threads, fill_pits != 0);
 }
 
 void running_minimum_int32(const std::int32_t* values, std::int32_t* result, int count,

@@ -31,10 +31,8 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
 }
 
-install_build_packages() {
-  install_packages g++ make cmake libhwy-dev libcli11-dev libfmt-dev libfast-float-dev \
-    libgdal-dev "$@"
-}
+# shellcheck disable=SC2034
+build_packages=(g++ make cmake libhwy-dev libcli11-dev libfmt-dev libfast-float-dev libgdal-dev)
 
 # make_environment FOLDER REQUIREMENTS: a virtual environment that holds those packages.
 make_environment() {

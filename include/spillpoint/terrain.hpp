@@ -1,12 +1,13 @@
 // Terrains: ground in two dimensions.
 //
-// Water moves between a cell and its eight neighbours. It leaves through the cells on the edge and
-// the neighbours of missing cells. A cell is missing if it is NaN or if the options say so, and it
-// keeps its bits. Infinities are ordinary heights.
+// Water leaves through the outlets: the cells on the edge, the neighbours of missing cells, and any
+// sinks. A cell is missing if it is NaN or if the options say so, and it keeps its bits. A cell
+// moved to zero gets +0. Infinities are ordinary heights.
 #pragma once
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
@@ -21,6 +22,12 @@ concept TerrainHeight = std::same_as<T, std::int8_t> || std::same_as<T, std::uin
     std::same_as<T, std::int64_t> || std::same_as<T, std::uint64_t> || std::same_as<T, float> ||
     std::same_as<T, double>;
 
+/// In the unit of the heights.
+struct CellSize {
+  double width = 1;
+  double height = 1;
+};
+
 template <TerrainHeight T>
 struct TerrainOptions {
   /// Values that mean missing.
@@ -29,18 +36,47 @@ struct TerrainOptions {
   GridView<const std::uint8_t> missing = {};
   /// The values are measured downward, so a larger one is lower.
   bool depths = false;
+  /// Water moves between a cell and 8 neighbours, or 4.
+  unsigned connectivity = 8;
+  /// Empty, or of the ground's shape and non-zero at further outlets.
+  GridView<const std::uint8_t> sinks = {};
+
+  /// Pits deeper than this are real: they become outlets and stay. No cut is deeper, except as a
+  /// slope needs.
+  std::optional<double> max_depth = {};
+  /// Floats only: every cell has a path to an outlet that falls at each step, by at least this much
+  /// for a unit of distance.
+  double min_slope = 0;
+  /// Floats only: the same, with the least fall that the type can hold.
+  bool strict = false;
+  /// One size for all cells, or one for each row.
+  std::vector<CellSize> cell_sizes = {CellSize{}};
+
+  /// carve only: one cut lowers at most this many cells, and a pit that needs more stays.
+  std::optional<std::uint64_t> max_cells = {};
+  /// carve only: where a limit forbids the cut, raise the ground too, so that everything drains.
+  bool fill_rest = false;
+  /// carve only: first raise one-cell pits to their lowest neighbour.
+  bool fill_pits = false;
+
   /// 0 means all cores. No result depends on it.
   unsigned threads = 0;
 };
 
-/// Writes the lowest draining surface that is nowhere below `ground`. Every height in it is one of
-/// the ground's, and a cell raised to zero gets +0.
-/// `result` may be `ground` itself. Another overlap, or another shape, is std::invalid_argument.
+/// Writes the lowest draining surface that is nowhere below `ground`.
+/// `result` may be `ground` itself. Another overlap, another shape, or an option that makes no
+/// sense is std::invalid_argument. A slope that the type cannot hold is std::range_error.
 template <TerrainHeight T>
 void fill(std::type_identity_t<GridView<const T>> ground, GridView<T> result,
           const TerrainOptions<T>& options = {});
 
-/// Whether every cell has a path to an outlet that never rises.
+/// Writes a draining surface that is nowhere above `ground`, unless an option raises it. What it
+/// removes is close to the least possible, and the same on every run. `result` is as for fill.
+template <TerrainHeight T>
+void carve(std::type_identity_t<GridView<const T>> ground, GridView<T> result,
+           const TerrainOptions<T>& options = {});
+
+/// Whether fill would change nothing.
 template <TerrainHeight T>
 [[nodiscard]] bool drains(GridView<const T> ground, const TerrainOptions<T>& options = {});
 

@@ -7,6 +7,7 @@
 
 #include "files/errors.hpp"
 #include "files/output.hpp"
+#include "table/numbers.hpp"
 
 namespace spillpoint::cli {
 namespace {
@@ -32,6 +33,8 @@ constexpr std::array commands = {
             "  spillpoint fill dem.tif -o filled.tif\n"
             "  spillpoint fill section.csv --column elevation"},
     Command{Verb::carve, "carve", "Lower the ground as little as possible so that it drains",
+            "  spillpoint carve dem.tif -o carved.tif\n"
+            "  spillpoint carve dem.tif -o carved.tif --max-depth 2 --fill-rest\n"
             "  spillpoint carve river.csv -o carved.csv\n"
             "  spillpoint carve counts.csv --column total --outlet first"},
     Command{Verb::check, "check", "Say whether the ground drains; the status is 1 if it does not",
@@ -55,17 +58,35 @@ CLI::Option* add_choice(CLI::App& app, const std::string& name, Destination& des
 }
 
 /// An option whose value is a whole number from 1.
-template <typename Destination>
+template <typename Count, typename Destination>
 CLI::Option* add_count(CLI::App& app, const std::string& name, Destination& destination,
                        const std::string& help) {
   const auto parse = [=, &destination](const std::string& word) {
     const char* end = word.data() + word.size();
-    const auto result = std::from_chars(word.data(), end, destination);
-    if (result.ec != std::errc{} || result.ptr != end || destination < 1) {
+    Count count = 0;
+    const auto result = std::from_chars(word.data(), end, count);
+    destination = count;
+    if (result.ec != std::errc{} || result.ptr != end || count < 1) {
       throw failure("{} takes a whole number from 1, not {}", name, in_quotes(word));
     }
   };
   return app.add_option_function<std::string>(name, parse, help)->type_name("N");
+}
+
+enum class Zero { allowed, refused };
+
+/// An option whose value is a number that is not negative.
+CLI::Option* add_amount(CLI::App& app, const std::string& name, std::optional<double>& destination,
+                        Zero zero, const std::string& type, const std::string& help) {
+  const auto parse = [=, &destination](const std::string& word) {
+    const std::optional<table::Number> number = table::parse_number(word);
+    if (!number || number->nearest < 0 || (number->nearest == 0 && zero == Zero::refused)) {
+      throw failure("{} takes a number {} 0, such as 0.5, not {}", name,
+                    zero == Zero::refused ? "above" : "from", in_quotes(word));
+    }
+    destination = number->nearest;
+  };
+  return app.add_option_function<std::string>(name, parse, help)->type_name(type);
 }
 
 /// An empty value, as from an unset shell variable, must not pass for no option at all.
@@ -88,7 +109,8 @@ void add_common_options(CLI::App& app, Verb verb, Request& request) {
   add_choice<Kind>(app, "--as", request.kind, {{"table", Kind::table}, {"raster", Kind::raster}},
                    "What the input is (default: by its extension)");
   add_text(app, "--json", request.json, "FILE", "The summary as JSON; - is standard output");
-  add_count(app, "--threads", request.threads, "How many threads to use (default: all cores)");
+  add_count<unsigned>(app, "--threads", request.threads,
+                      "How many threads to use (default: all cores)");
   app.add_flag("--quiet", request.quiet, "No summary on standard error");
 }
 
@@ -102,6 +124,29 @@ void add_table_options(CLI::App& app, Verb verb, Request& request) {
   app.add_flag("--depths", request.depths, "The values are measured downward");
 }
 
+void add_raster_options(CLI::App& app, Verb verb, Request& request) {
+  app.option_defaults()->group(rasters);
+  add_choice<unsigned>(app, "--connectivity", request.connectivity, {{"8", 8}, {"4", 4}},
+                       "How many neighbours a cell has (default: 8)");
+  add_text(app, "--sinks", request.sinks, "FILE",
+           "More outlets: the non-zero cells of a raster on the same grid");
+  add_amount(app, "--max-depth", request.max_depth, Zero::allowed, "D",
+             "Pits deeper than this are real, and stay");
+  add_amount(app, "--min-slope", request.min_slope, Zero::allowed, "S",
+             "The least fall at each step, as height over distance");
+  app.add_flag("--strict", request.strict,
+               "No level stretches: the least slope that the type can hold");
+  add_amount(app, "--z-factor", request.z_factor, Zero::refused, "F",
+             "Converts heights to the unit of distance");
+  if (verb != Verb::carve) return;
+  add_count<std::uint64_t>(app, "--max-cells", request.max_cells,
+                           "One cut lowers at most this many cells");
+  app.add_flag("--fill-rest", request.fill_rest,
+               "Where a limit forbids the cut, raise the ground too");
+  app.add_flag("--fill-pits", request.fill_pits,
+               "First raise one-cell pits to their lowest neighbour");
+}
+
 void add_command(CLI::App& program, const Command& command, Request& request) {
   CLI::App& app = *program.add_subcommand(command.name, command.purpose);
   app.footer(fmt::format("Examples:\n{}", command.examples));
@@ -110,6 +155,7 @@ void add_command(CLI::App& program, const Command& command, Request& request) {
   } else {
     add_common_options(app, command.verb, request);
     add_table_options(app, command.verb, request);
+    add_raster_options(app, command.verb, request);
   }
   app.callback([&] {
     request.verb = command.verb;

@@ -1,6 +1,7 @@
 // What the command line asks for.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,17 @@ struct Request {
   std::optional<Kind> kind;
   unsigned threads = 0;
   bool quiet = false;
+
+  // Rasters
+  unsigned connectivity = 8;
+  std::string sinks;
+  std::optional<double> max_depth;
+  std::optional<double> min_slope;
+  std::optional<double> z_factor;
+  bool strict = false;
+  std::optional<std::uint64_t> max_cells;
+  bool fill_rest = false;
+  bool fill_pits = false;
 
   // Tables
   std::string column;

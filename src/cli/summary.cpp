@@ -59,11 +59,28 @@ std::string to_text(const Summary& summary, Verb verb) {
   std::string text = printable(summary.subject) + "\n";
   if (verb == Verb::check) {
     if (summary.undrained == 0) return text + "  It drains.\n";
+    if (summary.raised.cells == 0)
+      return text + "  It drains, counting its deep pits as outlets.\n";
     return text + to_text(summary.raised, "It does not drain. Water stays on", summary);
   }
   if (verb == Verb::fill || summary.raised.cells > 0)
     text += to_text(summary.raised, "Raised", summary);
   if (verb == Verb::carve) text += to_text(summary.lowered, "Lowered", summary);
+  return text;
+}
+
+std::string warnings(const Summary& summary, Verb verb) {
+  std::string text;
+  if (verb != Verb::check && summary.undrained > 0) {
+    text += fmt::format("spillpoint: warning: the limits leave {} of {} {} undrained{}\n",
+                        summary.undrained, summary.cells, summary.cell_noun,
+                        verb == Verb::carve ? "; --fill-rest would drain them" : "");
+  }
+  if (summary.slope_cut_past_limit) {
+    text += fmt::format(
+        "spillpoint: warning: the slope needed a cut of {}, which is past --max-depth\n",
+        readable(summary.lowered.max, summary.height_unit));
+  }
   return text;
 }
 

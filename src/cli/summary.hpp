@@ -24,6 +24,7 @@ struct Summary {
   Change raised;
   Change lowered;
   std::uint64_t undrained = 0;
+  bool slope_cut_past_limit = false;
 
   std::string subject;  // The input, and what was assumed about it.
   std::string cell_noun = "cells";
@@ -44,5 +45,8 @@ class JsonOutput {
 };
 
 std::string to_text(const Summary& summary, Verb verb);
+
+/// What must be said even with --quiet: the result is not all that the verb promises.
+std::string warnings(const Summary& summary, Verb verb);
 
 }  // namespace spillpoint::cli

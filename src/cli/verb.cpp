@@ -66,7 +66,8 @@ bool run_verb(const Request& request) {
   require_separate_outputs(request, kind);
   const Summary summary = kind == Kind::table ? run_on_table(request) : run_on_raster(request);
   if (!request.quiet) std::fputs(to_text(summary, request.verb).c_str(), stderr);
-  return summary.undrained == 0;
+  std::fputs(warnings(summary, request.verb).c_str(), stderr);
+  return summary.raised.cells == 0;
 }
 
 }  // namespace spillpoint::cli

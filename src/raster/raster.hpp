@@ -25,6 +25,7 @@ struct Geometry {
   std::string unit;  // Empty if unknown.
   /// From the band's unit to `unit` where both are known, else 1.
   double z_factor = 1;
+  bool sheared = false;
 };
 
 struct Description {
@@ -42,8 +43,13 @@ struct Description {
   std::vector<std::string> files;
 };
 
-/// A byte a cell, non-zero where it is hidden; or empty.
+/// A byte a cell, non-zero where it is marked; or empty.
 using Mask = std::vector<std::uint8_t>;
+
+struct Sinks {
+  Mask cells;
+  std::vector<std::string> files;
+};
 
 struct Destination {
   std::string name;  // For messages.
@@ -61,12 +67,15 @@ class Raster {
   /// Returns the cells that the file hides, unless NaN and the exact nodata value account for them.
   virtual Mask read(void* cells) = 0;
 
+  /// The valid, non-zero cells of another raster, which must be on this one's grid.
+  virtual Sinks read_sinks(const std::string& path) = 0;
+
   /// Fails if no format that can be written has this file's extension.
   virtual void require_format(const std::string& name) const = 0;
 
-  /// Writes `cells` with this raster's type, nodata, mask, georeferencing, scale, offset and unit.
-  /// Fails if the format does not hold them exactly.
-  virtual void write_like(const void* cells, const Destination& destination) = 0;
+  /// Writes `cells` with this raster's nodata, mask, georeferencing, scale, offset and unit. `type`
+  /// is this raster's or a float. Fails if the format does not hold them exactly.
+  virtual void write_like(const void* cells, Cell type, const Destination& destination) = 0;
 
   /// The side files of an older raster of this name, which would be wrong for a new one.
   [[nodiscard]] virtual std::vector<std::string> side_files(const std::string& name) const = 0;

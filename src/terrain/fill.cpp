@@ -34,7 +34,8 @@ class JoinedTiles {
       summaries[index] = worker.summariser->summarise(tile(index), arena);
       routes_[index] = worker.summariser->routes(arena);
     });
-    levels_ = join<Key>({summaries.data(), tiling_.down(), tiling_.across()}, arenas_);
+    levels_ = join<Key>({summaries.data(), tiling_.down(), tiling_.across()},
+                        options.connectivity == 8, arenas_);
   }
 
   void finish_into(GridView<T> result) {

@@ -1,5 +1,5 @@
-// The fill of a terrain that is in memory: summarise each tile, join, and finish each tile.
-// docs/terrains.md describes the method.
+// The level fill of a terrain that is in memory: summarise each tile, join, and finish each tile.
+// docs/architecture.md describes the method.
 #pragma once
 
 #include <functional>

@@ -16,6 +16,6 @@ using Levels = std::vector<std::span<const Key>>;
 
 /// Uses as many threads as there are `arenas`, where the result lives.
 template <typename Key>
-Levels<Key> join(GridView<const TileSummary<Key>> tiles, std::span<Arena> arenas);
+Levels<Key> join(GridView<const TileSummary<Key>> tiles, bool diagonals, std::span<Arena> arenas);
 
 }  // namespace spillpoint::terrain

@@ -12,7 +12,7 @@ using Bank = std::span<Spill<Key, Terminal>>;
 
 /// Writes the passes between two facing banks, at most two a cell, and returns their end.
 template <typename Key>
-Pass<Key, Terminal>* sew(Bank<Key> one, Bank<Key> other, Pass<Key, Terminal>* end) {
+Pass<Key, Terminal>* sew(Bank<Key> one, Bank<Key> other, bool diagonals, Pass<Key, Terminal>* end) {
   // Of a run of passes between the same two terminals, only the lowest is kept.
   Pass<Key, Terminal> run = {std::max(one[0].height, other[0].height), one[0].node, other[0].node};
   for (std::size_t i = 1; i < one.size(); ++i) {
@@ -23,6 +23,7 @@ Pass<Key, Terminal>* sew(Bank<Key> one, Bank<Key> other, Pass<Key, Terminal>* en
     run = {std::min(height, run_ends ? height : run.height), one[i].node, other[i].node};
   }
   *end++ = run;
+  if (!diagonals) return end;
 
   // A diagonal matters only where both other cells of its square are higher than its ends.
   const auto add_if_lower = [&](std::size_t here, std::size_t there) {
@@ -45,7 +46,7 @@ class Merger {
   using Side = typename Summary::Rim Summary::*;
 
  public:
-  explicit Merger(GridView<const Summary> parts) : parts_(parts) {
+  Merger(GridView<const Summary> parts, bool diagonals) : parts_(parts), diagonals_(diagonals) {
     for (std::size_t part = 0; part < parts.rows() * parts.columns(); ++part) {
       numbers_.push_back(scratch_.take<Terminal>(at(part).terminals));
       std::ranges::fill(numbers_.back(), unnumbered);
@@ -105,11 +106,11 @@ class Merger {
     }
     for (std::size_t row = 1; row < parts_.rows(); ++row) {
       end = sew<Key>(row_bank(row - 1, &Summary::bottom, scratch_),
-                     row_bank(row, &Summary::top, scratch_), end);
+                     row_bank(row, &Summary::top, scratch_), diagonals_, end);
     }
     for (std::size_t column = 1; column < parts_.columns(); ++column) {
       end = sew<Key>(column_bank(column - 1, &Summary::right, scratch_),
-                     column_bank(column, &Summary::left, scratch_), end);
+                     column_bank(column, &Summary::left, scratch_), diagonals_, end);
     }
     const auto let_out = [&](Bank<Key> edge) {
       for (const auto cell : edge) *end++ = {cell.height, cell.node, outside};
@@ -143,6 +144,7 @@ class Merger {
   }
 
   GridView<const Summary> parts_;
+  bool diagonals_;
   Arena scratch_;
   std::vector<std::span<Terminal>> numbers_;  // By part and terminal.
   Terminal count_ = outside + 1;
@@ -152,11 +154,14 @@ class Merger {
 }  // namespace
 
 template <typename Key>
-Merged<Key> merge(GridView<const TileSummary<Key>> parts, OpenSides open, Arena& arena) {
-  return Merger<Key>(parts).run(open, arena);
+Merged<Key> merge(GridView<const TileSummary<Key>> parts, OpenSides open, bool diagonals,
+                  Arena& arena) {
+  return Merger<Key>(parts, diagonals).run(open, arena);
 }
 
-template Merged<std::int32_t> merge(GridView<const TileSummary<std::int32_t>>, OpenSides, Arena&);
-template Merged<std::int64_t> merge(GridView<const TileSummary<std::int64_t>>, OpenSides, Arena&);
+template Merged<std::int32_t> merge(GridView<const TileSummary<std::int32_t>>, OpenSides, bool,
+                                    Arena&);
+template Merged<std::int64_t> merge(GridView<const TileSummary<std::int64_t>>, OpenSides, bool,
+                                    Arena&);
 
 }  // namespace spillpoint::terrain

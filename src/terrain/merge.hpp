@@ -25,6 +25,7 @@ struct OpenSides {
 /// Parts in a row are equally tall, and parts in a column equally wide. The result lives in
 /// `arena`.
 template <typename Key>
-Merged<Key> merge(GridView<const TileSummary<Key>> parts, OpenSides open, Arena& arena);
+Merged<Key> merge(GridView<const TileSummary<Key>> parts, OpenSides open, bool diagonals,
+                  Arena& arena);
 
 }  // namespace spillpoint::terrain

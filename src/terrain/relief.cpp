@@ -54,10 +54,11 @@ HWY_INLINE Bytes course(Bytes receiver) {
 }
 
 /// Whether ring::group_starts has two bits or more.
-HWY_INLINE auto is_saddle(Bytes lower) {
+HWY_INLINE auto is_saddle(Bytes lower, Bytes open) {
   const Bytes sides = only(lower, ring::sides);
   const Bytes next_sides = hn::Or(hn::ShiftRight<1>(sides), hn::ShiftLeft<7>(sides));
-  const Bytes bridged = hn::Or(lower, hn::And(hn::Add(sides, sides), next_sides));
+  const Bytes corners = hn::And(hn::Add(sides, sides), next_sides);
+  const Bytes bridged = hn::Or(hn::And(lower, open), hn::And(corners, hn::Or(lower, open)));
   const Bytes starts = hn::AndNot(rotate_left(bridged), bridged);
   return hn::Ne(starts, first_of(starts));
 }
@@ -122,8 +123,12 @@ HWY_INLINE void compare_row(const Key* keys, std::size_t columns, Bits* HWY_REST
 template <typename Key>
 class Survey {
  public:
-  Survey(Relief<Key>& relief, std::size_t rows, std::size_t columns)
-      : relief_(relief), rows_(rows), columns_(columns), width_((columns + 63) / 64 * 64) {
+  Survey(Relief<Key>& relief, std::size_t rows, std::size_t columns, Bits open)
+      : relief_(relief),
+        rows_(rows),
+        columns_(columns),
+        width_((columns + 63) / 64 * 64),
+        open_(open) {
     std::fill_n(inside_.begin(), columns, Bits{0xFF});
     inside_[0] &= ~ring::leftward;
     inside_[columns - 1] &= ~ring::rightward;
@@ -137,6 +142,7 @@ class Survey {
     compare_row(relief_.keys + row * tile_columns, width_, later);
 
     const Bits rows_inside = ~((row == 0 ? ring::above : 0) | (row + 1 == rows_ ? ring::below : 0));
+    const Bytes open = hn::Set(bytes, open_);
     Bits* lower_row = relief_.lower + row * tile_columns;
     Bits* receiver_row = &receivers_[row % 2][margin];
     std::uint8_t* pits = flags(Flag::pit, row);
@@ -152,9 +158,9 @@ class Survey {
       const Bytes lower =
           hn::And(hn::Or(hn::LoadU(bytes, later + i), earlier), only(inside, rows_inside));
       hn::StoreU(lower, bytes, lower_row + i);
-      hn::StoreU(receiver(lower), bytes, receiver_row + i);
-      store_flags(hn::AndNot(is_none(inside), is_none(lower)), pits, i);
-      store_flags(is_saddle(lower), saddles, i);
+      hn::StoreU(receiver(hn::And(lower, open)), bytes, receiver_row + i);
+      store_flags(hn::AndNot(is_none(inside), is_none(hn::And(lower, open))), pits, i);
+      store_flags(is_saddle(lower, open), saddles, i);
     }
   }
 
@@ -237,6 +243,7 @@ class Survey {
   std::size_t rows_;
   std::size_t columns_;
   std::size_t width_;  // The columns, rounded up to whole vectors and whole words of flags.
+  Bits open_;
   alignas(64) std::array<Bits, tile_columns> inside_{};  // By column, the neighbours in the tile.
   alignas(64) TwoRows later_{};
   alignas(64) TwoRows receivers_{};
@@ -246,7 +253,7 @@ class Survey {
 template <typename T>
 void survey(const Tile<T>& tile, Relief<KeyOf<T>>& relief) {
   const std::size_t rows = tile.ground.rows();
-  Survey<KeyOf<T>> passes(relief, rows, tile.ground.columns());
+  Survey<KeyOf<T>> passes(relief, rows, tile.ground.columns(), ring::open(tile.diagonals));
   bool real_bottom = false;
   for (std::size_t row = 0; row < rows + 2; ++row) {
     prefetch_row(tile.ground, row + prefetch_distance);

@@ -47,15 +47,20 @@ constexpr std::uint8_t course(Bits receiver) {
   return (receiver | receiver >> 4 | receiver >> 5) & 0xF;
 }
 
-/// Adds each corner between two lower sides, which touch across it. Then every run of set bits is
-/// one group of touching lower neighbours.
-constexpr Bits bridged(Bits lower) {
-  const Bits lower_sides = lower & sides;
-  return lower | (std::rotl(lower_sides, 1) & std::rotr(lower_sides, 1));
+/// The neighbours that water may move to.
+constexpr Bits open(bool diagonals) {
+  return diagonals ? 0xFF : sides;
 }
 
-constexpr Bits group_starts(Bits lower) {
-  return bridged(lower) & ~std::rotl(bridged(lower), 1);
+/// The lower neighbours, such that every run of set bits is one group that touches. Two lower sides
+/// touch across their corner if there are diagonals, and otherwise only through a lower corner.
+constexpr Bits bridged(Bits lower, Bits open) {
+  const Bits lower_sides = lower & sides;
+  return (lower & open) | (std::rotl(lower_sides, 1) & std::rotr(lower_sides, 1) & (lower | open));
+}
+
+constexpr Bits group_starts(Bits lower, Bits open) {
+  return bridged(lower, open) & ~std::rotl(bridged(lower, open), 1);
 }
 
 /// The steps from a cell to where it drains, and into each other group of lower neighbours.
@@ -64,11 +69,11 @@ struct Exits {
   std::array<std::int16_t, 4> others;  // Up to three, and then 0.
 };
 
-constexpr Exits exits_of(Bits lower) {
-  Exits exits{static_cast<std::int16_t>(offset(receiver(lower))), {}};
-  Bits starts = group_starts(lower);
+constexpr Exits exits_of(Bits lower, Bits open) {
+  Exits exits{static_cast<std::int16_t>(offset(receiver(lower & open))), {}};
+  Bits starts = group_starts(lower, open);
   if (starts == 0) return exits;
-  Bits own_start = receiver(lower);
+  Bits own_start = receiver(lower & open);
   while ((own_start & starts) == 0) own_start = std::rotr(own_start, 1);
   starts ^= own_start;
   for (std::int16_t& other : exits.others) {
@@ -78,11 +83,14 @@ constexpr Exits exits_of(Bits lower) {
   return exits;
 }
 
-/// exits_of, for every byte.
-inline constexpr std::array<Exits, 256> exits = [] {
-  std::array<Exits, 256> table{};
-  for (std::size_t lower = 0; lower < table.size(); ++lower) table[lower] = exits_of(lower);
-  return table;
+/// exits_of for every byte, without diagonals and with them.
+inline constexpr auto exits = [] {
+  std::array<std::array<Exits, 256>, 2> tables{};
+  for (const bool diagonals : {false, true}) {
+    for (std::size_t lower = 0; lower < 256; ++lower)
+      tables[diagonals][lower] = exits_of(lower, open(diagonals));
+  }
+  return tables;
 }();
 
 }  // namespace spillpoint::terrain::ring

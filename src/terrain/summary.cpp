@@ -38,22 +38,14 @@ template <typename T>
 TileSummary<Key> Summariser<Key>::summarise(const Tile<T>& tile, Arena& arena) {
   rows_ = tile.ground.rows();
   columns_ = tile.ground.columns();
+  exits_ = ring::exits[tile.diagonals].data();
   survey_relief(target_, tile, relief_);
 
   TileSummary<Key> summary;
   find_pits_of_seeds();
   number_basins(summary, arena);
   add_saddle_passes();
-  // Missing cells mostly reach the outside through their key alone. Where real ground shares that
-  // key, each needs a pass of its own.
-  if (!relief_.bottom_is_missing && !(tile.nodata.empty() && tile.missing.empty())) {
-    for (std::size_t row = 0; row < rows_; ++row) {
-      const auto missing = tile.missing_in_row(row);
-      for (std::size_t column = 0; column < columns_; ++column) {
-        if (missing[column] != 0) add_outlet(row * tile_columns + column);
-      }
-    }
-  }
+  add_outlet_passes(tile);
   spills_ = graph_.contract({passes_, pass_count_}, basin_count_, summary.terminals);
   summary.tree = graph_.tree_of_fixed(summary.terminals, arena);
   return summary;
@@ -64,7 +56,7 @@ void Summariser<Key>::find_pits_of_seeds() {
   std::iota(seed_links_, seed_links_ + relief_.pit_count, std::uint16_t{0});
   for (std::size_t turn = relief_.pit_count; turn < relief_.seed_count; ++turn) {
     const int cell = relief_.seeds[turn];
-    seed_links_[turn] = relief_.labels[cell + ring::exits[relief_.lower[cell]].receiver];
+    seed_links_[turn] = relief_.labels[cell + exits_[relief_.lower[cell]].receiver];
   }
   point_to_roots(seed_links_, relief_.pit_count, relief_.seed_count, pending_);
 }
@@ -121,19 +113,31 @@ void Summariser<Key>::add_saddle_passes() {
   auto* end = passes_;
   for (std::size_t group = 0, left = relief_.saddle_count; left > 0; ++group) {
     for (const std::ptrdiff_t cell : std::span(saddles, left)) {
-      const int step = ring::exits[lower[cell]].others[group];
+      const int step = exits_[lower[cell]].others[group];
       *end++ = {keys[cell], basins[labels[cell]], basins[labels[cell + step]]};
     }
     left = keep_if(saddles, left,
-                   [&](Position cell) { return ring::exits[lower[cell]].others[group + 1] != 0; });
+                   [&](Position cell) { return exits_[lower[cell]].others[group + 1] != 0; });
   }
   pass_count_ = end - passes_;
 }
 
+/// An outlet is a pass to the outside at its own height. Missing cells need none, since their key
+/// says it, unless real ground shares that key.
 template <typename Key>
-void Summariser<Key>::add_outlet(Position cell) {
-  const Basin basin = seed_links_[relief_.labels[cell]];
-  passes_[pass_count_++] = {relief_.keys[cell], basin, outside};
+template <typename T>
+void Summariser<Key>::add_outlet_passes(const Tile<T>& tile) {
+  const bool with_missing =
+      !relief_.bottom_is_missing && !(tile.nodata.empty() && tile.missing.empty());
+  if (!with_missing && tile.sinks.empty()) return;
+  for (std::size_t row = 0; row < rows_; ++row) {
+    auto outlets = with_missing ? tile.missing_in_row(row) : decltype(tile.missing_in_row(row)){};
+    for (std::size_t i = 0; i < tile.sinks.columns(); ++i) outlets[i] |= tile.sinks(row, i) != 0;
+    each_flag(outlets, [&](std::size_t column) {
+      const std::size_t cell = row * tile_columns + column;
+      passes_[pass_count_++] = {relief_.keys[cell], seed_links_[relief_.labels[cell]], outside};
+    });
+  }
 }
 
 template <typename Key>

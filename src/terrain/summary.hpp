@@ -57,7 +57,8 @@ class Summariser {
   void find_pits_of_seeds();
   void number_basins(TileSummary<Key>& summary, Arena& arena);
   void add_saddle_passes();
-  void add_outlet(Position cell);
+  template <typename T>
+  void add_outlet_passes(const Tile<T>& tile);
 
   Target target_;
   Relief<Key> relief_;
@@ -67,6 +68,7 @@ class Summariser {
   Basin* basin_of_pit_;
   typename Graph::Pass* passes_;
 
+  const ring::Exits* exits_ = nullptr;
   std::size_t rows_ = 0;
   std::size_t columns_ = 0;
   std::size_t basin_count_ = 0;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 #include <span>
 
@@ -41,6 +42,31 @@ template <typename T>
 GridView<T> crop(GridView<T> grid, const Window& window) {
   if (grid.empty()) return {};
   return {&grid(window.top, window.left), window.rows, window.columns, grid.stride()};
+}
+
+template <typename T>
+void copy_cells(GridView<const T> from, GridView<T> to) {
+  if (from.data() == to.data()) return;
+  for (std::size_t row = 0; row < from.rows(); ++row)
+    std::ranges::copy(from.row(row), to.row(row).begin());
+}
+
+template <typename T>
+GridView<T> copy_of(GridView<const T> grid, Arena& arena) {
+  const GridView<T> copy(arena.take<T>(grid.rows() * grid.columns()).data(), grid.rows(),
+                         grid.columns());
+  copy_cells(grid, copy);
+  return copy;
+}
+
+/// Visits the positions of the ones among zeros.
+template <typename Visit>
+void each_flag(std::span<const std::uint8_t> flags, Visit visit) {
+  for (std::size_t i = 0; const void* found = std::memchr(flags.data() + i, 1, flags.size() - i);
+       ++i) {
+    i = static_cast<const std::uint8_t*>(found) - flags.data();
+    visit(i);
+  }
 }
 
 constexpr std::size_t prefetch_distance = 4;
@@ -83,8 +109,10 @@ struct Tile {
   Tile(GridView<const T> terrain, const TerrainOptions<T>& options, const Window& window)
       : ground(crop(terrain, window)),
         missing(crop(options.missing, window)),
+        sinks(crop(options.sinks, window)),
         nodata(options.nodata),
-        depths(options.depths) {}
+        depths(options.depths),
+        diagonals(options.connectivity == 8) {}
 
   /// Which cells of a row are missing, found in loops that the compiler can vectorise.
   [[nodiscard]] std::array<std::uint8_t, tile_columns> missing_in_row(std::size_t row) const {
@@ -109,8 +137,10 @@ struct Tile {
 
   GridView<const T> ground;
   GridView<const std::uint8_t> missing;
+  GridView<const std::uint8_t> sinks;
   std::span<const T> nodata;
   bool depths;
+  bool diagonals;
 };
 
 }  // namespace spillpoint::terrain

@@ -110,7 +110,3 @@ def test_as_overrides_the_extension():
     Path("heights.log").write_text("z\n1\n2\n")
     run("check", "heights.log", "--as", "table", status=1)
     run("check", write("dem.csv", FILLED_BOWL), "--as", "raster")
-
-
-def test_carve_says_that_it_takes_tables_only():
-    assert "tables only" in error("carve", write("in.tif", BOWL), "-o", "out.tif")

@@ -69,6 +69,13 @@ std::optional<T> nodata_of(GDALRasterBand& band) {
 
 }  // namespace
 
+GDALRasterBand& first_band(GDALDataset& dataset, const std::string& name) {
+  if (dataset.GetRasterCount() > 0) return *dataset.GetRasterBand(1);
+  const char* part = dataset.GetMetadataItem("SUBDATASET_1_NAME", "SUBDATASETS");
+  if (part == nullptr) throw failure("{}: it has no bands", name);
+  throw failure("{}: it holds several rasters; name one as the input, such as {}", name, part);
+}
+
 bool has_mask_band(GDALRasterBand& band) {
   const int flags = band.GetMaskFlags();
   return flags != GMF_ALL_VALID && flags != GMF_NODATA;

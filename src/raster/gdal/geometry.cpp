@@ -88,6 +88,20 @@ class Ellipsoid {
 
 }  // namespace
 
+/// Text headers round the transform, so the corners may move by a thousandth of a cell.
+bool same_place(GDALDataset& wanted, GDALDataset& found) {
+  std::array<double, 6> one{};
+  std::array<double, 6> other{};
+  if (wanted.GetGeoTransform(one.data()) != CE_None) return true;
+  if (found.GetGeoTransform(other.data()) != CE_None) return false;
+  const double cell = std::min(std::hypot(one[1], one[4]), std::hypot(one[2], one[5]));
+  const std::array<int, 3> extents = {1, wanted.GetRasterXSize(), wanted.GetRasterYSize()};
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    if (!(std::abs(one[i] - other[i]) * extents[i % 3] <= cell / 1000)) return false;
+  }
+  return true;
+}
+
 Geometry measure_cells(GDALDataset& dataset, const std::string& height_unit) {
   std::array<double, 6> transform{};
   const bool placed = dataset.GetGeoTransform(transform.data()) == CE_None;
@@ -96,6 +110,7 @@ Geometry measure_cells(GDALDataset& dataset, const std::string& height_unit) {
   const double area = std::abs(x_by_column * y_by_row - x_by_row * y_by_column);
 
   Geometry geometry;
+  geometry.sheared = std::abs(x_by_column * x_by_row + y_by_column * y_by_row) > 1e-6 * area;
   geometry.rows.assign(dataset.GetRasterYSize(), {std::hypot(x_by_column, y_by_column),
                                                   std::hypot(x_by_row, y_by_row), area});
   const OGRSpatialReference* crs = placed ? dataset.GetSpatialRef() : nullptr;

@@ -1,18 +1,10 @@
 #include <filesystem>
 
-#include "files/errors.hpp"
 #include "raster/gdal/parts.hpp"
 #include "raster/gdal/session.hpp"
 
 namespace spillpoint::raster {
 namespace {
-
-GDALRasterBand& first_band(GDALDataset& dataset, const std::string& name) {
-  if (dataset.GetRasterCount() > 0) return *dataset.GetRasterBand(1);
-  const char* part = dataset.GetMetadataItem("SUBDATASET_1_NAME", "SUBDATASETS");
-  if (part == nullptr) throw failure("{}: it has no bands", name);
-  throw failure("{}: it holds several rasters; name one as the input, such as {}", name, part);
-}
 
 class GdalRaster final : public Raster {
  public:
@@ -26,10 +18,12 @@ class GdalRaster final : public Raster {
 
   Mask read(void* cells) override { return read_cells(band_, description_, name_, cells); }
 
+  Sinks read_sinks(const std::string& path) override { return raster::read_sinks(*dataset_, path); }
+
   void require_format(const std::string& name) const override { driver_for(name); }
 
-  void write_like(const void* cells, const Destination& destination) override {
-    write_cells(band_, description_, cells, destination);
+  void write_like(const void* cells, Cell type, const Destination& destination) override {
+    write_cells(band_, description_, cells, type, destination);
   }
 
   [[nodiscard]] std::vector<std::string> side_files(const std::string& name) const override {

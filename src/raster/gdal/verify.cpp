@@ -43,20 +43,6 @@ class RowReader {
   std::vector<std::uint8_t> visible_;
 };
 
-/// Text headers round the transform, so the corners may move by a thousandth of a cell.
-bool same_place(GDALDataset& wanted, GDALDataset& found) {
-  std::array<double, 6> one{};
-  std::array<double, 6> other{};
-  if (wanted.GetGeoTransform(one.data()) != CE_None) return true;
-  if (found.GetGeoTransform(other.data()) != CE_None) return false;
-  const double cell = std::min(std::hypot(one[1], one[4]), std::hypot(one[2], one[5]));
-  const std::array<int, 3> extents = {1, wanted.GetRasterXSize(), wanted.GetRasterYSize()};
-  for (std::size_t i = 0; i < one.size(); ++i) {
-    if (!(std::abs(one[i] - other[i]) * extents[i % 3] <= cell / 1000)) return false;
-  }
-  return true;
-}
-
 /// What was lost, or nothing.
 std::string find_loss(GDALRasterBand& wanted, GDALDataset& found, const std::string& name) {
   GDALRasterBand* band = found.GetRasterCount() == 1 ? found.GetRasterBand(1) : nullptr;

@@ -34,25 +34,31 @@ void copy_georeferencing(GDALDataset& from, GDALDataset& to) {
 }
 
 /// Other metadata is left behind, since statistics among it would be stale.
-GDALDatasetUniquePtr wrap(GDALRasterBand& model, const Description& description,
-                          const void* cells) {
+GDALDatasetUniquePtr wrap(GDALRasterBand& model, const Description& description, const void* cells,
+                          Cell type) {
   GDALDatasetUniquePtr dataset(
       named_driver("MEM")->Create("", model.GetXSize(), model.GetYSize(), 0, GDT_Byte, nullptr));
   CPLStringList options;
   options.SetNameValue("DATAPOINTER", fmt::format("{}", cells).c_str());
-  dataset->AddBand(model.GetRasterDataType(), options.List());
+  const bool widened = type.index() != description.nodata.index();
+  const GDALDataType as_float = std::holds_alternative<float>(type) ? GDT_Float32 : GDT_Float64;
+  dataset->AddBand(widened ? as_float : model.GetRasterDataType(), options.List());
   copy_georeferencing(*model.GetDataset(), *dataset);
 
   GDALRasterBand& band = *dataset->GetRasterBand(1);
-  GDALCopyNoDataValue(&band, &model);
+  if (!widened) {
+    GDALCopyNoDataValue(&band, &model);
+  } else if (description.has_nodata) {
+    band.SetNoDataValue(
+        std::visit([](auto value) { return static_cast<double>(value); }, description.nodata));
+  }
   if (model.GetScale() != 1 || model.GetOffset() != 0) {
     band.SetScale(model.GetScale());
     band.SetOffset(model.GetOffset());
   }
   band.SetUnitType(model.GetUnitType());
   band.SetDescription(model.GetDescription());
-  if (std::holds_alternative<std::int8_t>(description.nodata) &&
-      model.GetRasterDataType() == GDT_Byte) {
+  if (std::holds_alternative<std::int8_t>(type) && model.GetRasterDataType() == GDT_Byte) {
     band.SetMetadataItem("PIXELTYPE", "SIGNEDBYTE", "IMAGE_STRUCTURE");
   }
   if (has_mask_band(model) && dataset->CreateMaskBand(GMF_PER_DATASET) == CE_None) {
@@ -116,9 +122,9 @@ GDALDriver& driver_for(const std::string& name) {
 }
 
 void write_cells(GDALRasterBand& model, const Description& description, const void* cells,
-                 const Destination& destination) {
+                 Cell type, const Destination& destination) {
   GDALDriver& driver = driver_for(destination.name);
-  const GDALDatasetUniquePtr wrapped = wrap(model, description, cells);
+  const GDALDatasetUniquePtr wrapped = wrap(model, description, cells, type);
   check(true, destination.name, "cannot prepare it");
   CPLStringList options = creation_options(driver, model, destination.threads);
   GDALDatasetUniquePtr written(driver.CreateCopy(destination.path.c_str(), wrapped.get(), FALSE,

@@ -1,0 +1,68 @@
+"""Carving terrains: the time, and how much ground is moved."""
+
+import harness
+import numpy as np
+import richdem
+from harness import DATA, NODATA, PROGRAM, Array, Runner, duration, ratio, require, row, table
+
+
+def ours(threads: int, fill_pits: bool = False) -> Runner:
+    def work(z: Array) -> Array:
+        harness.call("ours", "carve", z, len(z), NODATA, threads, int(fill_pits))
+        return z
+
+    return Runner(work, runs_per_round=1 if fill_pits else 2)
+
+
+def richdem_breach(z: Array) -> Array:
+    grid = richdem.rdarray(z, no_data=NODATA, geotransform=(0, 1, 0, 0, 0, -1))
+    richdem.BreachDepressions(grid, in_place=True)
+    return np.asarray(grid)
+
+
+def total_change(ground: Array, runner: Runner) -> float:
+    return float(np.abs(np.asarray(runner.answer, np.float64) - ground)[ground != NODATA].sum())
+
+
+def drains(z: Array) -> bool:
+    filled = z.copy()
+    harness.call("ours", "fill", filled, len(z), NODATA, 0)
+    return bool(np.array_equal(filled, z))
+
+
+def in_memory() -> None:
+    table(
+        "Carve in memory",
+        *("Terrain", "Spillpoint", "RichDEM", "Faster by", "Two threads"),
+        *("Our change", "With `--fill-pits`", "RichDEM's change"),
+    )
+    for kind in harness.available(["hills", "coast", "mosaic", "noise", "spiral"]):
+        side, target = (2048, 1) if kind in ("noise", "spiral") else (4096, 5)
+        ground = harness.terrain(kind, side)
+        one, two, raising, peer = ours(1), ours(2), ours(2, fill_pits=True), Runner(richdem_breach)
+        harness.race(ground, [one, two, raising, peer])
+        carved = np.asarray(one.answer)
+        require(np.array_equal(carved, np.asarray(two.answer)), f"threads agree on {kind}")
+        require(drains(carved) and (carved <= ground).all(), f"{kind} is carved")
+        own, own_raising, other = (total_change(ground, r) for r in (one, raising, peer))
+        row(
+            f"{kind}, {side}²",
+            *map(duration, (one.seconds, peer.seconds)),
+            ratio(peer.seconds / one.seconds, at_least=target),
+            ratio(one.seconds / two.seconds, at_least=1),
+            f"{own:,.0f}",
+            f"{own_raising:,.0f}{'' if own_raising <= other else ' (missed)'}",
+            f"{other:,.0f}",
+        )
+
+
+def scaling() -> None:
+    table("Carve from file to file, on hills", "Size", "Time", "Peak memory")
+    output = DATA / "output.tif"
+    for side in (4096, 8192):
+        source = harness.terrain_file("hills", side)
+        command: harness.Command = [PROGRAM, "carve", source, "-o", output]
+        (seconds,) = harness.time_commands([command], 1, output)
+        allowed = side**2 * (4 + 4) / 1e6 + 100
+        peak = f"{harness.peak_bytes(command) / 1e6:.0f} MB (at most {allowed:.0f} MB)"
+        row(f"{side}²", duration(seconds), peak)

@@ -1,0 +1,63 @@
+// Further outlets, from a second raster.
+#include <ogr_spatialref.h>
+
+#include <array>
+#include <cmath>
+
+#include "files/errors.hpp"
+#include "raster/gdal/parts.hpp"
+#include "raster/gdal/session.hpp"
+
+namespace spillpoint::raster {
+namespace {
+
+std::string describe_grid(GDALDataset& dataset) {
+  std::string text =
+      fmt::format("{} × {} cells", dataset.GetRasterXSize(), dataset.GetRasterYSize());
+  if (std::array<double, 6> transform{}; dataset.GetGeoTransform(transform.data()) == CE_None) {
+    text += fmt::format(" of {} × {} from ({}, {})", transform[1], transform[5], transform[0],
+                        transform[3]);
+  }
+  const OGRSpatialReference* crs = dataset.GetSpatialRef();
+  return crs == nullptr ? text : text + " in " + crs->GetName();
+}
+
+/// A raster with no CRS is taken to be in the other's, and a vertical datum does not matter.
+bool same_crs(const OGRSpatialReference* one, const OGRSpatialReference* other) {
+  if (one == nullptr || other == nullptr) return true;
+  std::array<OGRSpatialReference, 2> flat = {*one, *other};
+  for (OGRSpatialReference& crs : flat) crs.DemoteTo2D(nullptr);
+  constexpr std::array<const char*, 3> any_axis_order = {
+      "IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES", "CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS",
+      nullptr};
+  return flat[0].IsSame(&flat[1], any_axis_order.data()) != 0;
+}
+
+}  // namespace
+
+Sinks read_sinks(GDALDataset& terrain, const std::string& path) {
+  const GDALDatasetUniquePtr dataset = open_dataset(path, path);
+  GDALRasterBand& band = first_band(*dataset, path);
+  if (band.GetXSize() != terrain.GetRasterXSize() || band.GetYSize() != terrain.GetRasterYSize() ||
+      !same_place(terrain, *dataset) ||
+      !same_crs(terrain.GetSpatialRef(), dataset->GetSpatialRef())) {
+    throw failure(
+        "{}: the sinks are on another grid: {}, and the terrain has {}; gdalwarp can move them",
+        path, describe_grid(*dataset), describe_grid(terrain));
+  }
+  const Description description = describe(band, path);
+  Sinks sinks = {Mask(description.rows * description.columns), description.files};
+  const auto find = [&]<typename T>(T nodata) {
+    std::vector<T> cells(sinks.cells.size());
+    const Mask hidden = read_cells(band, description, path, cells.data());
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const bool missing = std::isnan(cells[i]) || (description.has_nodata && cells[i] == nodata) ||
+                           (!hidden.empty() && hidden[i] != 0);
+      sinks.cells[i] = !missing && cells[i] != 0;
+    }
+  };
+  std::visit(find, description.nodata);
+  return sinks;
+}
+
+}  // namespace spillpoint::raster

@@ -1,0 +1,68 @@
+// A flood from the outlets, lowest cell first, which joins every cell to a tree. O(n log n).
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <queue>
+#include <vector>
+
+#include "terrain/pits.hpp"
+
+namespace spillpoint::terrain {
+
+template <typename T>
+using LowestFirst = std::priority_queue<CellHeight<T>, std::vector<CellHeight<T>>, std::greater<>>;
+
+template <typename T>
+struct FloodTree {
+  /// For each other pit, the cell where the flood came in. Surface::came_from leads on from it to
+  /// an outlet or a deep pit, over nothing that is too high.
+  std::vector<CellHeight<T>> entries;
+  std::vector<Cell> deep_pit_cells;
+};
+
+/// Floods `heights`, which are the surface's before any cuts. A pit that is still dry when the
+/// flood is more than `max_depth` above it has no way to lower ground within that climb: it is
+/// deep, and the flood starts from it too.
+template <typename T>
+FloodTree<T> flood(const Surface<T>& surface, const T* heights, double max_depth) {
+  std::vector<CellHeight<T>> pits = find_pits(surface);
+  std::sort(pits.begin(), pits.end());
+
+  FloodTree<T> tree;
+  LowestFirst<T> shore;
+  const auto start_from = [&](Cell cell) {
+    if (!surface.has(cell, mark::seen)) shore.push({heights[cell], cell});
+    surface.marks[cell] |= mark::seen;
+  };
+  surface.each_cell([&](Cell cell) {
+    if (surface.has(cell, mark::outlet)) start_from(cell);
+  });
+
+  for (auto pit = pits.begin(); !shore.empty();) {
+    if (pit != pits.end() && exceeds(shore.top().height, pit->height, max_depth)) {
+      if (surface.has(pit->cell, mark::pit)) {
+        take_pit(surface, pit->cell, [&](Cell cell) {
+          tree.deep_pit_cells.push_back(cell);
+          start_from(cell);
+        });
+      }
+      ++pit;
+      continue;
+    }
+    const Cell cell = shore.top().cell;
+    shore.pop();
+    if (surface.has(cell, mark::pit)) {
+      tree.entries.push_back({surface.z[cell], cell});
+      take_pit(surface, cell, [](Cell) {});
+    }
+    surface.each_neighbour(cell, [&](Cell next, unsigned direction) {
+      if (surface.has(next, mark::seen)) return;
+      surface.reach(next, direction);
+      shore.push({heights[next], next});
+    });
+  }
+  return tree;
+}
+
+}  // namespace spillpoint::terrain

@@ -1,0 +1,59 @@
+// New heights: ones that are not copied from the ground, and so must be chosen with care.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <span>
+#include <stdexcept>
+
+namespace spillpoint::terrain {
+
+enum class Toward { down = -1, up = 1 };
+
+/// The first value from `height` on that a valid cell may take: not subnormal, which some programs
+/// read as zero, and not nodata or, for floats, so near it that GDAL would hide it.
+template <typename T>
+T usable(T height, Toward toward, std::span<const T> nodata) {
+  const int sign = static_cast<int>(toward);
+  for (bool moved = true; moved;) {
+    const T before = height;
+    if constexpr (std::is_integral_v<T>) {
+      if (std::ranges::count(nodata, height) > 0) height += sign;
+    } else {
+      constexpr T least = std::numeric_limits<T>::min();
+      if (height != 0 && std::abs(height) < least) height = height * sign > 0 ? sign * least : 0;
+      for (const T value : nodata) {
+        const T margin = std::max(std::abs(value) * T{0x1p-20}, least);
+        if (height > value - margin && height < value + margin) height = value + sign * margin;
+      }
+    }
+    moved = height != before;
+  }
+  return height;
+}
+
+/// The one meaning of a slope, for both verbs: a fall of at least `drop`, and never of nothing.
+template <typename T>
+bool falls(T high, T low, double drop) {
+  return high > low && double{high} - double{low} >= drop;
+}
+
+/// The nearest usable height that lies a fall of `drop` above or below `from`.
+template <typename T>
+T step_from(T from, Toward toward, double drop, std::span<const T> nodata) {
+  const T far = static_cast<int>(toward) * std::numeric_limits<T>::infinity();
+  const double aim = from + static_cast<int>(toward) * drop;
+  T height = std::abs(aim) <= std::numeric_limits<T>::max() ? static_cast<T>(aim) : far;
+  while (height != far &&
+         !(toward == Toward::up ? falls(height, from, drop) : falls(from, height, drop))) {
+    height = std::nextafter(height, far);
+  }
+  height = usable(height, toward, nodata);
+  if (std::isinf(height)) {
+    throw std::range_error("the slope needs heights beyond the range of the cells' type");
+  }
+  return height;
+}
+
+}  // namespace spillpoint::terrain
