@@ -11,7 +11,7 @@ def ours(threads: int, fill_pits: bool = False) -> Runner:
         harness.call("ours", "carve", z, len(z), NODATA, threads, int(fill_pits))
         return z
 
-    return Runner(work, runs_per_round=1 if fill_pits else 2)
+    return Runner(work, runs_per_round=1 if fill_pits else 3)
 
 
 def richdem_breach(z: Array) -> Array:

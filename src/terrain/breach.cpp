@@ -1,10 +1,12 @@
 #include "terrain/breach.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "support/height_types.hpp"
 #include "support/parallel.hpp"
+#include "terrain/corridor.hpp"
 #include "terrain/flood.hpp"
 
 namespace spillpoint::terrain {
@@ -12,12 +14,11 @@ namespace {
 
 constexpr std::size_t halo = 32;
 
-Window with_halo(const Window& tile, std::size_t rows, std::size_t columns) {
-  const std::size_t top = tile.top - std::min(tile.top, halo);
-  const std::size_t left = tile.left - std::min(tile.left, halo);
-  return {top, left, std::min(tile.top + tile.rows + halo, rows) - top,
-          std::min(tile.left + tile.columns + halo, columns) - left};
-}
+// A search that sees more cells than this is large. A tile leaves it to the whole grid, where it
+// goes by a corridor: much faster, and a little dearer. The first few are cheap enough to do in
+// full.
+constexpr std::size_t large_search = 1 << 12;
+constexpr std::uint64_t work_in_full = 1 << 20;
 
 /// Copies a window to `cells`, and returns the copy.
 template <typename T>
@@ -35,7 +36,7 @@ class alignas(128) TileBreacher {
   /// Returns the cuts, as cells of `whole` with their new heights.
   std::vector<CellHeight<T>> run(const Surface<T>& whole, CutLimits<T> limits, const Window& tile,
                                  unsigned effort) {
-    const Window window = with_halo(tile, whole.grid.rows(), whole.grid.columns());
+    const Window window = widened(tile, halo, whole.grid.rows(), whole.grid.columns());
     const GridView<std::uint8_t> marks =
         copy_window<std::uint8_t>(whole.mark_grid(), window, marks_);
     const Surface<T> surface(copy_window<T>(whole.grid, window, heights_), marks.data(),
@@ -55,7 +56,7 @@ class alignas(128) TileBreacher {
     for (const auto [height, cell] : pits) {
       if (!surface.has(cell, mark::pit) || surface.has(cell, mark::unknown)) continue;
       const std::size_t logged = log_.size();
-      if (search.breach(cell) != Outcome::drained)
+      if (search.breach(cell, large_search) != Outcome::drained)
         leave_for_later(surface, search.joined(), logged);
     }
 
@@ -112,6 +113,18 @@ CutLog<T> breach_tiles(const Surface<T>& surface, const CutLimits<T>& limits, un
   return cuts;
 }
 
+/// Finishes the pit that `search` found too large.
+template <typename T>
+Outcome breach_in_corridor(const Surface<T>& surface, Search<T>& search, Corridors<T>& corridors) {
+  const std::vector<Cell> pit = search.joined();
+  const Outcome outcome = search.breach(corridors.fence_way_out(pit));
+  search.spend(corridors.remove_fence());
+  if (outcome == Outcome::drained) {
+    for (const Cell cell : pit) surface.marks[cell] &= ~mark::pit;
+  }
+  return outcome;
+}
+
 /// Returns false if the effort ran out.
 template <typename T>
 bool breach_whole(const Surface<T>& surface, const CutLimits<T>& limits, unsigned effort,
@@ -123,10 +136,21 @@ bool breach_whole(const Surface<T>& surface, const CutLimits<T>& limits, unsigne
       std::max<std::uint64_t>(surface.grid.rows() * surface.grid.columns(), 1 << 14);
   Search<T> search(surface, limits, effort * cells, log);
   std::vector<bool> kept(surface.span());
+  std::optional<Corridors<T>> corridors;
+  std::size_t noted = 0;
   for (const auto [height, cell] : pits) {
     if (!surface.has(cell, mark::pit) || kept[cell]) continue;
-    const Outcome outcome = search.breach(cell);
-    if (outcome == Outcome::given_up) return false;
+    // A corridor knows nothing of the limits.
+    const std::uint64_t spare =
+        work_in_full - std::min(work_in_full, effort * cells - search.budget());
+    Outcome outcome =
+        limits.any() ? search.breach(cell) : search.breach(cell, large_search + spare);
+    if (outcome == Outcome::too_large && !limits.any()) {
+      if (!corridors) corridors.emplace(surface);
+      for (; noted < log.size(); ++noted) corridors->note_cut(log[noted].cell);
+      outcome = breach_in_corridor(surface, search, *corridors);
+    }
+    if (outcome != Outcome::drained && outcome != Outcome::kept) return false;
     if (outcome == Outcome::kept) {
       for (const Cell joined : search.joined()) kept[joined] = true;
     }

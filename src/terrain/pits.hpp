@@ -9,10 +9,17 @@
 
 namespace spillpoint::terrain {
 
+/// From one height up to a higher.
+template <typename T>
+double rise(T low, T high) {
+  if constexpr (std::is_integral_v<T> && sizeof(T) == 8) return static_cast<double>(gap(low, high));
+  return static_cast<double>(high) - static_cast<double>(low);
+}
+
 /// The one meaning of a depth limit, for both verbs: `high` is more than `limit` above `low`.
 template <typename T>
 bool exceeds(T high, T low, double limit) {
-  return high > low && static_cast<double>(gap(high, low)) > limit;
+  return high > low && rise(low, high) > limit;
 }
 
 /// Visits the inner cells that are below their earlier neighbours and not above their later ones.
@@ -49,10 +56,12 @@ std::vector<CellHeight<T>> find_pits(const Surface<T>& surface) {
   constexpr std::uint8_t drains = 1;  // A direction's bit, which is free for now.
   std::vector<CellHeight<T>> pits;
   std::vector<Cell> patch;
-  // Grows the patch until it is whole or has a way out.
+  std::vector<Cell> pending;
+  // Grows the patch until it is whole or has a way out. Depth first, it gets across a flat sooner.
   const auto has_way_out = [&](T height) {
-    for (std::size_t next = 0; next < patch.size(); ++next) {
-      const Cell cell = patch[next];
+    for (pending = patch; !pending.empty();) {
+      const Cell cell = pending.back();
+      pending.pop_back();
       for (unsigned direction = 0; direction < surface.directions; ++direction) {
         const Cell neighbour = cell + surface.steps[direction];
         if (surface.z[neighbour] > height) continue;
@@ -61,6 +70,7 @@ std::vector<CellHeight<T>> find_pits(const Surface<T>& surface) {
         if (surface.has(neighbour, mark::pit)) continue;
         surface.marks[neighbour] |= mark::pit;
         patch.push_back(neighbour);
+        pending.push_back(neighbour);
       }
     }
     return false;

@@ -6,12 +6,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <limits>
 #include <vector>
 
-#include "support/min_heap.hpp"
+#include "support/tournament.hpp"
 #include "terrain/pits.hpp"
 
 namespace spillpoint::terrain {
@@ -25,12 +26,14 @@ struct CutLimits {
   const T* uncut = nullptr;  // By Cell, the heights from which `depth` is measured.
   std::uint64_t cells = any_cells;
 
+  [[nodiscard]] bool any() const { return uncut != nullptr || cells != any_cells; }
+
   [[nodiscard]] bool too_deep(Cell cell, T height) const {
     return uncut != nullptr && exceeds(uncut[cell], height, depth);
   }
 };
 
-enum class Outcome { drained, kept, given_up };
+enum class Outcome { drained, kept, too_large, given_up };
 
 template <typename T>
 class Search {
@@ -43,7 +46,12 @@ class Search {
   /// The pit's cells, with the equal pits that it met and the cuts to them.
   [[nodiscard]] const std::vector<Cell>& joined() const { return joined_; }
 
-  Outcome breach(Cell pit) {
+  [[nodiscard]] std::uint64_t budget() const { return budget_; }
+  void spend(std::uint64_t work) { budget_ -= std::min(budget_, work); }
+
+  /// A search that has seen more than `most_seen` higher cells is too large.
+  Outcome breach(Cell pit, std::size_t most_seen = UINT32_MAX - 8) {
+    most_seen_ = most_seen;
     level_ = surface_.z[pit];
     joined_.clear();
     join(pit);
@@ -84,7 +92,8 @@ class Search {
       if (next_joined_ < joined_.size()) {
         way = {joined_[next_joined_++], 0, 0};
       } else if (!queue_.empty()) {
-        way = ways_[static_cast<std::uint32_t>(queue_.pop())];
+        if (seen_.size() > most_seen_) return Outcome::too_large;
+        way = queue_.pop();
       } else {
         return Outcome::kept;
       }
@@ -93,7 +102,6 @@ class Search {
         return Outcome::drained;
       }
       if (surface_.has(way.end, mark::unknown)) return Outcome::given_up;
-      if (ways_.size() > UINT32_MAX - 8) budget_ = 0;
       if (budget_ == 0) return Outcome::given_up;
       --budget_;
       if (expand(way, order)) return Outcome::drained;
@@ -102,37 +110,40 @@ class Search {
 
   /// Returns whether the way ends beside ground that drains, and has been cut.
   bool expand(const Way& way, Order order) {
-    const T* const z = surface_.z;
-    const T level = level_;
-    // Which neighbours are new cannot be predicted, so they are gathered without a branch.
+    // Which neighbours are new cannot be predicted, so they are sorted out without a branch. All
+    // the loads come before any store, and so none has to wait.
+    std::array<T, 8> heights;
     unsigned unseen = 0;
-    for (unsigned direction = 0; direction < 8; ++direction) {
-      unseen |= unsigned{!surface_.has(way.end + surface_.steps[direction], mark::seen)}
-                << direction;
-    }
-    for (unseen &= (1U << surface_.directions) - 1; unseen != 0; unseen &= unseen - 1) {
-      const unsigned direction = std::countr_zero(unseen);
+    unsigned higher = 0;
+    for (unsigned direction = 8; direction-- > 0;) {
       const Cell next = way.end + surface_.steps[direction];
-      if (z[next] > level) {
-        if (way.cells == limits_.cells || limits_.too_deep(next, level)) continue;
-        const double depth =
-            order == Order::cheapest ? static_cast<double>(gap(z[next], level)) : 1;
-        const auto cost = static_cast<float>(std::min(way.cost + depth, most_cost));
-        surface_.reach(next, direction);
-        // The bits of a float that is not negative sort as it does. Ties go to the earlier way.
-        queue_.push(std::uint64_t{std::bit_cast<std::uint32_t>(cost)} << 32 | ways_.size());
-        ways_.push_back({next, cost, way.cells + 1});
-        continue;
-      }
-      const bool drains = z[next] < level || !surface_.has(next, mark::pit);
+      heights[direction] = surface_.z[next];
+      unseen = 2 * unseen + !surface_.has(next, mark::seen);
+      higher = 2 * higher + (heights[direction] > level_);
+    }
+    unseen &= (1U << surface_.directions) - 1;
+
+    for (unsigned low = unseen & ~higher; low != 0; low &= low - 1) {
+      const unsigned direction = std::countr_zero(low);
+      const Cell next = way.end + surface_.steps[direction];
       cut(way.end);
-      if (drains) return true;
+      if (heights[direction] < level_ || !surface_.has(next, mark::pit)) return true;
       // An equal pit is no way out, or two could drain into each other. They go on as one.
       join(next);
       if (way.cells > 0) {
         start_again_if_cheap();
-        break;
+        return false;
       }
+    }
+    if (way.cells == limits_.cells) return false;
+    for (higher &= unseen; higher != 0; higher &= higher - 1) {
+      const unsigned direction = std::countr_zero(higher);
+      const Cell next = way.end + surface_.steps[direction];
+      if (limits_.too_deep(next, level_)) continue;
+      const double depth = order == Order::cheapest ? rise(level_, heights[direction]) : 1;
+      surface_.reach(next, direction);
+      queue_.push({next, add_cost(way.cost, depth), way.cells + 1});
+      seen_.emplace_back(next);
     }
     return false;
   }
@@ -140,17 +151,16 @@ class Search {
   /// Cells already seen may be cheaper from what was just joined. Redoing no more than a multiple
   /// of the search keeps a flat full of equal pits from being quadratic.
   void start_again_if_cheap() {
-    const std::size_t size = ways_.size() + joined_.size();
+    const std::size_t size = seen_.size() + joined_.size();
     if (redone_ + size > 4 * size) return;
     redone_ += size;
     forget_ways();
   }
 
   void forget_ways() {
-    for (const Way& way : ways_) {
-      if (surface_.z[way.end] > level_) surface_.marks[way.end] &= ~mark::seen;
-    }
-    ways_.clear();
+    for (const Cell cell : seen_)
+      surface_.marks[cell] &= surface_.z[cell] > level_ ? ~mark::seen : 0xFF;
+    seen_.clear();
     queue_.clear();
     next_joined_ = 0;
   }
@@ -168,8 +178,6 @@ class Search {
     }
   }
 
-  static constexpr double most_cost = std::numeric_limits<float>::max();
-
   Surface<T> surface_;
   CutLimits<T> limits_;
   std::uint64_t budget_;
@@ -178,8 +186,9 @@ class Search {
   T level_{};
   std::vector<Cell> joined_;  // All at level_, and seen.
   std::size_t next_joined_ = 0;
-  std::vector<Way> ways_;  // One to each higher cell that is seen.
-  MinHeap queue_;          // A way's cost above its index.
+  std::vector<Cell> seen_;  // The higher cells.
+  std::size_t most_seen_ = 0;
+  Tournament<Way> queue_;
   std::size_t redone_ = 0;
 };
 

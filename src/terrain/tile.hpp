@@ -37,6 +37,15 @@ struct Window {
   std::size_t columns;
 };
 
+/// A window with a margin, as far as a grid of `rows` by `columns` has room.
+inline Window widened(const Window& window, std::size_t margin, std::size_t rows,
+                      std::size_t columns) {
+  const std::size_t top = window.top - std::min(window.top, margin);
+  const std::size_t left = window.left - std::min(window.left, margin);
+  return {top, left, std::min(window.top + window.rows + margin, rows) - top,
+          std::min(window.left + window.columns + margin, columns) - left};
+}
+
 /// The part of a grid in a window. An empty grid stays empty.
 template <typename T>
 GridView<T> crop(GridView<T> grid, const Window& window) {

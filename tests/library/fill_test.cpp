@@ -55,11 +55,23 @@ TYPED_TEST(Fills, TheTypesExtremesAreHeightsLikeAnyOther) {
   }
 }
 
+TYPED_TEST(Fills, DeepPitsBecomeOutlets) {
+  Random random(8);
+  for (int trial = 0; trial < 60; ++trial) {
+    auto ground = random_ground<TypeParam>(random, 1 + random() % 30, 1 + random() % 30);
+    ground.rules.max_depth = draw<double>(random, {0, 1, 1.5, 4, 12}, 1)[0];
+    const auto wanted = naive_fill(with_deep_pits_as_sinks(ground, *ground.rules.max_depth));
+    ASSERT_TRUE(same_bits(filled(ground), wanted));
+    ASSERT_EQ(drains(ground.view(), ground.options()), wanted == ground.z);
+  }
+}
+
 TEST(Fill, AllTinyTerrainsMatchTheNaiveTwin) {
   const auto try_all = [](const std::vector<float>& choices, std::size_t rows,
                           std::size_t columns) {
     each_sequence(choices, rows * columns, [&](const auto& z) {
       expect_naive_fill<float>({rows, columns, z});
+      expect_naive_fill<float>({rows, columns, z, {.connectivity = 4}});
     });
   };
   try_all({0, 1, 2}, 3, 3);
@@ -108,6 +120,10 @@ TEST(Fill, TheDensestPitsAndSaddlesFitTheScratchSpace) {
       ground.z.push_back(static_cast<std::int32_t>(1000 * heights[pattern] + random() % 1000));
     }
     expect_naive_fill(ground);
+    ground.rules.connectivity = 4;
+    expect_naive_fill(ground);
+    ground.sinks.assign(ground.z.size(), 1);
+    expect_naive_fill(ground);
   }
 }
 
@@ -122,7 +138,7 @@ TEST(Fill, WorksInPlaceOnAWindowAndTouchesNothingElse) {
   EXPECT_TRUE(drains(window));
 }
 
-TEST(Fill, RefusesGridsThatDoNotMatch) {
+TEST(Fill, RefusesGridsAndOptionsThatMakeNoSense) {
   std::vector<float> z(24);
   const std::vector<std::uint8_t> mask(4);
   const GridView left(z.data(), 3, 4, 8);
@@ -130,6 +146,12 @@ TEST(Fill, RefusesGridsThatDoNotMatch) {
   EXPECT_THROW(fill(left, GridView(&z[3], 3, 4, 8)), std::invalid_argument);
   EXPECT_THROW(fill(left, GridView(&z[4], 3, 4, 2)), std::invalid_argument);
   EXPECT_THROW(fill(left, left, {.missing = {mask.data(), 2, 2}}), std::invalid_argument);
+  EXPECT_THROW(fill(left, left, {.sinks = {mask.data(), 2, 2}}), std::invalid_argument);
+  EXPECT_THROW(fill(left, left, {.connectivity = 6}), std::invalid_argument);
+  EXPECT_THROW(fill(left, left, {.max_depth = NAN}), std::invalid_argument);
+  EXPECT_THROW(fill(left, left, {.min_slope = -1}), std::invalid_argument);
+  EXPECT_THROW(fill(left, left, {.strict = true, .cell_sizes = {}}), std::invalid_argument);
+  EXPECT_THROW(fill(left, left, {.fill_pits = true}), std::invalid_argument);
   EXPECT_NO_THROW(fill(left, GridView(&z[4], 3, 4, 8)));
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <queue>
+#include <utility>
 
 #include "spillpoint/terrain.hpp"
 #include "support.hpp"
@@ -16,6 +17,7 @@ struct Ground {
   std::vector<T> z;
   TerrainOptions<T> rules = {};
   std::vector<std::uint8_t> hidden = {};
+  std::vector<std::uint8_t> sinks = {};
 
   [[nodiscard]] GridView<const T> view() const { return {z.data(), rows, columns}; }
   [[nodiscard]] GridView<T> view(std::vector<T>& cells) const {
@@ -26,7 +28,12 @@ struct Ground {
     TerrainOptions<T> all = rules;
     all.threads = threads;
     if (!hidden.empty()) all.missing = {hidden.data(), rows, columns};
+    if (!sinks.empty()) all.sinks = {sinks.data(), rows, columns};
     return all;
+  }
+
+  [[nodiscard]] Ground with(std::vector<T> heights) const {
+    return {rows, columns, std::move(heights), rules, hidden, sinks};
   }
 
   [[nodiscard]] bool missing(std::size_t cell) const {
@@ -41,10 +48,10 @@ struct Ground {
   /// Calls `visit` with each valid neighbour, and returns whether the cell is an outlet.
   template <typename Visit>
   bool each_neighbour(std::size_t cell, Visit visit) const {  // NOLINT(modernize-use-nodiscard)
-    bool outlet = false;
+    bool outlet = !sinks.empty() && sinks[cell] != 0;
     for (const int down : {-1, 0, 1}) {
       for (const int right : {-1, 0, 1}) {
-        if (down == 0 && right == 0) continue;
+        if ((down == 0 && right == 0) || (rules.connectivity == 4 && down * right != 0)) continue;
         const std::size_t row = cell / columns + down;
         const std::size_t column = cell % columns + right;
         if (row >= rows || column >= columns || missing(row * columns + column)) {
@@ -88,8 +95,69 @@ std::vector<T> naive_fill(const Ground<T>& ground) {
   return level;
 }
 
+template <typename T>
+long double distance(T one, T other) {
+  return std::abs(static_cast<long double>(one) - static_cast<long double>(other));
+}
+
+/// Whether no outlet, and nothing lower, lies within a climb of `depth`. Of equal pits that meet,
+/// the first counts as lower, and so only its first cell is deep. With a depth of 0 that finds all
+/// pits.
+template <typename T>
+bool is_deep(const Ground<T>& ground, std::size_t start, double depth) {
+  if (ground.missing(start)) return false;
+  std::vector<std::size_t> reached = {start};
+  std::vector<bool> seen(ground.z.size());
+  seen[start] = true;
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    const std::size_t cell = reached[i];
+    if (ground.above(ground.z[start], ground.z[cell]) ||
+        (ground.z[cell] == ground.z[start] && cell < start))
+      return false;
+    const bool outlet = ground.each_neighbour(cell, [&](std::size_t next) {
+      const bool too_high = ground.above(ground.z[next], ground.z[start]) &&
+                            distance(ground.z[next], ground.z[start]) > depth;
+      if (!seen[next] && !too_high) reached.push_back(next);
+      seen[next] = true;
+    });
+    if (outlet) return false;
+  }
+  return true;
+}
+
+/// The ground with every cell of its deep pits as a sink.
+template <typename T>
+Ground<T> with_deep_pits_as_sinks(const Ground<T>& ground, double depth) {
+  Ground<T> open = ground;
+  open.sinks.resize(ground.z.size());
+  for (std::size_t start = 0; start < ground.z.size(); ++start) {
+    if (!is_deep(ground, start, depth)) continue;
+    for (std::vector<std::size_t> patch = {start}; !patch.empty();) {
+      const std::size_t cell = patch.back();
+      patch.pop_back();
+      if (ground.z[cell] != ground.z[start] || std::exchange(open.sinks[cell], 1) != 0) continue;
+      ground.each_neighbour(cell, [&](std::size_t next) { patch.push_back(next); });
+    }
+  }
+  return open;
+}
+
+template <typename T>
+std::vector<T> filled(const Ground<T>& ground, unsigned threads = 1) {
+  std::vector<T> result(ground.z.size());
+  fill(ground.view(), ground.view(result), ground.options(threads));
+  return result;
+}
+
+template <typename T>
+std::vector<T> carved(const Ground<T>& ground, unsigned threads = 1) {
+  std::vector<T> result(ground.z.size());
+  carve(ground.view(), ground.view(result), ground.options(threads));
+  return result;
+}
+
 /// Waves, noise and many ties, in heights from 0 to about 100. Some have missing cells: scattered
-/// nodata, a sea, or a mask.
+/// nodata, a sea, or a mask. Some have sinks, or four neighbours.
 template <typename T>
 Ground<T> random_ground(Random& random, std::size_t rows, std::size_t columns) {
   Ground<T> ground{rows, columns, std::vector<T>(rows * columns)};
@@ -103,6 +171,9 @@ Ground<T> random_ground(Random& random, std::size_t rows, std::size_t columns) {
   const int sea = one_of({0, 0, 0, 8});
   ground.rules.nodata = {127, 126};
   ground.rules.depths = random() % 4 == 0;
+  if (random() % 3 == 0) ground.rules.connectivity = 4;
+  if (random() % 4 == 0) ground.sinks.resize(ground.z.size());
+  for (std::uint8_t& sink : ground.sinks) sink = random() % 150 == 0 ? 7 : 0;
   if (random() % 4 == 0) ground.hidden.resize(ground.z.size());
   for (std::size_t row = 0, cell = 0; row < rows; ++row) {
     for (std::size_t column = 0; column < columns; ++column, ++cell) {

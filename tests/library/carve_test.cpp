@@ -1,0 +1,279 @@
+#include <numeric>
+
+#include "ground.hpp"
+#include "terrain/breach.hpp"
+
+namespace spillpoint::tests {
+namespace {
+
+template <typename T>
+testing::AssertionResult nothing_rose(const Ground<T>& ground, const std::vector<T>& result) {
+  for (std::size_t cell = 0; cell < result.size(); ++cell) {
+    const bool lowered = !ground.missing(cell) && ground.above(ground.z[cell], result[cell]);
+    if (!same_bits<T>({result[cell]}, {lowered ? as_moved(result[cell]) : ground.z[cell]})) {
+      return testing::AssertionFailure()
+             << "cell " << cell << " went from " << +ground.z[cell] << " to " << +result[cell];
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+/// Also that the missing cells are the same ones.
+template <typename T>
+bool all_drains(const Ground<T>& ground, const std::vector<T>& result) {
+  const Ground<T> after = ground.with(result);
+  for (std::size_t cell = 0; cell < result.size(); ++cell) {
+    if (after.missing(cell) != ground.missing(cell)) return false;
+  }
+  return same_bits(naive_fill(after), result);
+}
+
+template <typename T>
+long double deepest_cut(const Ground<T>& ground, const std::vector<T>& result) {
+  long double deepest = 0;
+  for (std::size_t cell = 0; cell < result.size(); ++cell) {
+    if (ground.above(ground.z[cell], result[cell]))
+      deepest = std::max(deepest, distance(ground.z[cell], result[cell]));
+  }
+  return deepest;
+}
+
+template <typename T>
+std::size_t changed_cells(const Ground<T>& ground, const std::vector<T>& result) {
+  return std::transform_reduce(result.begin(), result.end(), ground.z.begin(), 0UL, std::plus(),
+                               std::not_equal_to());
+}
+
+template <typename T>
+std::size_t count_pits(const Ground<T>& ground) {
+  std::size_t count = 0;
+  for (std::size_t cell = 0; cell < ground.z.size(); ++cell) count += is_deep(ground, cell, 0);
+  return count;
+}
+
+/// With no effort to spend on searches, the flood does everything.
+template <typename T>
+std::vector<T> carved_with_effort(const Ground<T>& ground, unsigned effort) {
+  std::vector<T> result = ground.z;
+  {
+    terrain::Terrain<T> whole(ground.view(result), ground.options());
+    terrain::CutLimits<T> limits;
+    if (ground.rules.max_depth) limits = {*ground.rules.max_depth, whole.snapshot()};
+    limits.cells = ground.rules.max_cells.value_or(limits.cells);
+    terrain::breach(whole.surface(), limits, 1, effort);
+  }
+  return result;
+}
+
+template <typename T>
+void expect_a_plain_carve(const Ground<T>& ground) {
+  const std::vector<T> result = carved(ground);
+  ASSERT_TRUE(nothing_rose(ground, result));
+  ASSERT_TRUE(all_drains(ground, result));
+  ASSERT_TRUE(same_bits(carved(ground.with(result)), result));
+  for (const unsigned threads : {2, 5}) ASSERT_TRUE(same_bits(carved(ground, threads), result));
+  const std::vector<T> flooded = carved_with_effort(ground, 0);
+  ASSERT_TRUE(nothing_rose(ground, flooded));
+  ASSERT_TRUE(all_drains(ground, flooded));
+}
+
+template <typename T>
+Ground<T> small_ground(Random& random, int trial) {
+  return random_ground<T>(random, 1 + random() % 24, trial % 8 == 0 ? 300 : 1 + random() % 30);
+}
+
+template <typename T>
+class Carves : public testing::Test {};
+TYPED_TEST_SUITE(Carves, TerrainHeights);
+
+TYPED_TEST(Carves, NothingRisesAndEverythingDrains) {
+  Random random(10 + sizeof(TypeParam));
+  for (int trial = 0; trial < 100; ++trial)
+    expect_a_plain_carve(small_ground<TypeParam>(random, trial));
+  expect_a_plain_carve(random_ground<TypeParam>(random, 300, 520));
+}
+
+TYPED_TEST(Carves, TheTypesExtremesAreHeightsLikeAnyOther) {
+  Random random(11);
+  for (int trial = 0; trial < 200; ++trial) {
+    const auto choices = draw(random, awkward_values<TypeParam>(), 2 + random() % 8);
+    Ground<TypeParam> ground{9, 9, draw(random, choices, 81)};
+    ground.rules.nodata = draw(random, awkward_values<TypeParam>(), random() % 2);
+    ground.rules.depths = random() % 2 == 0;
+    expect_a_plain_carve(ground);
+  }
+}
+
+TYPED_TEST(Carves, ADepthLimitLeavesExactlyTheDeepPits) {
+  Random random(12 + sizeof(TypeParam));
+  for (int trial = 0; trial < 60; ++trial) {
+    auto ground = small_ground<TypeParam>(random, trial);
+    const double depth = draw<double>(random, {0, 1, 1.5, 4, 12}, 1)[0];
+    ground.rules.max_depth = depth;
+    const auto open = with_deep_pits_as_sinks(ground, depth);
+    for (const auto& result : {carved(ground), carved_with_effort(ground, 0)}) {
+      ASSERT_TRUE(nothing_rose(ground, result));
+      ASSERT_LE(deepest_cut(ground, result), depth);
+      ASSERT_TRUE(all_drains(open, result));
+      for (std::size_t cell = 0; cell < result.size(); ++cell) {
+        ASSERT_TRUE(!is_deep(ground, cell, depth) || result[cell] == ground.z[cell]);
+      }
+    }
+  }
+}
+
+TYPED_TEST(Carves, FillingTheRestDrainsEverythingWithinTheLimits) {
+  Random random(13 + sizeof(TypeParam));
+  for (int trial = 0; trial < 100; ++trial) {
+    auto ground = small_ground<TypeParam>(random, trial);
+    ground.rules.fill_rest = true;
+    ground.rules.fill_pits = trial % 2 == 0;
+    ground.rules.nodata.push_back(21);
+    if (trial % 3 != 0) ground.rules.max_depth = draw<double>(random, {0, 0.1, 1, 2.5}, 1)[0];
+    if (trial % 3 != 1) ground.rules.max_cells = 1 + random() % 4;
+    const auto result = carved(ground);
+    ASSERT_TRUE(all_drains(ground, result));
+    ASSERT_LE(deepest_cut(ground, result), ground.rules.max_depth.value_or(INFINITY));
+    ASSERT_TRUE(same_bits(carved(ground, 3), result));
+  }
+}
+
+/// The fewest cells to lower so that a pit reaches an outlet or something lower.
+std::size_t shortest_cut(const Ground<int>& ground, std::size_t pit) {
+  std::vector<std::size_t> cells(ground.z.size(), SIZE_MAX);
+  std::size_t fewest = SIZE_MAX;
+  cells[pit] = 0;
+  for (std::queue<std::size_t> queue({pit}); !queue.empty(); queue.pop()) {
+    const std::size_t cell = queue.front();
+    const bool outlet = ground.each_neighbour(cell, [&](std::size_t next) {
+      const std::size_t length = cells[cell] + ground.above(ground.z[next], ground.z[pit]);
+      if (length < cells[next]) queue.push(next);
+      cells[next] = std::min(cells[next], length);
+    });
+    if (outlet || ground.above(ground.z[pit], ground.z[cell]))
+      fewest = std::min(fewest, cells[cell]);
+  }
+  return fewest;
+}
+
+TEST(Carve, ALimitOnCellsKeepsOnlyThePitsThatNeedMore) {
+  Random random(14);
+  for (int trial = 0; trial < 300; ++trial) {
+    auto ground = small_ground<int>(random, trial);
+    const std::size_t most = 1 + random() % 5;
+    ground.rules.max_cells = most;
+    const auto after = ground.with(carved(ground));
+    for (const auto& result : {after.z, carved_with_effort(ground, 0)}) {
+      ASSERT_TRUE(nothing_rose(ground, result));
+      ASSERT_LE(changed_cells(ground, result), most * count_pits(ground));
+    }
+    for (std::size_t cell = 0; cell < after.z.size(); ++cell) {
+      ASSERT_TRUE(!is_deep(after, cell, 0) || shortest_cut(after, cell) > most) << trial;
+    }
+  }
+}
+
+TEST(Carve, ALimitOnCellsTakesTheDearerShortWay) {
+  Ground<int> ground{3, 8, std::vector<int>(24, 99)};
+  std::ranges::copy(std::array{0, 9, 9, 1, 2, 2, 2, 0}, &ground.z[8]);
+  const auto middle_row = [&](std::uint64_t most) {
+    ground.rules.max_cells = most;
+    const auto result = carved(ground);
+    return std::vector(&result[8], &result[16]);
+  };
+  EXPECT_EQ(middle_row(3), (std::vector{0, 9, 9, 1, 1, 1, 1, 0}));
+  EXPECT_EQ(middle_row(2), (std::vector{0, 1, 1, 1, 2, 2, 2, 0}));
+  ground.rules.max_depth = 50;
+  EXPECT_EQ(middle_row(1), (std::vector{0, 9, 9, 1, 2, 2, 2, 0}));
+}
+
+TEST(Carve, FillingPitsRaisesOnlyOneCellPitsThatAreNotDeep) {
+  Random random(15);
+  for (int trial = 0; trial < 200; ++trial) {
+    auto ground = small_ground<int>(random, trial);
+    if (trial % 2 == 0) ground.rules.max_depth = 3;
+    std::vector<int> raised = ground.z;
+    for (std::size_t cell = 0; cell < raised.size(); ++cell) {
+      std::optional<int> rim;
+      const bool outlet = ground.each_neighbour(cell, [&](std::size_t next) {
+        if (!rim || ground.above(*rim, ground.z[next])) rim = ground.z[next];
+      });
+      const bool is_pit = !outlet && !ground.missing(cell) && ground.above(*rim, ground.z[cell]);
+      if (is_pit && !(ground.rules.max_depth && is_deep(ground, cell, 3))) raised[cell] = *rim;
+    }
+    const std::vector<int> wanted = carved(ground.with(raised));
+    ground.rules.fill_pits = true;
+    ASSERT_EQ(carved(ground), wanted);
+  }
+}
+
+TEST(Carve, AllTinyTerrainsDrain) {
+  each_sequence<float>({0, 1, 2}, 9, [](const auto& z) {
+    const Ground<float> ground{3, 3, z};
+    ASSERT_TRUE(nothing_rose(ground, carved(ground)) && all_drains(ground, carved(ground)));
+  });
+  for (const std::size_t rows : {0, 1, 2})
+    expect_a_plain_carve<int>({rows, 3, std::vector<int>(rows * 3)});
+}
+
+TEST(Carve, WorksInPlaceOnAWindowAndTouchesNothingElse) {
+  std::vector<int> z = {7, 5, 5, 5, 0,  //
+                        7, 5, 1, 4, 0,  //
+                        7, 5, 5, 5, 0};
+  const GridView window(&z[1], 3, 3, 5);
+  carve(window, window, {.max_depth = 3, .fill_rest = true});
+  EXPECT_EQ(z, (std::vector{7, 5, 5, 5, 0, 7, 5, 1, 1, 0, 7, 5, 5, 5, 0}));
+}
+
+TEST(Carve, LargeBasinsDrainThroughCorridors) {
+  for (const unsigned connectivity : {8, 4}) {
+    Random random(16);
+    Ground<float> ground{1100, 1500, {}, {.connectivity = connectivity}};
+    for (std::size_t cell = 0; cell < ground.rows * ground.columns; ++cell) {
+      const std::size_t row = cell / ground.columns;
+      const double y = static_cast<double>(row) / 70;
+      const double x = static_cast<double>(cell % ground.columns) / 70;
+      const double roughness = static_cast<double>(random() % 100) / 100;
+      ground.z.push_back(static_cast<float>(20 * (std::sin(x) + std::sin(y)) + x + roughness));
+    }
+    expect_a_plain_carve(ground);
+  }
+}
+
+// A quadratic or recursive method would not finish these.
+
+TEST(Carve, ASpiral) {
+  expect_a_plain_carve(spiral(500));
+}
+
+TEST(Carve, AWideFlatWithScatteredEqualPits) {
+  Random random(17);
+  for (const std::size_t one_in : {8, 3000}) {
+    Ground<std::int16_t> ground{600, 600, std::vector<std::int16_t>(360000)};
+    for (std::int16_t& height : ground.z) height = random() % one_in == 0 ? 4 : 5;
+    for (std::size_t i = 0; i < 600; ++i)
+      ground.z[i] = ground.z[600 * i] = ground.z[600 * i + 599] = ground.z[359400 + i] = 900;
+    expect_a_plain_carve(ground);
+  }
+}
+
+TEST(Carve, ManyPocketsAroundOnePlain) {
+  // From each pocket, all of the plain is nearer than its own way out, and other pockets are further.
+  constexpr std::size_t size = 700;
+  Ground<double> ground{size, size, std::vector<double>(size * size, 1e6)};
+  const GridView<double> z = ground.view(ground.z);
+  for (std::size_t row = 8; row + 8 < size; ++row) std::fill_n(&z(row, 8), size - 16, 1);
+  for (std::size_t column = 8; column + 8 < size; column += 2) {
+    const double level = 1 - 1e-9 * static_cast<double>(column);
+    const std::array<double, 8> heights = {-1, -1, -1, 2.5, level, level, level, 2};
+    for (std::size_t row = 0; row < heights.size(); ++row) z(row, column) = heights[row];
+  }
+  expect_a_plain_carve(ground);
+  ground.rules.max_depth = 10;
+  const auto result = carved(ground);
+  EXPECT_TRUE(nothing_rose(ground, result) && all_drains(ground, result));
+  EXPECT_LE(deepest_cut(ground, result), 10);
+}
+
+}  // namespace
+}  // namespace spillpoint::tests

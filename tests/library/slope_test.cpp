@@ -1,0 +1,150 @@
+#include <cfloat>
+
+#include "ground.hpp"
+
+namespace spillpoint::tests {
+namespace {
+
+template <typename T>
+double drop(const Ground<T>& ground, std::size_t cell, std::size_t next) {
+  const auto& sizes = ground.rules.cell_sizes;
+  const CellSize one = sizes[cell / ground.columns % sizes.size()];
+  const CellSize other = sizes[next / ground.columns % sizes.size()];
+  const double across =
+      cell % ground.columns == next % ground.columns ? 0 : (one.width + other.width) / 2;
+  const double down =
+      cell / ground.columns == next / ground.columns ? 0 : (one.height + other.height) / 2;
+  return ground.rules.min_slope * std::hypot(across, down);
+}
+
+template <typename T>
+bool falls(const Ground<T>& ground, T high, T low, double least) {
+  return ground.above(high, low) && std::abs(double{high} - double{low}) >= least;
+}
+
+template <typename T>
+std::size_t cells_without_a_fall(const Ground<T>& ground) {
+  std::size_t count = 0;
+  for (std::size_t cell = 0; cell < ground.z.size(); ++cell) {
+    bool has_fall = ground.missing(cell);
+    const bool outlet = ground.each_neighbour(cell, [&](std::size_t next) {
+      has_fall |= falls(ground, ground.z[cell], ground.z[next], drop(ground, cell, next));
+    });
+    count += !outlet && !has_fall;
+  }
+  return count;
+}
+
+/// Starts with everything far too high, and lets cells down until none moves.
+template <typename T>
+std::vector<T> naive_sloping_fill(const Ground<T>& ground) {
+  const T top = ground.rules.depths ? -1e6 : 1e6;
+  std::vector<T> level = ground.z;
+  const auto is_inner = [&](std::size_t cell) {
+    return !ground.missing(cell) && !ground.is_outlet(cell);
+  };
+  for (std::size_t cell = 0; cell < level.size(); ++cell)
+    level[cell] = is_inner(cell) ? top : level[cell];
+  for (bool moved = true; std::exchange(moved, false);) {
+    for (std::size_t cell = 0; cell < level.size(); ++cell) {
+      if (!is_inner(cell)) continue;
+      ground.each_neighbour(cell, [&](std::size_t next) {
+        const double least = drop(ground, cell, next);
+        T height = std::nextafter(static_cast<T>(level[next] + std::copysign(least, top)), -top);
+        while (!falls(ground, height, level[next], least)) height = std::nextafter(height, 2 * top);
+        if (ground.above(ground.z[cell], height)) height = ground.z[cell];
+        if (!ground.above(level[cell], height)) return;
+        level[cell] = height;
+        moved = true;
+      });
+    }
+  }
+  return level;
+}
+
+/// At heights of several thousand, where a float's steps are coarse.
+template <typename T>
+Ground<T> sloping_ground(Random& random, std::size_t columns) {
+  Ground<T> ground = random_ground<T>(random, 1 + random() % 24, columns);
+  for (T& height : ground.z) height += height < 126 ? 5000 : 0;
+  ground.rules.min_slope = draw<double>(random, {0, 0, 1e-9, 0.001, 0.7}, 1)[0];
+  ground.rules.strict = ground.rules.min_slope == 0;
+  ground.rules.cell_sizes =
+      draw<CellSize>(random, {{1, 1}, {2, 3}, {0.5, 3}}, random() % 2 == 0 ? 1 : ground.rows);
+  return ground;
+}
+
+template <typename T>
+class Slopes : public testing::Test {};
+using Floats = testing::Types<float, double>;
+TYPED_TEST_SUITE(Slopes, Floats);
+
+TYPED_TEST(Slopes, TheFillMatchesTheNaiveTwin) {
+  Random random(20);
+  for (int trial = 0; trial < 200; ++trial) {
+    auto ground = sloping_ground<TypeParam>(random, 1 + random() % 24);
+    if (trial % 3 == 0) ground.rules.max_depth = 2;
+    const auto open = trial % 3 == 0 ? with_deep_pits_as_sinks(ground, 2) : ground;
+    ASSERT_TRUE(same_bits(filled(ground), naive_sloping_fill(open))) << trial;
+  }
+}
+
+TYPED_TEST(Slopes, ACarveFallsEverywhereAndRaisesNothing) {
+  Random random(21);
+  for (int trial = 0; trial < 300; ++trial) {
+    const auto ground =
+        sloping_ground<TypeParam>(random, trial % 10 == 0 ? 300 : 1 + random() % 24);
+    const auto after = ground.with(carved(ground));
+    ASSERT_EQ(cells_without_a_fall(after), 0U) << trial;
+    for (std::size_t cell = 0; cell < after.z.size(); ++cell) {
+      ASSERT_FALSE(ground.above(after.z[cell], ground.z[cell]));
+      ASSERT_EQ(after.missing(cell), ground.missing(cell));
+    }
+    ASSERT_TRUE(drains(after.view(), after.options()));
+    ASSERT_TRUE(same_bits(carved(after), after.z));
+    ASSERT_TRUE(same_bits(carved(ground, 3), after.z));
+  }
+}
+
+TYPED_TEST(Slopes, ALimitedCarveFallsToThePitsThatItKeeps) {
+  Random random(22);
+  for (int trial = 0; trial < 200; ++trial) {
+    auto ground = sloping_ground<TypeParam>(random, 1 + random() % 24);
+    ground.rules.max_depth = 2;
+    ground.rules.fill_rest = trial % 2 == 0;
+    auto level = ground;
+    level.rules.min_slope = 0;
+    level.rules.strict = false;
+    const auto kept = with_deep_pits_as_sinks(level.with(carved(level)), 0);
+    ASSERT_EQ(
+        cells_without_a_fall(ground.rules.fill_rest
+                                 ? ground.with(carved(ground))
+                                 : Ground<TypeParam>{ground.rows, ground.columns, carved(ground),
+                                                     ground.rules, ground.hidden, kept.sinks}),
+        0U);
+  }
+}
+
+TEST(Slope, StepsAvoidNodataSubnormalsAndNegativeZero) {
+  constexpr float least = std::numeric_limits<float>::min();
+  const auto strip = [](std::array<float, 5> middle, TerrainOptions<float> rules) {
+    Ground<float> ground{3, 5, std::vector<float>(15, 99), std::move(rules)};
+    std::ranges::copy(middle, &ground.z[5]);
+    return ground;
+  };
+  const auto middle = [](const std::vector<float>& z) { return std::vector(&z[6], &z[10]); };
+  EXPECT_TRUE(same_bits(middle(carved(strip({99, least, least, least, least}, {.strict = true}))),
+                        {least, 0, -least, std::nextafter(-least, -1.F)}));
+  const auto past_nodata = middle(filled(strip({99, 0, 0, 0, 1}, {.nodata = {2}, .min_slope = 1})));
+  EXPECT_GT(past_nodata[2], 2.000001F);
+  EXPECT_LT(past_nodata[2], 2.00001F);
+  EXPECT_THROW(carved(strip({99, -FLT_MAX, -FLT_MAX, -FLT_MAX, -FLT_MAX}, {.strict = true})),
+               std::range_error);
+}
+
+TEST(Slope, IntegersAreRefused) {
+  EXPECT_THROW(carved<int>({1, 1, {0}, {.strict = true}}), std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace spillpoint::tests
