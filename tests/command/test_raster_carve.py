@@ -115,7 +115,7 @@ def test_a_slope_that_cuts_past_the_limit_is_said():
 @pytest.mark.parametrize("verb", ["carve", "fill"])
 def test_a_slope_survives_being_written_and_read(verb, dtype, result_type, option):
     # Steps of the least size lead into nodata, and GDAL hides the floats around that too.
-    nodata = 4999.999 if dtype == "float32" else 0
+    nodata = 4999.997 if dtype == "float32" else 0
     write("in.tif", 5000 + noise(50, 50) // 34, dtype, nodata=nodata)
     z = result(verb, "in.tif", *option)
     assert z.dtype == result_type

@@ -258,7 +258,8 @@ TEST(Carve, AWideFlatWithScatteredEqualPits) {
 }
 
 TEST(Carve, ManyPocketsAroundOnePlain) {
-  // From each pocket, all of the plain is nearer than its own way out, and other pockets are further.
+  // From each pocket, all of the plain is nearer than its own way out, and other pockets are
+  // further.
   constexpr std::size_t size = 700;
   Ground<double> ground{size, size, std::vector<double>(size * size, 1e6)};
   const GridView<double> z = ground.view(ground.z);
