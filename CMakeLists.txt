@@ -45,7 +45,7 @@ if(SPILLPOINT_COMMAND)
   find_package(fmt 9 REQUIRED)
   find_package(FastFloat REQUIRED)
 
-  file(GLOB text_sources CONFIGURE_DEPENDS src/files/*.cpp src/table/*.cpp)
+  file(GLOB text_sources CONFIGURE_DEPENDS src/files/*.cpp src/plot/*.cpp src/table/*.cpp)
   add_library(spillpoint_text STATIC ${text_sources})
   target_include_directories(spillpoint_text PUBLIC src)
   target_link_libraries(spillpoint_text PUBLIC spillpoint fmt::fmt PRIVATE FastFloat::fast_float)

@@ -1,7 +1,8 @@
 // Profiles: ground in one dimension, such as a river bed or a series of counts.
 //
-// A NaN is a missing value: it stays NaN, and water passes over it. Every height in a result is one
-// of the ground's, and a value moved to zero gets +0. All calls take linear time.
+// A NaN is a missing value: it stays NaN, and water passes over it. Without a slope or
+// `fill_rest`, every height in a result is one of the ground's. A value moved to zero gets +0. All
+// calls take linear time.
 #pragma once
 
 #include <concepts>
@@ -31,10 +32,32 @@ struct ProfileOptions {
   std::optional<Outlet> outlet = {};
   /// The values are measured downward, so a larger one is lower.
   bool depths = false;
+  /// Further values that mean missing. They are compared in the ground's type.
+  std::vector<long double> nodata = {};
+  /// Empty, or each value's position, rising or falling, with straight ground between. A repeat is
+  /// a step of no length. Without it each value is a level section of width 1.
+  std::span<const double> distance = {};
+  /// Empty, or a label for each value. Each label has a profile of its own.
+  std::span<const std::uint64_t> by = {};
+
+  /// Pits deeper than this are real: they become outlets and stay. No cut is deeper, except as a
+  /// slope needs.
+  std::optional<double> max_depth = {};
+  /// Floats only: every step toward the outlet falls by at least this much for a unit of distance.
+  double min_slope = 0;
+  /// Converts heights to the unit of distance, for the slope.
+  double z_factor = 1;
+
+  /// carve only: where `max_depth` forbids the cut, raise the ground too, so that it all drains.
+  bool fill_rest = false;
+  /// carve only: first raise one-value pits to their lower neighbour.
+  bool fill_pits = false;
 };
 
 /// Writes the lowest draining profile that is nowhere below `ground`.
-/// `result` may be `ground` itself. Another overlap, or another length, is std::invalid_argument.
+/// `result` may be `ground` itself. Another overlap, another length, a distance that turns back, or
+/// an option that makes no sense is std::invalid_argument. A slope that the type cannot hold is
+/// std::range_error.
 template <ProfileHeight T>
 void fill(std::type_identity_t<std::span<const T>> ground, std::span<T> result,
           const ProfileOptions& options = {});
@@ -45,7 +68,7 @@ template <ProfileHeight T>
 void carve(std::type_identity_t<std::span<const T>> ground, std::span<T> result,
            const ProfileOptions& options = {});
 
-/// Whether every value has a path to an outlet that never rises.
+/// Whether fill, given the same outlet, would change nothing.
 template <ProfileHeight T>
 [[nodiscard]] bool drains(std::span<const T> ground, const ProfileOptions& options = {});
 

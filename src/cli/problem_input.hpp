@@ -4,11 +4,20 @@
 #include <array>
 #include <string>
 
+#include "cli/side_output.hpp"
 #include "files/errors.hpp"
 #include "files/input.hpp"
 #include "table/integers.hpp"
 
 namespace spillpoint::cli {
+
+/// The file that --plot names, if any.
+inline SideOutput open_picture(const Request& request) {
+  if (request.plot == "-") {
+    throw failure("the answers and --plot would both go to standard output");
+  }
+  return {request.plot, {input_file(request)}, "--plot", ".svg"};
+}
 
 /// Reads a contest problem's input with `solve(reader)`, and then demands its end. Errors get the
 /// file, the line, and whatever `place()` adds.

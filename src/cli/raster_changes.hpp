@@ -8,7 +8,6 @@
 
 #include "cli/summary.hpp"
 #include "raster/raster.hpp"
-#include "table/numbers.hpp"
 #include "terrain/fill.hpp"
 #include "terrain/verbs.hpp"
 
@@ -34,10 +33,10 @@ struct Changes {
     const double scale = std::abs(raster.scale);
     const auto format = [&](auto amount) {
       if (std::is_integral_v<T> && scale == 1) return fmt::format("{}", amount);
-      return table::format_rounded(static_cast<double>(amount) * scale);
+      return format_rounded(static_cast<double>(amount) * scale);
     };
     return {tally.cells, format(tally.sum), format(tally.max),
-            table::format_rounded(sum_by_area * scale * raster.geometry.z_factor)};
+            format_rounded(sum_by_area * scale * raster.geometry.z_factor)};
   }
 };
 

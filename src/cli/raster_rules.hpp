@@ -29,7 +29,7 @@ TerrainOptions<T> rules_for(const Request& request, const raster::Description& r
                                .depths = raster.scale < 0,
                                .connectivity = request.connectivity,
                                .sinks = view_of(sinks, raster),
-                               .min_slope = request.min_slope.value_or(0),
+                               .min_slope = to_double(request.min_slope.value_or(Decimal{})),
                                .strict = request.strict,
                                .cell_sizes = {},
                                .max_cells = request.max_cells,
@@ -37,7 +37,7 @@ TerrainOptions<T> rules_for(const Request& request, const raster::Description& r
                                .fill_pits = request.fill_pits,
                                .threads = request.threads};
   if (raster.has_nodata) options.nodata = {std::get<T>(raster.nodata)};
-  if (request.max_depth) options.max_depth = in_steps(*request.max_depth, raster.scale);
+  if (request.max_depth) options.max_depth = in_steps(to_double(*request.max_depth), raster.scale);
   const double step = std::abs(raster.scale) * raster.geometry.z_factor;
   for (const auto& row : raster.geometry.rows) {
     // A row of cells on a pole has no width.

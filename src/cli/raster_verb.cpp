@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/raster_changes.hpp"
 #include "cli/raster_rules.hpp"
+#include "cli/side_output.hpp"
 #include "files/errors.hpp"
 #include "files/staging.hpp"
 #include "raster/raster.hpp"
@@ -96,7 +97,7 @@ void describe(const Request& request, const raster::Description& raster, Summary
   std::string heights = "heights in " + raster.height_unit;
   if (raster.height_unit.empty())
     heights = unit.empty() ? "no units" : "heights taken to be in " + unit;
-  if (request.z_factor) heights = fmt::format("a z-factor of {}", *request.z_factor);
+  if (request.z_factor) heights = fmt::format("a z-factor of {}", to_string(*request.z_factor));
   summary.subject = fmt::format(
       "{}: {}{} × {} cells of {}, {}, open at the edge{}", request.input,
       raster.bands > 1 ? fmt::format("band 1 of {}, ", raster.bands) : "", raster.columns,
@@ -120,15 +121,15 @@ Summary run_on_raster(const Request& request) {
     file->require_format(request.output);
     output.emplace(request.output, inputs);
   }
-  JsonOutput json(request, inputs);
+  SideOutput json(request.json, inputs);
 
   Arena arena;
   Heights heights = read_heights(*file, arena);
-  if (request.z_factor) heights.raster.geometry.z_factor = *request.z_factor;
+  if (request.z_factor) heights.raster.geometry.z_factor = to_double(*request.z_factor);
   const auto make_room_for_slope = [&]<typename T>(T nodata) {
     if constexpr (std::is_integral_v<T>) convert_to_floats(heights, nodata, request.input, arena);
   };
-  if (request.strict || request.min_slope > 0.0)
+  if (request.strict || request.min_slope.value_or(Decimal{}).digits > 0)
     std::visit(make_room_for_slope, heights.raster.nodata);
 
   Summary summary;
@@ -146,7 +147,7 @@ Summary run_on_raster(const Request& request) {
         heights.cells, heights.raster.nodata,
         {request.output, output->path(), worker_count(request.threads, heights.raster.rows)});
   }
-  json.write(summary);
+  if (json) json->write(to_json(summary));
   if (output) output->commit(file->side_files(request.output));
   json.commit();
   return summary;

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <sstream>
 
 #include "files/errors.hpp"
@@ -31,18 +32,18 @@ constexpr std::array commands = {
             "  echo 4  10 0 9 8 | spillpoint statistics"},
     Command{Verb::fill, "fill", "Raise the ground to the level at which water stays",
             "  spillpoint fill dem.tif -o filled.tif\n"
-            "  spillpoint fill section.csv --column elevation"},
+            "  spillpoint fill section.csv --distance station --report pools.csv --plot pools.svg"},
     Command{Verb::carve, "carve", "Lower the ground as little as possible so that it drains",
             "  spillpoint carve dem.tif -o carved.tif\n"
             "  spillpoint carve dem.tif -o carved.tif --max-depth 2 --fill-rest\n"
-            "  spillpoint carve river.csv -o carved.csv\n"
-            "  spillpoint carve counts.csv --column total --outlet first"},
+            "  spillpoint carve river.csv --distance chainage --min-slope 0.001 -o carved.csv\n"
+            "  spillpoint carve counts.csv --column total --by region --outlet first"},
     Command{Verb::check, "check", "Say whether the ground drains; the status is 1 if it does not",
             "  spillpoint check dem.tif\n"
             "  spillpoint check ditch.csv --outlet both --json -"},
 };
 
-/// An option whose value is one of a few words.
+/// An option whose value is one of a few words. A character can also stand for itself.
 template <typename Value, typename Destination>
 CLI::Option* add_choice(CLI::App& app, const std::string& name, Destination& destination,
                         const std::vector<std::pair<std::string, Value>>& choices,
@@ -50,7 +51,13 @@ CLI::Option* add_choice(CLI::App& app, const std::string& name, Destination& des
   std::string words;
   for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
   const auto choose = [=, &destination](const std::string& word) {
-    const auto found = std::ranges::find(choices, word, &std::pair<std::string, Value>::first);
+    const auto found = std::ranges::find_if(choices, [&](const auto& choice) {
+      if constexpr (std::is_same_v<Value, char>) {
+        if (word == std::string{choice.second} || (word == "\\t" && choice.second == '\t'))
+          return true;
+      }
+      return word == choice.first;
+    });
     if (found == choices.end()) throw failure("{} takes {}, not {}", name, words, in_quotes(word));
     destination = found->second;
   };
@@ -76,15 +83,16 @@ CLI::Option* add_count(CLI::App& app, const std::string& name, Destination& dest
 enum class Zero { allowed, refused };
 
 /// An option whose value is a number that is not negative.
-CLI::Option* add_amount(CLI::App& app, const std::string& name, std::optional<double>& destination,
+CLI::Option* add_amount(CLI::App& app, const std::string& name, std::optional<Decimal>& destination,
                         Zero zero, const std::string& type, const std::string& help) {
   const auto parse = [=, &destination](const std::string& word) {
-    const std::optional<table::Number> number = table::parse_number(word);
-    if (!number || number->nearest < 0 || (number->nearest == 0 && zero == Zero::refused)) {
+    const table::Parsed number = table::read_number(word, {.doubted = ","});
+    const double nearest = to_double(number.value);
+    if (!number || nearest < 0 || std::isinf(nearest) || (nearest == 0 && zero == Zero::refused)) {
       throw failure("{} takes a number {} 0, such as 0.5, not {}", name,
                     zero == Zero::refused ? "above" : "from", in_quotes(word));
     }
-    destination = number->nearest;
+    destination = number.value;
   };
   return app.add_option_function<std::string>(name, parse, help)->type_name(type);
 }
@@ -99,6 +107,18 @@ CLI::Option* add_text(CLI::App& app, const std::string& name, std::string& desti
   return app.add_option_function<std::string>(name, store, help)->type_name(type);
 }
 
+/// An option that may be given again, with one value each time.
+void add_list(CLI::App& app, const std::string& name, std::vector<std::string>& destination,
+              const std::string& type, const std::string& help) {
+  const auto store = [=, &destination](const std::string& word) {
+    if (word.empty()) throw failure("{} has an empty value", name);
+    destination.push_back(word);
+  };
+  app.add_option_function<std::string>(name, store, help + "; repeatable")
+      ->type_name(type)
+      ->trigger_on_parse();
+}
+
 void add_common_options(CLI::App& app, Verb verb, Request& request) {
   add_text(app, "INPUT", request.input, "",
            "A table or a raster (default: a table on standard input)");
@@ -108,20 +128,50 @@ void add_common_options(CLI::App& app, Verb verb, Request& request) {
   }
   add_choice<Kind>(app, "--as", request.kind, {{"table", Kind::table}, {"raster", Kind::raster}},
                    "What the input is (default: by its extension)");
+  add_amount(app, "--min-slope", request.min_slope, Zero::allowed, "S",
+             "The least fall at each step, as height over distance");
+  add_amount(app, "--z-factor", request.z_factor, Zero::refused, "F",
+             "Converts heights to the unit of distance");
+  add_amount(app, "--max-depth", request.max_depth, Zero::allowed, "D",
+             "Pits deeper than this are real, and stay");
+  if (verb == Verb::carve) {
+    app.add_flag("--fill-rest", request.fill_rest,
+                 "Where a limit forbids the cut, raise the ground too");
+    app.add_flag("--fill-pits", request.fill_pits,
+                 "First raise one-cell pits to their lowest neighbour");
+  }
   add_text(app, "--json", request.json, "FILE", "The summary as JSON; - is standard output");
   add_count<unsigned>(app, "--threads", request.threads,
                       "How many threads to use (default: all cores)");
   app.add_flag("--quiet", request.quiet, "No summary on standard error");
 }
 
+void add_dialect_options(CLI::App& app, Request& request) {
+  add_choice<char>(
+      app, "--delimiter", request.table.delimiter,
+      {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}},
+      "What parts the fields, by name or as itself (default: guessed)");
+  add_choice<char>(app, "--decimal", request.table.decimal_mark, {{"point", '.'}, {"comma", ','}},
+                   "The decimal mark, by name or as itself (default: guessed)");
+  add_text(app, "--sheet", request.sheet, "NAME", "A workbook's sheet (default: the first)");
+}
+
 void add_table_options(CLI::App& app, Verb verb, Request& request) {
   app.option_defaults()->group(tables);
-  add_text(app, "--column", request.column, "C", "The heights, by name or by number from 1");
+  add_text(app, "--column", request.table.column, "C", "The heights, by name or by number from 1");
+  add_text(app, "--distance", request.table.distance, "C",
+           "The position along the profile (default: rows of width 1)");
+  add_list(app, "--by", request.table.by, "C", "A separate profile for each value of this column");
   add_choice<Outlet>(
       app, "--outlet", request.outlet,
       {{"first", Outlet::first}, {"last", Outlet::last}, {"both", Outlet::both}},
       fmt::format("The open ends (default: {})", verb == Verb::fill ? "both" : "last"));
   app.add_flag("--depths", request.depths, "The values are measured downward");
+  add_list(app, "--nodata", request.table.nodata, "V", "A further value that means missing");
+  add_text(app, "--report", request.report, "FILE",
+           fmt::format("One row for each {}, as CSV", verb == Verb::carve ? "cut" : "pool"));
+  add_text(app, "--plot", request.plot, "FILE", "A picture of ground, water and cuts, as SVG");
+  add_dialect_options(app, request);
 }
 
 void add_raster_options(CLI::App& app, Verb verb, Request& request) {
@@ -130,21 +180,11 @@ void add_raster_options(CLI::App& app, Verb verb, Request& request) {
                        "How many neighbours a cell has (default: 8)");
   add_text(app, "--sinks", request.sinks, "FILE",
            "More outlets: the non-zero cells of a raster on the same grid");
-  add_amount(app, "--max-depth", request.max_depth, Zero::allowed, "D",
-             "Pits deeper than this are real, and stay");
-  add_amount(app, "--min-slope", request.min_slope, Zero::allowed, "S",
-             "The least fall at each step, as height over distance");
   app.add_flag("--strict", request.strict,
                "No level stretches: the least slope that the type can hold");
-  add_amount(app, "--z-factor", request.z_factor, Zero::refused, "F",
-             "Converts heights to the unit of distance");
   if (verb != Verb::carve) return;
   add_count<std::uint64_t>(app, "--max-cells", request.max_cells,
                            "One cut lowers at most this many cells");
-  app.add_flag("--fill-rest", request.fill_rest,
-               "Where a limit forbids the cut, raise the ground too");
-  app.add_flag("--fill-pits", request.fill_pits,
-               "First raise one-cell pits to their lowest neighbour");
 }
 
 void add_command(CLI::App& program, const Command& command, Request& request) {
@@ -152,6 +192,7 @@ void add_command(CLI::App& program, const Command& command, Request& request) {
   app.footer(fmt::format("Examples:\n{}", command.examples));
   if (command.verb == Verb::water_remaining || command.verb == Verb::statistics) {
     add_text(app, "FILE", request.input, "", "The problem's input (default: standard input)");
+    add_text(app, "--plot", request.plot, "FILE", "A picture of the problem, as SVG");
   } else {
     add_common_options(app, command.verb, request);
     add_table_options(app, command.verb, request);

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "spillpoint/profile.hpp"
+#include "support/decimal.hpp"
+#include "table/choices.hpp"
+#include "table/text.hpp"
 
 namespace spillpoint::cli {
 
@@ -18,23 +22,26 @@ struct Request {
   std::string input = "-";
   std::string output;
   std::string json;
+  std::string report;
+  std::string plot;
   std::optional<Kind> kind;
   unsigned threads = 0;
   bool quiet = false;
+  std::optional<Decimal> max_depth;
+  std::optional<Decimal> min_slope;
+  std::optional<Decimal> z_factor;
+  bool fill_rest = false;
+  bool fill_pits = false;
 
   // Rasters
   unsigned connectivity = 8;
   std::string sinks;
-  std::optional<double> max_depth;
-  std::optional<double> min_slope;
-  std::optional<double> z_factor;
   bool strict = false;
   std::optional<std::uint64_t> max_cells;
-  bool fill_rest = false;
-  bool fill_pits = false;
 
   // Tables
-  std::string column;
+  table::Choices table;
+  std::string sheet;
   std::optional<Outlet> outlet;
   bool depths = false;
 
@@ -42,6 +49,16 @@ struct Request {
   std::vector<std::string> table_options;
   std::vector<std::string> raster_options;
 };
+
+/// In lower case, with its dot.
+inline std::string extension_of(const std::string& path) {
+  return table::lower_case(std::filesystem::path(path).extension().string());
+}
+
+/// The file that no output may overwrite.
+inline std::string input_file(const Request& request) {
+  return request.input == "-" ? "/dev/stdin" : request.input;
+}
 
 /// Returns nothing if the arguments asked for help or the version, which it prints.
 std::optional<Request> parse_arguments(int count, const char* const* arguments);

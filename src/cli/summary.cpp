@@ -1,6 +1,7 @@
 #include "cli/summary.hpp"
 
 #include "files/errors.hpp"
+#include "table/numbers.hpp"
 
 namespace spillpoint::cli {
 namespace {
@@ -39,38 +40,40 @@ std::string to_text(const Change& change, const char* action, const Summary& sum
 
 }  // namespace
 
-JsonOutput::JsonOutput(const Request& request, const std::vector<std::string>& inputs) {
-  if (!request.json.empty()) file_.emplace(request.json, inputs);
+std::string format_rounded(double amount) {
+  const table::Parsed rounded = table::parse_number(fmt::format("{:.14e}", amount));
+  return rounded ? to_string(rounded.value) : fmt::format("{}", amount);
 }
 
-void JsonOutput::write(const Summary& summary) {
-  if (!file_) return;
-  file_->write(fmt::format(R"({{"cells": {}, "raised": {}, "lowered": {}, "undrained": {}}})"
-                           "\n",
-                           summary.cells, to_json(summary.raised), to_json(summary.lowered),
-                           summary.undrained));
-}
-
-void JsonOutput::commit() {
-  if (file_) file_->commit();
+std::string to_json(const Summary& summary) {
+  return fmt::format(R"({{"cells": {}, "raised": {}, "lowered": {}, "undrained": {}}})"
+                     "\n",
+                     summary.cells, to_json(summary.raised), to_json(summary.lowered),
+                     summary.undrained);
 }
 
 std::string to_text(const Summary& summary, Verb verb) {
   std::string text = printable(summary.subject) + "\n";
-  if (verb == Verb::check) {
-    if (summary.undrained == 0) return text + "  It drains.\n";
-    if (summary.raised.cells == 0)
-      return text + "  It drains, counting its deep pits as outlets.\n";
-    return text + to_text(summary.raised, "It does not drain. Water stays on", summary);
+  if (verb != Verb::check) {
+    if (verb == Verb::fill || summary.raised.cells > 0) {
+      text += to_text(summary.raised, "Raised", summary);
+    }
+    if (verb == Verb::carve) text += to_text(summary.lowered, "Lowered", summary);
+  } else if (summary.raised.cells > 0) {
+    text += to_text(summary.raised, "It does not drain. Water stays on", summary);
+  } else {
+    text += summary.undrained == 0 ? "  It drains.\n"
+                                   : "  It drains, counting its deep pits as outlets.\n";
   }
-  if (verb == Verb::fill || summary.raised.cells > 0)
-    text += to_text(summary.raised, "Raised", summary);
-  if (verb == Verb::carve) text += to_text(summary.lowered, "Lowered", summary);
+  for (const std::string& remark : summary.remarks) text += "  " + printable(remark) + "\n";
   return text;
 }
 
 std::string warnings(const Summary& summary, Verb verb) {
   std::string text;
+  for (const std::string& caution : summary.cautions) {
+    text += fmt::format("spillpoint: warning: {}\n", printable(caution));
+  }
   if (verb != Verb::check && summary.undrained > 0) {
     text += fmt::format("spillpoint: warning: the limits leave {} of {} {} undrained{}\n",
                         summary.undrained, summary.cells, summary.cell_noun,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +18,9 @@ struct Change {
   std::string volume = "0";
 };
 
+/// To 15 digits, which leaves out the noise of binary arithmetic.
+std::string format_rounded(double amount);
+
 struct Summary {
   std::uint64_t cells = 0;
   Change raised;
@@ -30,23 +32,17 @@ struct Summary {
   std::string cell_noun = "cells";
   std::string height_unit;
   std::string volume_unit;
+  /// Sentences for the readable summary.
+  std::vector<std::string> remarks;
+  /// Reasons to doubt the result.
+  std::vector<std::string> cautions;
 };
 
-/// The file that --json names, if any. It is opened before the work, so that a bad path fails
-/// early.
-class JsonOutput {
- public:
-  JsonOutput(const Request& request, const std::vector<std::string>& inputs);
-  void write(const Summary& summary);
-  void commit();
-
- private:
-  std::optional<files::Output> file_;
-};
+std::string to_json(const Summary& summary);
 
 std::string to_text(const Summary& summary, Verb verb);
 
-/// What must be said even with --quiet: the result is not all that the verb promises.
+/// What must be said even with --quiet: the result may not be all that the verb promises.
 std::string warnings(const Summary& summary, Verb verb);
 
 }  // namespace spillpoint::cli

@@ -1,115 +1,90 @@
-// fill, carve and check on a table.
-#include <array>
-#include <cmath>
-#include <utility>
+// fill, carve and check on a table: blocks of rows are parsed, solved, and written out again.
+#include <algorithm>
+#include <limits>
 
 #include "cli/commands.hpp"
-#include "files/errors.hpp"
-#include "files/input.hpp"
-#include "files/output.hpp"
-#include "spillpoint/profile.hpp"
-#include "table/column.hpp"
-#include "table/numbers.hpp"
+#include "cli/side_output.hpp"
+#include "cli/table_files.hpp"
+#include "cli/table_outcome.hpp"
+#include "support/relay.hpp"
 
 namespace spillpoint::cli {
 namespace {
 
-using table::Row;
+plot::Sample to_sample(const profile::Point& point) {
+  constexpr double most = std::numeric_limits<double>::max();
+  const auto finite = [&](Number value) { return std::clamp(to_double(value), -most, most); };
+  return {finite(point.place.x), finite(point.ground), finite(point.result)};
+}
 
-template <typename T>
-std::string format_height(T height, int places) {
-  if constexpr (std::is_integral_v<T>) {
-    return table::format_decimal(height < 0, gap<T>(height, 0), places);
-  } else {
-    return table::format_shortest(height);
+/// The one pass that every row makes. `sketches` has room for the groups to draw.
+TableOutcome pass_rows(const Request& request, table::Table& table, TableSolver& solver,
+                       std::optional<TableOutput>& output, std::vector<plot::Sketch>& sketches) {
+  const bool carving = request.verb == Verb::carve;
+  profile::Ledger ledger(solver.rules(),
+                         {carving, table.columns.distance.has_value(), !request.report.empty()});
+  std::optional<std::uint64_t> total_line;
+  std::vector<table::Batch> batches(solver.workers());
+  const auto solve = [&](unsigned worker) {
+    std::uint64_t last_line = 0;
+    solver.solve(batches[worker], [&](std::uint32_t group, const profile::Point& point) {
+      ledger.add(group, point);
+      if (group < sketches.size()) sketches[group].add(to_sample(point));
+      last_line = point.place.line;
+    });
+    if (last_line != 0) total_line.reset();
+    if (batches[worker].ends_with_total) total_line = last_line;
+  };
+
+  // The headings wait for the first block, so that a short table with a fault prints nothing.
+  std::string headings = carving ? table.writer.headings(table.before_body, "_carved", "_cut")
+                                 : table.writer.headings(table.before_body, "_filled", "_depth");
+  const auto write_headings = [&] {
+    if (!headings.empty()) output->write(table, headings);
+    headings.clear();
+  };
+  std::vector<Stage> stages = {
+      {false, [&](unsigned worker) { table.parser.parse(batches[worker]); }}, {true, solve}};
+  if (output) {
+    stages.push_back({false, [&](unsigned worker) { table.writer.write(batches[worker]); }});
+    stages.push_back({true, [&](unsigned worker) {
+                        write_headings();
+                        output->write(table, batches[worker].output);
+                      }});
   }
-}
-
-/// A change of height, or a sum of them, among heights of about `magnitude`.
-template <typename Amount>
-std::string format_amount(Amount amount, int places, double magnitude) {
-  if constexpr (std::is_floating_point_v<Amount>) {
-    return table::format_rounded(amount, magnitude);
-  } else {
-    return table::format_decimal(false, amount, places);
+  run_relay(
+      solver.workers(), [&](unsigned worker) { return solver.take(batches[worker].block); },
+      stages);
+  if (output) {
+    write_headings();
+    output->finish(table);
   }
-}
-
-std::string header_field(const std::string& name, const char* suffix) {
-  const bool needs_quotes = name.find_first_of(",\"\r\n") != std::string::npos;
-  return needs_quotes ? fmt::format(",\"{}{}\"", name, suffix) : fmt::format(",{}{}", name, suffix);
-}
-
-template <typename T>
-void write_table(const table::Table& table, std::size_t column, Verb verb,
-                 const std::vector<T>& ground, const std::vector<T>& result, int places,
-                 files::Output& output) {
-  std::string text;
-  std::size_t index = 0;
-  table.each_row([&](const Row& row) {
-    text += row.bytes;
-    if (row.kind == Row::Kind::header) {
-      text += header_field(table.names()[column], verb == Verb::fill ? "_filled" : "_carved");
-      text += header_field(table.names()[column], verb == Verb::fill ? "_depth" : "_cut");
-    } else if (row.kind == Row::Kind::data && !table::is_missing(row.fields[column])) {
-      const double magnitude =
-          std::max(std::abs(1.0 * ground[index]), std::abs(1.0 * result[index]));
-      text += "," + format_height(result[index], places);
-      text += "," + format_amount(gap(ground[index], result[index]), places, magnitude);
-      ++index;
-    } else if (row.fields.size() == table.names().size() && !row.bytes.empty()) {
-      text += ",,";
-    }
-    text += row.line_end;
-    if (text.size() >= 1 << 16) output.write(std::exchange(text, {}));
-  });
-  output.write(text);
-}
-
-std::string describe(const table::Table& table, std::size_t column, const ProfileOptions& options) {
-  constexpr std::array ends = {"the first row", "the last row", "both ends"};
-  return fmt::format("{}: {} in column {}, rows of width 1, open at {}", table.file_name(),
-                     options.depths ? "depths" : "heights", in_quotes(table.names()[column]),
-                     ends[static_cast<int>(*options.outlet)]);
+  return {request, table, solver, ledger.finish(), total_line};
 }
 
 }  // namespace
 
 Summary run_on_table(const Request& request) {
-  const std::vector<std::string> inputs = {request.input == "-" ? "/dev/stdin" : request.input};
-  files::Input input(request.input);
-  files::Output output(request.output.empty() ? "-" : request.output, inputs);
-  JsonOutput json(request, inputs);
+  const std::vector<std::string> inputs = {input_file(request)};
+  TableInput input(request);
+  std::optional<TableOutput> output;
+  if (request.verb != Verb::check) output.emplace(request, inputs);
+  SideOutput json(request.json, inputs);
+  SideOutput report(request.report, inputs, "--report", ".csv");
+  SideOutput picture(request.plot, inputs, "--plot", ".svg");
 
-  const table::Table table(input.name(), input.read_all());
-  const std::size_t column = table::choose_column(table, request.column);
-  const table::Heights heights = table::read_heights(table, column);
-  const ProfileOptions options = {
-      .outlet = request.outlet.value_or(request.verb == Verb::fill ? Outlet::both : Outlet::last),
-      .depths = request.depths};
+  table::Table table = input.open();
+  TableSolver solver(request, table);
+  std::vector<plot::Sketch> sketches(picture ? plot::most_panels : 0);
+  const TableOutcome outcome = pass_rows(request, table, solver, output, sketches);
+  Summary summary = summarise(outcome);
+  if (!input.remark().empty()) summary.remarks.push_back(input.remark());
 
-  Summary summary;
-  summary.subject = describe(table, column, options);
-  summary.cell_noun = "values";
-  const auto run = [&]<typename T>(const std::vector<T>& ground) {
-    const bool carving = request.verb == Verb::carve;
-    const std::vector<T> result = carving ? carve(ground, options) : fill(ground, options);
-    const Tally<T> tally = tally_changes<T>(ground, result);
-    const std::string sum = format_amount(tally.sum, heights.places, 1.0 * tally.sum);
-    const std::string max = format_amount(tally.max, heights.places, 1.0 * tally.max);
-    summary.cells = ground.size();
-    (carving ? summary.lowered : summary.raised) = {tally.cells, sum, max, sum};
-    if (request.verb == Verb::check) {
-      summary.undrained = tally.cells;
-    } else {
-      write_table(table, column, request.verb, ground, result, heights.places, output);
-    }
-  };
-  std::visit(run, heights.values);
-
-  json.write(summary);
-  output.commit();
-  json.commit();
+  if (report) write_report(outcome, *report);
+  if (picture) picture->write(to_svg(draw(outcome, std::move(sketches))));
+  if (json) json->write(to_json(summary));
+  if (output) output->commit();
+  for (SideOutput* side : {&json, &report, &picture}) side->commit();
   return summary;
 }
 

@@ -33,7 +33,7 @@ Kind kind_of(const std::string& path) {
   // GDAL cannot read a pipe, such as the shell's <(...).
   if (path == "-" || path == "/dev/stdin" || fs::is_other(path, absent)) return Kind::table;
   constexpr std::array extensions = {".csv", ".tsv", ".txt", ".dat", ".xlsx"};
-  const std::string extension = table::lower_case(fs::path(path).extension().string());
+  const std::string extension = extension_of(path);
   if (std::ranges::find(extensions, extension) == extensions.end()) return Kind::raster;
   return is_ascii_grid(path) || has_header_file(path) ? Kind::raster : Kind::table;
 }
@@ -50,12 +50,21 @@ void require_applicable(const Request& request, Kind kind) {
 
 void require_separate_outputs(const Request& request, Kind kind) {
   const bool prints = kind == Kind::table && request.verb != Verb::check && request.output.empty();
-  const std::string output = prints ? "-" : request.output;
-  if (output.empty() || request.json.empty() || !files::same_file(output, request.json)) return;
-  if (output == "-") {
-    throw failure("the result and --json would both go to standard output; give -o FILE");
+  const std::array<std::pair<const char*, std::string>, 4> outputs = {
+      {{"-o", prints ? "-" : request.output},
+       {"--json", request.json},
+       {"--report", request.report},
+       {"--plot", request.plot}}};
+  for (std::size_t later = 1; later < outputs.size(); ++later) {
+    const auto& [option, path] = outputs[later];
+    for (const auto& [other_option, other] : std::span(outputs).first(later)) {
+      if (path.empty() || other.empty() || !files::same_file(other, path)) continue;
+      if (other == "-" && other_option == outputs[0].first) {
+        throw failure("the result and {} would both go to standard output; give -o FILE", option);
+      }
+      throw failure("{}: both {} and {} name this file", path, other_option, option);
+    }
   }
-  throw failure("{}: both -o and --json name this file", output);
 }
 
 }  // namespace

@@ -1,79 +1,125 @@
-// Where to part a profile that is carved toward both ends. Linear time and memory.
+// Where to part a profile that is carved toward both ends. Linear time, and 8 bytes a value.
+//
+// A carved side is a staircase that falls from the divide. Moving the divide out by one point cuts
+// the steps that stand above that point down to it, and they become one step. So the cost of a side
+// grows by a sum over steps that are never seen again. Costs are only ever added, so that rounding
+// errors stay relative to the cost.
 #pragma once
 
-#include <cmath>
-#include <span>
-#include <type_traits>
+#include <algorithm>
+#include <array>
+#include <utility>
 #include <vector>
 
-#include "profile/running.hpp"
-#include "support/tally.hpp"
+#include "profile/section.hpp"
 
 namespace spillpoint::profile {
 
-/// The cost of carving a growing stretch so that it drains away from its newest value.
-template <typename T>
-class GrowingCut {
+template <typename Rules>
+class Divides {
  public:
-  /// Exact for integers. For floats it only ever adds, so rounding errors stay relative to the
-  /// cost.
-  using Cost = std::conditional_t<std::is_integral_v<T>, ExactSum, long double>;
+  explicit Divides(const Section<Rules>& section) : section_(section), links_(section.size()) {}
 
-  explicit GrowingCut(Extreme lowest) : lowest_(lowest) {}
-
-  /// Every step above the new value is cut down to it, and they become one step.
-  void add(T height) {
-    if (std::isnan(height)) return;
-    std::size_t width = 1;
-    for (; !steps_.empty() && beats(lowest_, height, steps_.back().height); steps_.pop_back()) {
-      cost_ += drop(steps_.back().height, height) * steps_.back().width;
-      width += steps_.back().width;
+  /// Of the divides from `fewest` to `most`, the cheapest; the earliest of equals. A divide is how
+  /// many points drain to the first end.
+  std::size_t cheapest(std::size_t fewest, std::size_t most) {
+    // The far side's cost is kept for one divide a block, and worked out again for the others.
+    const std::size_t size = section_.size();
+    std::vector<Cost> far_cost_after(size / block + 1);
+    Cost far_cost{};
+    for (std::size_t i = size; i-- > 0;) {
+      if ((i + 1) % block == 0) far_cost_after[i / block] = far_cost;
+      far_cost += add_to_far_side(i);
     }
-    steps_.push_back({height, width});
-  }
 
-  [[nodiscard]] Cost cost() const { return cost_; }
+    std::size_t best = 0;
+    Cost least = far_cost;
+    Cost near_cost{};
+    for (std::size_t start = 0; start < size; start += block) {
+      const std::size_t count = std::min(block, size - start);
+      std::array<Cost, block + 1> far_costs;
+      far_costs[count] = far_cost_after[start / block];
+      for (std::size_t i = count; i-- > 1;) {
+        far_costs[i] = far_costs[i + 1] + add_to_far_side(start + i);
+      }
+      for (std::size_t divide = start + 1; divide <= std::min(start + count, most); ++divide) {
+        near_cost += add_to_near_side(divide - 1);
+        const Cost cost = near_cost + far_costs[divide - start];
+        if (divide <= fewest || cost < least) std::tie(best, least) = std::pair(divide, cost);
+      }
+    }
+    return best;
+  }
 
  private:
-  struct Step {
-    T height;
-    std::size_t width;
-  };
+  using Cost = typename Rules::Cost;
+  static constexpr std::size_t block = 32;
 
-  static Cost drop(T from, T to) {
-    if constexpr (std::is_integral_v<T>) {
-      return gap(from, to);
-    } else {
-      return std::abs(Cost{from} - Cost{to});
+  /// Links `point` to the first point after its step.
+  Cost add_to_far_side(std::size_t point) {
+    Cost cost{};
+    std::size_t step = point + 1;
+    while (step < section_.size() && cut_down(step, point, step, links_[step], cost)) {
+      step = links_[step];
     }
+    links_[point] = step;
+    return cost;
   }
 
-  Extreme lowest_;
-  std::vector<Step> steps_;  // The carved stretch, as a staircase that rises to the newest value.
-  Cost cost_ = 0;
+  /// Links `point` to the first point of its step, in place of a link that the far side is done
+  /// with.
+  Cost add_to_near_side(std::size_t point) {
+    Cost cost{};
+    std::size_t end = point;
+    while (end > 0 && cut_down(end - 1, point, links_[end - 1], end, cost)) end = links_[end - 1];
+    links_[point] = end;
+    return cost;
+  }
+
+  /// If the step [first, end), whose top is `top`, stands above `point`: adds the cost of that.
+  bool cut_down(std::size_t top, std::size_t point, std::size_t first, std::size_t end,
+                Cost& cost) const {
+    const Cost excess = section_.rules.excess(section_.z[top], section_.z[point],
+                                              section_.position(point), section_.position(top));
+    if (!(Cost{} < excess)) return false;
+    // An infinite height times no width is no cost.
+    if (const Cost width = weight(first, end); Cost{} < width) cost += excess * width;
+    return true;
+  }
+
+  /// In proportion to the width of the points [first, end): each reaches halfway to the next.
+  [[nodiscard]] Cost weight(std::size_t first, std::size_t end) const {
+    if (!section_.straight) return static_cast<Cost>(end - first);
+    const auto& x = section_.x;
+    return section_.rules.length(x[first == 0 ? 0 : first - 1], x[end - 1]) +
+           section_.rules.length(x[first], x[std::min(end, x.size() - 1)]);
+  }
+
+  const Section<Rules>& section_;
+  std::vector<std::size_t> links_;
 };
 
-/// How many values drain to the first end in the cheapest cut; the fewest, among equals.
-template <typename T>
-std::size_t cheapest_divide(std::span<const T> ground, Extreme lowest) {
-  std::vector<typename GrowingCut<T>::Cost> rest_cost(ground.size() + 1);
-  GrowingCut<T> rest(lowest);
-  for (std::size_t i = ground.size(); i-- > 0;) {
-    rest.add(ground[i]);
-    rest_cost[i] = rest.cost();
+/// How many points from the end `toward` can drain to it with no cut past the depth limit.
+template <typename Rules>
+std::size_t reach_within_limit(const Section<Rules>& section, Outlet toward) {
+  const auto height = [&](std::size_t step) {
+    return section.z[toward == Outlet::first ? step : section.size() - 1 - step];
+  };
+  auto highest = height(0);
+  std::size_t count = 1;
+  for (; count < section.size() && !section.rules.exceeds(highest, height(count)); ++count) {
+    highest = std::max(highest, height(count));
   }
+  return count;
+}
 
-  GrowingCut<T> front(lowest);
-  std::size_t divide = 0;
-  auto least = rest_cost[0];
-  for (std::size_t count = 1; count <= ground.size(); ++count) {
-    front.add(ground[count - 1]);
-    if (const auto cost = front.cost() + rest_cost[count]; cost < least) {
-      least = cost;
-      divide = count;
-    }
-  }
-  return divide;
+/// How many points drain to the first end in the cheapest cut that keeps the depth limit.
+template <typename Rules>
+std::size_t cheapest_divide(const Section<Rules>& section, bool depth_limit) {
+  const std::size_t size = section.size();
+  if (!depth_limit) return Divides(section).cheapest(0, size);
+  return Divides(section).cheapest(size - reach_within_limit(section, Outlet::last),
+                                   reach_within_limit(section, Outlet::first));
 }
 
 }  // namespace spillpoint::profile

@@ -1,6 +1,7 @@
 // A draining profile rises to a divide and falls from it. So each verb finds the divide, and then
 // runs an extreme over either side: fill carries the highest value in from the outlet, and carve
-// carries the lowest value out to it. docs/problems.md shows why.
+// carries the lowest value out to it. docs/problems.md shows why. That is the vector path here;
+// general.cpp takes every call that asks for more.
 #include "spillpoint/profile.hpp"
 
 #include <algorithm>
@@ -9,9 +10,10 @@
 #include <functional>
 #include <stdexcept>
 
-#include "profile/divide.hpp"
+#include "profile/general.hpp"
 #include "profile/running.hpp"
 #include "support/height_types.hpp"
+#include "support/tally.hpp"
 
 namespace spillpoint {
 namespace {
@@ -85,6 +87,12 @@ std::size_t unbeaten_length(std::span<const T> values, Extreme extreme) {
   return length;
 }
 
+bool is_plain(const ProfileOptions& options) {
+  return options.nodata.empty() && options.distance.empty() && options.by.empty() &&
+         !options.max_depth && options.min_slope == 0 && options.z_factor == 1 &&
+         !options.fill_rest && !options.fill_pits;
+}
+
 /// How many values drain to the first end, where only one end is open.
 std::size_t forced_divide(Outlet outlet, std::size_t size) {
   return outlet == Outlet::first ? size : 0;
@@ -97,6 +105,7 @@ void fill(std::type_identity_t<std::span<const T>> ground, std::span<T> result,
           const ProfileOptions& options) {
   require_matching<T>(ground, result);
   const Outlet outlet = options.outlet.value_or(Outlet::both);
+  if (!is_plain(options)) return profile::fill_general(ground, result, outlet, options);
   const std::size_t divide = outlet == Outlet::both ? find_extreme(ground, highest(options))
                                                     : forced_divide(outlet, ground.size());
   run(highest(options), Direction::forward, ground.first(divide), result.first(divide));
@@ -108,8 +117,10 @@ void carve(std::type_identity_t<std::span<const T>> ground, std::span<T> result,
            const ProfileOptions& options) {
   require_matching<T>(ground, result);
   const Outlet outlet = options.outlet.value_or(Outlet::last);
-  const std::size_t divide = outlet == Outlet::both ? cheapest_divide(ground, lowest(options))
-                                                    : forced_divide(outlet, ground.size());
+  if (!is_plain(options) || outlet == Outlet::both) {
+    return profile::carve_general(ground, result, outlet, options);
+  }
+  const std::size_t divide = forced_divide(outlet, ground.size());
   run(lowest(options), Direction::backward, ground.first(divide), result.first(divide));
   run(lowest(options), Direction::forward, ground.subspan(divide), result.subspan(divide));
 }
@@ -117,6 +128,11 @@ void carve(std::type_identity_t<std::span<const T>> ground, std::span<T> result,
 template <ProfileHeight T>
 bool drains(std::span<const T> ground, const ProfileOptions& options) {
   const Outlet outlet = options.outlet.value_or(Outlet::last);
+  if (!is_plain(options)) {
+    std::vector<T> filled(ground.size());
+    profile::fill_general<T>(ground, filled, outlet, options);
+    return tally_changes<T>(ground, filled).cells == 0;
+  }
   if (outlet != Outlet::last) ground = ground.subspan(unbeaten_length(ground, highest(options)));
   if (outlet != Outlet::first) ground = ground.subspan(unbeaten_length(ground, lowest(options)));
   return ground.empty();

@@ -83,7 +83,7 @@ class Raster {
 
 std::unique_ptr<Raster> open(const std::string& path);
 
-/// The module's one entry point. The caller owns the result.
+/// The module's entry point for rasters. The caller owns the result.
 extern "C" [[gnu::visibility("default")]] Raster* spillpoint_open_raster(const std::string& path);
 
 }  // namespace spillpoint::raster

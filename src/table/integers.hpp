@@ -3,17 +3,15 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-namespace spillpoint::table {
+#include "table/text.hpp"
 
-/// Gives at least one byte, or none at the end.
-using ByteSource = std::function<std::size_t(std::span<char>)>;
+namespace spillpoint::table {
 
 /// Its text is the cause alone; the reader's line() is the place.
 class BadInteger : public std::runtime_error {

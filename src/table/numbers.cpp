@@ -1,99 +1,173 @@
 #include "table/numbers.hpp"
 
-#include <fast_float/fast_float.h>
-#include <fmt/format.h>
-
 #include <charconv>
 #include <cmath>
-
-#include "table/text.hpp"
 
 namespace spillpoint::table {
 namespace {
 
-constexpr int most_places = 18;
+bool take(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
 
-/// Rewrites the output of "{:e}" without its exponent.
-std::string spell_out(const std::string& scientific) {
-  const std::size_t mark = scientific.find('e');
-  if (mark == std::string::npos) return scientific;  // inf or nan
-  ExactSum digits = 0;
-  int count = 0;
-  for (const char letter : std::string_view(scientific).substr(0, mark)) {
-    if (letter < '0') continue;
-    digits = digits * 10 + (letter - '0');
-    ++count;
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+/// Whether it was a minus, which word processors spell in their own way.
+bool take_sign(std::string_view& text) {
+  return !take(text, "+") && (take(text, "-") || take(text, "\u2212"));
+}
+
+/// Web pages leave no-break spaces around numbers.
+std::string_view without_padding(std::string_view text) {
+  while (take(text, "\u00A0") || take(text, "\xA0")) continue;
+  while (text.ends_with('\xA0')) text.remove_suffix(text.ends_with("\u00A0") ? 2 : 1);
+  return trimmed(text);
+}
+
+/// The digits of a number as they come, of which 36 are plenty to round from.
+struct Mantissa {
+  Decimal value;
+
+  void append(std::string_view digits, bool fraction) {
+    for (const char digit : digits) {
+      const bool fits = value.digits < powers_of_ten[35];
+      if (fits) value.digits = 10 * value.digits + (digit - '0');
+      value.exponent += static_cast<int>(!fits) - static_cast<int>(fraction);
+    }
   }
-  return format_decimal(scientific[0] == '-', digits,
-                        count - 1 - std::stoi(scientific.substr(mark + 1)));
+};
+
+/// Takes the groups that follow the first digits: threes, or twos and then a three as in India.
+bool take_thousands(std::string_view& text, char decimal_mark, Mantissa& mantissa) {
+  for (const std::string_view separator : {decimal_mark == '.' ? "," : ".", " ", "'", "\u2019",
+                                           "\u00A0", "\u202F", "\u2009", "\xA0", "\x92"}) {
+    std::size_t last_size = 0;
+    while (take(text, separator)) {
+      const std::string_view group = take_digits(text);
+      if (group.size() != 3 && (group.size() != 2 || separator != "," || last_size == 3)) {
+        return false;
+      }
+      mantissa.append(group, false);
+      last_size = group.size();
+    }
+    if (last_size != 0) return last_size == 3;
+  }
+  return true;
+}
+
+bool take_exponent(std::string_view& text, Decimal& value) {
+  if (!take(text, "e") && !take(text, "E")) return true;
+  const bool negative = take_sign(text);
+  const std::string_view digits = take_digits(text);
+  std::int16_t power = INT16_MAX;
+  std::from_chars(digits.begin(), digits.end(), power);
+  value.exponent += negative ? -power : power;
+  return !digits.empty();
+}
+
+Parsed to_number(Decimal value, bool is_integer) {
+  if (value.digits == 0) return {};
+  if (order_of(value) > 309 || order_of(value) < -323) return {{}, NumberFault::out_of_range};
+  const Number number(value);
+  if (is_integer) return {number, number == value ? NumberFault::none : NumberFault::too_long};
+  return {without_noise(number)};
+}
+
+Parsed parse_distance(std::string_view field, char decimal_mark, int wanted_digits) {
+  if (wanted_digits == 0 || station_digits(field) != wanted_digits) {
+    return parse_number(field, decimal_mark);
+  }
+  // The leading zero rules out thousands separators.
+  std::string joined = take_sign(field) ? "-0" : "0";
+  joined += take_digits(field);
+  return parse_number(joined.append(field.substr(1)), decimal_mark);
 }
 
 }  // namespace
 
 bool is_missing(std::string_view field) {
-  if (field.size() > 4) return false;
-  const std::string word = lower_case(field);
-  return word.empty() || word == "na" || word == "n/a" || word == "nan" || word == "null";
+  field = without_padding(field);
+  return field.size() <= 4 && is_one_of(lower_case(field), {"", "na", "n/a", "nan", "null"});
 }
 
-std::optional<Number> parse_number(std::string_view field) {
-  if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
-  Number number{};
-  const auto parsed = fast_float::from_chars(field.begin(), field.end(), number.nearest);
-  if (parsed.ec != std::errc{} || parsed.ptr != field.end() || !std::isfinite(number.nearest)) {
-    return std::nullopt;
+Parsed parse_number(std::string_view field, char decimal_mark) {
+  constexpr Parsed no_number = {{}, NumberFault::not_a_number};
+  std::string_view text = without_padding(field);
+  const bool negative = take_sign(text);
+  Mantissa mantissa;
+  const std::string_view lead = take_digits(text);
+  mantissa.append(lead, false);
+  const std::size_t after_lead = text.size();
+  const bool may_group = !lead.empty() && lead.size() <= 3 && lead.front() != '0';
+  if (may_group && !text.empty() && text.front() != decimal_mark &&
+      !take_thousands(text, decimal_mark, mantissa)) {
+    return no_number;
   }
-
-  const std::size_t mark = field.find_first_of("eE");
-  std::string_view mantissa = field.substr(0, mark);
-  if (const std::size_t point = mantissa.find('.'); point != std::string_view::npos) {
-    mantissa = mantissa.substr(0, mantissa.find_last_not_of('0') + 1);
-    number.places = static_cast<int>(mantissa.size() - point - 1);
-  }
-  std::int16_t exponent = 0;
-  if (mark != std::string_view::npos) {
-    const std::string_view power = field.substr(mark + (field[mark + 1] == '+' ? 2 : 1));
-    if (std::from_chars(power.begin(), power.end(), exponent).ec != std::errc{}) return number;
-  }
-  number.places -= exponent;
-
-  const int sign = field.front() == '-' ? -1 : 1;
-  const auto append = [&](int digit) {
-    return !__builtin_mul_overflow(number.digits, 10, &number.digits) &&
-           !__builtin_add_overflow(number.digits, sign * digit, &number.digits);
-  };
-  for (const char letter : mantissa) {
-    if (letter >= '0' && !append(letter - '0')) return number;
-  }
-  for (; number.places < 0; ++number.places) {
-    if (!append(0)) return number;
-  }
-  number.exact = number.places <= most_places;
-  return number;
+  const bool is_grouped = text.size() != after_lead;
+  const bool is_integer = text.empty();
+  const bool has_mark = take(text, {&decimal_mark, 1});
+  const std::string_view fraction = has_mark ? take_digits(text) : "";
+  mantissa.append(fraction, true);
+  if (fraction.empty() && (lead.empty() || (has_mark && decimal_mark == ','))) return no_number;
+  if ((!is_grouped && !take_exponent(text, mantissa.value)) || !text.empty()) return no_number;
+  return to_number(negative ? -mantissa.value : mantissa.value, is_integer);
 }
 
-std::string format_decimal(bool negative, ExactSum digits, int places) {
-  if (digits == 0) return "0";
-  for (; places > 0 && digits % 10 == 0; --places) digits /= 10;
-  std::string text = fmt::format("{:0{}}", digits, std::max(places, 0) + 1);
-  if (places > 0) text.insert(text.size() - places, ".");
-  if (places < 0) text.append(-places, '0');
-  return negative ? "-" + text : text;
+Parsed read_number(std::string_view field, const NumberStyle& style) {
+  const Parsed own = parse_distance(field, style.decimal_mark, style.station_digits);
+  if (own ? field.find_first_of(style.doubted) == std::string_view::npos
+          : own.fault != NumberFault::not_a_number) {
+    return own;
+  }
+  if (!parse_distance(field, style.decimal_mark == '.' ? ',' : '.', style.station_digits)) {
+    return own;
+  }
+  return {own.value, own ? NumberFault::ambiguous : NumberFault::other_mark};
 }
 
-std::string format_shortest(double value) {
-  std::array<char, 32> text{};
-  char* end = std::to_chars(text.begin(), text.end(), value, std::chars_format::scientific).ptr;
-  return spell_out({text.data(), end});
+int station_digits(std::string_view field) {
+  take_sign(field);
+  if (take_digits(field).empty() || !take(field, "+")) return 0;
+  const std::size_t count = take_digits(field).size();
+  return count == 2 || count == 3 ? static_cast<int>(count) : 0;
 }
 
-std::string format_rounded(double value, double magnitude) {
-  if (value == 0 || !std::isfinite(value)) return format_shortest(value);
-  const auto order = [](double of) {
-    return static_cast<int>(std::floor(std::log10(std::abs(of))));
-  };
-  const int further_digits = 14 - std::max(0, order(magnitude) - order(value));
-  return spell_out(fmt::format("{:.{}e}", value, std::max(further_digits, 0)));
+bool looks_numeric(std::string_view field) {
+  return read_number(field, {.station_digits = station_digits(field)}).fault !=
+         NumberFault::not_a_number;
+}
+
+const char* explain(NumberFault fault) {
+  switch (fault) {
+    case NumberFault::out_of_range:
+      return "is beyond the range of a 64-bit float";
+    case NumberFault::too_long:
+      return "has more digits than 64 bits hold";
+    case NumberFault::other_mark:
+      return "has another decimal mark than was expected; --decimal . or --decimal , sets it";
+    case NumberFault::ambiguous:
+      return "could be thousands or a fraction; give --decimal . or --decimal ,";
+    default:
+      return "is not a number";
+  }
+}
+
+Number without_noise(Number value) {
+  const Decimal full = value;
+  const int order = order_of(full);
+  if (order - full.exponent < 17 || full.exponent >= 0) return value;
+  const Decimal brief = round_to_place(full, order - 15, Round::nearest);
+  const bool is_near = (full - brief).digits * (__int128_t{1} << 52) <= abs(full).digits &&
+                       (brief - full).digits * (__int128_t{1} << 52) <= abs(full).digits;
+  // A whole number prints exactly, so digits behind one are the user's own.
+  if (!is_near || round_to_place(brief, 0, Round::down) == brief) return value;
+  return to_double(brief) == to_double(full) ? Number(brief) : value;
 }
 
 }  // namespace spillpoint::table

@@ -1,43 +1,30 @@
-// A comma-separated table, kept as the bytes it came in so that it goes out unchanged.
+// A delimited table, opened: its dialect is found and its columns are chosen.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <string>
-#include <string_view>
-#include <vector>
+
+#include "table/blocks.hpp"
+#include "table/columns.hpp"
+#include "table/rows.hpp"
+#include "table/writer.hpp"
 
 namespace spillpoint::table {
 
-struct Row {
-  std::uint64_t line;
-  std::string_view bytes;  // Without the line end.
-  std::string_view line_end;
-  std::vector<std::string_view> fields;  // Without their quotes and the spaces around them.
-  enum class Kind { empty, header, data } kind;
-};
+struct Table {
+  Table(const std::string& file_name, ByteSource source, const Choices& choices,
+        std::size_t block_size = BlockReader::usual_block_size);
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
 
-class Table {
- public:
-  Table(std::string file_name, std::string bytes);
-
-  [[nodiscard]] const std::string& file_name() const { return file_name_; }
-
-  /// The header's names, or else the columns' numbers from 1.
-  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-
-  /// Visits every row in order. A data row with another number of fields than the first is an
-  /// error.
-  void each_row(const std::function<void(const Row&)>& visit) const;
-
- private:
-  /// Reads the row at `position` and moves past it. `line` follows.
-  void scan(std::size_t& position, std::uint64_t& line, Row& row) const;
-
-  std::string file_name_;
-  std::string bytes_;
-  std::vector<std::string> names_;
-  std::uint64_t header_line_ = 0;
+  const std::string name;
+  Decoder decoder;
+  BlockReader blocks;
+  Layout layout;
+  const Columns columns;
+  const RowParser parser;
+  const RowWriter writer;
+  /// The titles, header and units.
+  const std::string before_body;
 };
 
 }  // namespace spillpoint::table

@@ -1,11 +1,22 @@
-// Small helpers for text. None of them consults the locale.
+// Text, whatever its encoding. Nothing here consults the user's locale.
 #pragma once
 
+#include <algorithm>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace spillpoint::table {
 
+/// Gives at least one byte, or none at the end.
+using ByteSource = std::function<std::size_t(std::span<char>)>;
+
+inline bool is_digit(char letter) {
+  return letter >= '0' && letter <= '9';
+}
+
+/// Of ASCII letters.
 inline std::string lower_case(std::string_view text) {
   std::string lowered(text);
   for (char& letter : lowered) {
@@ -19,5 +30,38 @@ inline std::string_view trimmed(std::string_view text) {
   while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
   return text;
 }
+
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+/// `bytes` if they are UTF-8, and else their meaning in Windows-1252.
+std::string to_utf8(std::string_view bytes);
+
+/// Whether two UTF-8 names differ at most in letter case.
+bool same_name(std::string_view one, std::string_view other);
+
+/// A file's text, in an encoding that extends ASCII: UTF-16 and UTF-32 become UTF-8, and all else
+/// stays as it is. Fails if the file is not text.
+class Decoder {
+ public:
+  Decoder(std::string file_name, ByteSource source);
+
+  std::size_t read(std::span<char> buffer);
+
+  /// Turns whole characters back to the file's encoding.
+  void encode(std::string& text) const;
+
+ private:
+  bool read_more();
+
+  std::string file_name_;
+  ByteSource source_;
+  const char* wide_encoding_ = nullptr;
+  std::string undecoded_;
+  std::string decoded_;
+  std::size_t given_ = 0;  // Of decoded_.
+  std::uint64_t offset_ = 0;
+};
 
 }  // namespace spillpoint::table

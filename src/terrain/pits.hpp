@@ -4,23 +4,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "support/tally.hpp"
+#include "support/steps.hpp"
 #include "terrain/surface.hpp"
 
 namespace spillpoint::terrain {
-
-/// From one height up to a higher.
-template <typename T>
-double rise(T low, T high) {
-  if constexpr (std::is_integral_v<T> && sizeof(T) == 8) return static_cast<double>(gap(low, high));
-  return static_cast<double>(high) - static_cast<double>(low);
-}
-
-/// The one meaning of a depth limit, for both verbs: `high` is more than `limit` above `low`.
-template <typename T>
-bool exceeds(T high, T low, double limit) {
-  return high > low && rise(low, high) > limit;
-}
 
 /// Visits the inner cells that are below their earlier neighbours and not above their later ones.
 /// The first cell of every pit is among them.

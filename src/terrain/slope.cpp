@@ -5,8 +5,8 @@
 #include <deque>
 #include <vector>
 
+#include "support/steps.hpp"
 #include "terrain/flood.hpp"
-#include "terrain/steps.hpp"
 
 namespace spillpoint::terrain {
 namespace {

@@ -3,9 +3,9 @@
 #include <atomic>
 
 #include "support/height_types.hpp"
+#include "support/steps.hpp"
 #include "terrain/fill.hpp"
 #include "terrain/flood.hpp"
-#include "terrain/steps.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -45,14 +45,7 @@ template <typename T>
 void make_shallow(const Terrain<T>& terrain, double depth) {
   raise_toward_fill(terrain, terrain.options(), [&](T height, T level) {
     if (!exceeds(level, height, depth)) return height;
-    if constexpr (std::is_integral_v<T>) {
-      height =
-          static_cast<T>(static_cast<std::uint64_t>(level) - static_cast<std::uint64_t>(depth));
-    } else {
-      height = static_cast<T>(level - depth);
-      while (exceeds(level, height, depth)) height = std::nextafter(height, level);
-    }
-    return std::min(usable<T>(height, Toward::up, terrain.options().nodata), level);
+    return depth_below<T>(level, depth, terrain.options().nodata);
   });
 }
 

@@ -1,4 +1,5 @@
-// New heights: ones that are not copied from the ground, and so must be chosen with care.
+// Depth limits and slopes, and the new heights that they make: ones that are not copied from the
+// ground, and so must be chosen with care.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +8,9 @@
 #include <span>
 #include <stdexcept>
 
-namespace spillpoint::terrain {
+#include "support/tally.hpp"
+
+namespace spillpoint {
 
 enum class Toward { down = -1, up = 1 };
 
@@ -33,6 +36,32 @@ T usable(T height, Toward toward, std::span<const T> nodata) {
   return height;
 }
 
+/// From one height up to a higher.
+template <typename T>
+double rise(T low, T high) {
+  if constexpr (std::is_integral_v<T> && sizeof(T) == 8) return static_cast<double>(gap(low, high));
+  return static_cast<double>(high) - static_cast<double>(low);
+}
+
+/// The one meaning of a depth limit, for both verbs: `high` is more than `limit` above `low`.
+template <typename T>
+bool exceeds(T high, T low, double limit) {
+  return high > low && rise(low, high) > limit;
+}
+
+/// The lowest usable height that `level` does not exceed by `limit`. Some height must be lower.
+template <typename T>
+T depth_below(T level, double limit, std::span<const T> nodata) {
+  T height{};
+  if constexpr (std::is_integral_v<T>) {
+    height = static_cast<T>(static_cast<std::uint64_t>(level) - static_cast<std::uint64_t>(limit));
+  } else {
+    height = static_cast<T>(level - limit);
+    while (exceeds(level, height, limit)) height = std::nextafter(height, level);
+  }
+  return std::min(usable(height, Toward::up, nodata), level);
+}
+
 /// The one meaning of a slope, for both verbs: a fall of at least `drop`, and never of nothing.
 template <typename T>
 bool falls(T high, T low, double drop) {
@@ -56,4 +85,4 @@ T step_from(T from, Toward toward, double drop, std::span<const T> nodata) {
   return height;
 }
 
-}  // namespace spillpoint::terrain
+}  // namespace spillpoint

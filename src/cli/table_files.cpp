@@ -1,0 +1,105 @@
+#include "cli/table_files.hpp"
+
+#include "files/errors.hpp"
+#include "raster/workbook.hpp"
+
+namespace spillpoint::cli {
+namespace {
+
+/// A number only if a spreadsheet would show the same digits: not "007", nor 16 digits.
+raster::SheetCell to_cell(std::string_view field, char decimal_mark) {
+  const std::string text = table::to_utf8(table::unescaped(field));
+  const std::string_view digits = std::string_view(text).substr(text.starts_with('-') ? 1 : 0);
+  Number value;
+  const bool is_plain =
+      table::scan_plain_number(text.c_str(), {decimal_mark}, value) == text.c_str() + text.size();
+  const bool has_idle_zero = digits.size() > 1 && digits[0] == '0' && table::is_digit(digits[1]);
+  if (!is_plain || has_idle_zero || order_of(value) > 15) return {text};
+  return {to_string(value), true};
+}
+
+}  // namespace
+
+TableInput::TableInput(const Request& request) : file_(request.input), choices_(request.table) {
+  if (extension_of(request.input) != ".xlsx") {
+    if (!request.sheet.empty()) throw failure("{}: --sheet is for .xlsx workbooks", file_.name());
+    return;
+  }
+  if (choices_.delimiter) throw failure("{}: --delimiter is not for a workbook", file_.name());
+  if (choices_.decimal_mark == ',') {
+    throw failure("{}: a workbook's numbers have no decimal comma; turn its text into numbers",
+                  file_.name());
+  }
+  const char delimiter = extension_of(request.output) == ".tsv" ? '\t' : ',';
+  choices_.delimiter = delimiter;
+  choices_.is_workbook = true;
+  std::string& text = sheet_text_.emplace();
+  const auto add_row = [&](const std::vector<std::string>& cells) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (i > 0) text += delimiter;
+      text += table::escaped(cells[i], delimiter);
+    }
+    text += '\n';
+  };
+  const auto sheet = raster::workbooks(request.input).read(request.input, request.sheet, add_row);
+  if (sheet.sheets_in_book > 1 && request.sheet.empty()) {
+    remark_ = fmt::format("This is sheet {}, of {}; --sheet chooses another.",
+                          in_quotes(sheet.name), sheet.sheets_in_book);
+  }
+}
+
+table::Table TableInput::open() {
+  const auto read = [this, given = std::size_t{0}](std::span<char> buffer) mutable {
+    if (!sheet_text_) return file_.read(buffer);
+    const std::size_t count = sheet_text_->copy(buffer.data(), buffer.size(), given);
+    given += count;
+    return count;
+  };
+  return {file_.name(), read, choices_};
+}
+
+TableOutput::TableOutput(const Request& request, const std::vector<std::string>& inputs)
+    : name_(request.output.empty() ? "-" : request.output) {
+  const std::string extension = extension_of(name_);
+  if (table::is_one_of(extension, {".tif", ".tiff", ".asc", ".nc", ".gpkg", ".shp", ".geojson",
+                                   ".json", ".parquet", ".xls", ".ods", ".gz", ".zip", ".svg",
+                                   ".png", ".pdf", ".html"})) {
+    throw failure("{}: a table cannot be written as {}; name it .csv, .tsv, .txt or .xlsx", name_,
+                  extension);
+  }
+  if (extension == ".xlsx") {
+    workbook_.emplace(name_, inputs);
+  } else {
+    text_file_.emplace(name_, inputs);
+  }
+}
+
+void TableOutput::write(const table::Table& table, std::string& text) {
+  if (workbook_) {
+    sheet_text_ += text;
+  } else {
+    table.decoder.encode(text);
+    text_file_->write(text);
+  }
+}
+
+void TableOutput::finish(const table::Table& table) {
+  if (!workbook_) return;
+  std::size_t at = sheet_text_.starts_with("\uFEFF") ? 3 : 0;
+  table::Fields fields;
+  raster::workbooks(name_).write(name_, workbook_->path(), [&](raster::SheetRow& row) {
+    if (at == sheet_text_.size()) return false;
+    at = table::split_row(sheet_text_, at, table.layout.delimiter, fields).next;
+    row.clear();
+    for (const std::string_view field : fields) {
+      row.push_back(to_cell(field, table.columns.heights.style.decimal_mark));
+    }
+    return true;
+  });
+}
+
+void TableOutput::commit() {
+  workbook_ ? workbook_->commit() : text_file_->commit();
+}
+
+}  // namespace spillpoint::cli

@@ -1,0 +1,135 @@
+#include <array>
+
+#include "cli/table_outcome.hpp"
+#include "files/errors.hpp"
+#include "table/names.hpp"
+
+namespace spillpoint::cli {
+namespace {
+
+Change to_change(const profile::Totals& totals) {
+  return {totals.cells, to_string(totals.sum), to_string(totals.max), to_string(totals.volume)};
+}
+
+bool units_differ(const table::Columns& columns) {
+  return columns.distance && !columns.distance->unit.empty() && !columns.heights.unit.empty() &&
+         columns.distance->unit != columns.heights.unit;
+}
+
+std::string describe(const TableOutcome& outcome) {
+  constexpr std::array ends = {"the first row", "the last row", "both ends"};
+  const auto& [request, table, solver, account, total_line] = outcome;
+  const table::Columns& columns = table.columns;
+  std::string text =
+      fmt::format("{}: {} in column {}", table.name, request.depths ? "depths" : "heights",
+                  in_quotes(columns.heights.name));
+  if (columns.heights.style.decimal_mark == ',') text += " with decimal commas";
+  text +=
+      columns.distance ? ", distance in " + in_quotes(columns.distance->name) : ", rows of width 1";
+  if (request.z_factor) text += ", a z-factor of " + to_string(*request.z_factor);
+  if (!request.z_factor && columns.distance) text += " taken in the same unit";
+  if (!columns.by.empty()) {
+    text +=
+        fmt::format(", {} group{}", solver.groups().size(), solver.groups().size() == 1 ? "" : "s");
+  }
+  return text + fmt::format(", open at {}", ends[static_cast<int>(solver.outlet())]);
+}
+
+/// A guess that passes over rows is said aloud.
+void remark_on_layout(const table::Layout& layout, std::vector<std::string>& remarks) {
+  if (layout.units) {
+    remarks.push_back(fmt::format("Line {} is read as the header, and line {} as units.",
+                                  layout.header->line, layout.units->line));
+  } else if (layout.header && layout.header->line > 1) {
+    remarks.push_back(fmt::format("Line {} is read as the header.", layout.header->line));
+  } else if (!layout.header && layout.body_line > 1) {
+    remarks.push_back(
+        fmt::format("There is no header, and data begins on line {}.", layout.body_line));
+  }
+}
+
+void remark_on_largest_cut(const TableOutcome& outcome, std::vector<std::string>& remarks) {
+  const auto& [request, table, solver, account, total_line] = outcome;
+  const profile::LargestCut& cut = *account.largest_cut;
+  const std::string value = to_string(solver.upward(cut.level));
+  remarks.push_back(fmt::format(
+      "The largest cut is caused by line {} ({}{}), and lowers {} value{}, as far as line {}.",
+      cut.origin.line, value, table.columns.by.empty() ? "" : ", " + outcome.group_title(cut.group),
+      cut.cells, cut.cells == 1 ? "" : "s", cut.end.line));
+
+  // A cut that is mostly the slope's doing says nothing about one value.
+  const Decimal slope_share = solver.rules().drop(cut.origin.x, cut.end.x);
+  if (!(half(slope_share) < cut.max_depth) && solver.rules().sloped()) return;
+  const bool is_nearly_all =
+      account.lowered.cells >= 3 && 4 * account.lowered.cells >= 3 * account.cells;
+  const bool is_long = cut.cells >= 10 || (cut.cells >= 3 && 3 * cut.cells >= account.cells);
+  if (is_long && !(is_nearly_all && cut.runs_uphill)) {
+    remarks.push_back(fmt::format(
+        "That one value flattens a long stretch. If it is a mistake, --nodata {} leaves it out.",
+        value));
+  }
+  if (is_nearly_all && solver.outlet() != Outlet::both) {
+    remarks.push_back(fmt::format(
+        "Nearly the whole series is flattened. If its rows run the other way, give --outlet {}.",
+        solver.outlet() == Outlet::last ? "first" : "last"));
+  }
+}
+
+std::vector<std::string> cautions(const TableOutcome& outcome) {
+  const auto& [request, table, solver, account, total_line] = outcome;
+  const table::Column& heights = table.columns.heights;
+  std::vector<std::string> lines;
+  if (account.cells == 0)
+    lines.push_back(fmt::format("column {} has no values", in_quotes(heights.name)));
+  if (table::names_depths(heights.name) && !request.depths) {
+    lines.push_back(
+        fmt::format("column {} is read as heights; if it is measured downward, give --depths",
+                    in_quotes(heights.name)));
+  }
+  if (units_differ(table.columns) && !request.z_factor) {
+    lines.push_back(fmt::format(
+        "the heights are in {} and the distance in {}; slopes and volumes need --z-factor",
+        heights.unit, table.columns.distance->unit));
+  }
+  if (total_line && request.table.by.empty()) {
+    lines.push_back(
+        fmt::format("line {} looks like a row of totals, and is read as data", *total_line));
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string TableOutcome::group_title(std::uint32_t group) const {
+  const std::vector<std::string> labels = solver.groups().labels(group);
+  std::string title;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    title +=
+        fmt::format("{}{} {}", i == 0 ? "" : ", ", table.columns.by[i].name, in_quotes(labels[i]));
+  }
+  return title;
+}
+
+Summary summarise(const TableOutcome& outcome) {
+  const auto& [request, table, solver, account, total_line] = outcome;
+  const table::Columns& columns = table.columns;
+  Summary summary;
+  summary.cells = account.cells;
+  summary.raised = to_change(account.raised);
+  summary.lowered = to_change(account.lowered);
+  summary.undrained = solver.undrained();
+  summary.slope_cut_past_limit = request.max_depth && *request.max_depth < account.lowered.max;
+  summary.subject = describe(outcome);
+  summary.cell_noun = "values";
+  summary.height_unit = columns.heights.unit;
+  if (columns.distance && !columns.distance->unit.empty() &&
+      (request.z_factor || !units_differ(columns))) {
+    summary.volume_unit = columns.distance->unit + "²";
+  }
+  if (account.largest_cut) remark_on_largest_cut(outcome, summary.remarks);
+  remark_on_layout(table.layout, summary.remarks);
+  summary.cautions = cautions(outcome);
+  return summary;
+}
+
+}  // namespace spillpoint::cli

@@ -1,0 +1,145 @@
+// Gathers each group's values into a section, runs the verb there, and puts the changes back.
+#include "profile/general.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <ranges>
+#include <stdexcept>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "profile/binary_rules.hpp"
+#include "profile/verbs.hpp"
+#include "support/height_types.hpp"
+
+namespace spillpoint::profile {
+namespace {
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw std::invalid_argument(std::string("spillpoint: ") + otherwise);
+}
+
+template <typename T>
+void require_sense(std::size_t size, const ProfileOptions& options) {
+  require(options.distance.empty() || options.distance.size() == size,
+          "distance needs one position for each value");
+  require(options.by.empty() || options.by.size() == size, "by needs one label for each value");
+  require(options.max_depth.value_or(0) >= 0, "max_depth must be 0 or more");
+  require(options.min_slope >= 0 && std::isfinite(options.min_slope),
+          "min_slope must be finite, and 0 or more");
+  require(options.z_factor > 0 && std::isfinite(options.z_factor),
+          "z_factor must be finite, and more than 0");
+  require(options.min_slope == 0 || std::is_floating_point_v<T>, "a slope needs floating heights");
+}
+
+/// Reverses the order of depths, so that the larger is the higher. It is its own inverse.
+template <typename T>
+T turned(T value, bool depths) {
+  if constexpr (std::is_integral_v<T>) {
+    return depths ? ~value : value;
+  } else {
+    return (depths ? -value : value) + 0;  // Adding 0 turns -0 to +0.
+  }
+}
+
+/// Those of the values that the type can hold, turned.
+template <typename T>
+std::vector<T> turned_nodata(const ProfileOptions& options) {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> values;
+  for (const long double value : options.nodata) {
+    const bool in_range = value >= Limits::lowest() && value <= Limits::max();
+    if (std::is_integral_v<T> ? in_range && value == std::trunc(value) : !std::isnan(value)) {
+      values.push_back(turned(static_cast<T>(value), options.depths));
+    }
+  }
+  return values;
+}
+
+/// Calls `visit(rows)` with the indexes of each group.
+template <typename Visit>
+void each_group(std::size_t size, std::span<const std::uint64_t> labels, Visit visit) {
+  if (labels.empty()) return visit(std::views::iota(std::size_t{0}, size));
+  std::unordered_map<std::uint64_t, std::size_t> numbers;
+  std::vector<std::vector<std::size_t>> groups;
+  for (std::size_t i = 0; i < size; ++i) {
+    const auto [entry, is_new] = numbers.try_emplace(labels[i], groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(i);
+  }
+  for (const auto& rows : groups) visit(rows);
+}
+
+void require_next_distance(const std::vector<double>& earlier, double position, std::size_t index) {
+  const bool turns_back = !earlier.empty() && position != earlier.back() &&
+                          earlier.front() != earlier.back() &&
+                          (position < earlier.back()) != (earlier.back() < earlier.front());
+  if (std::isfinite(position) && !turns_back) return;
+  throw std::invalid_argument("spillpoint: distance[" + std::to_string(index) + "] " +
+                              (std::isfinite(position) ? "turns back" : "is not finite"));
+}
+
+template <typename Cost, typename T, typename Verb>
+void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
+         const ProfileOptions& options, Verb verb) {
+  require_sense<T>(ground.size(), options);
+  const std::vector<T> nodata = turned_nodata<T>(options);
+  const BinaryRules<T, Cost> rules = {options.min_slope / options.z_factor,
+                                      options.max_depth.value_or(0), nodata};
+  const Plan plan = {outlet, options.max_depth.has_value(), options.fill_rest, options.fill_pits};
+  const bool straight = !options.distance.empty();
+  const auto height = [&](std::size_t i) { return turned(ground[i], options.depths); };
+  const auto is_valid = [&](std::size_t i) {
+    return !std::isnan(ground[i]) && std::ranges::count(nodata, height(i)) == 0;
+  };
+
+  std::vector<T> z;
+  std::vector<double> x;
+  each_group(ground.size(), options.by, [&](const auto& rows) {
+    z.clear();
+    x.clear();
+    double place = 0;
+    for (const std::size_t i : rows) {
+      ++place;
+      if (!is_valid(i)) continue;
+      z.push_back(height(i));
+      if (straight) require_next_distance(x, options.distance[i], i);
+      if (straight || rules.slope > 0) x.push_back(straight ? options.distance[i] : place);
+    }
+    verb(Section<BinaryRules<T, Cost>>{rules, z, x, straight}, plan, [](std::size_t, Outlet) {});
+    auto next = z.begin();
+    for (const std::size_t i : rows) {
+      const bool valid = is_valid(i);
+      result[i] = valid && *next != height(i) ? turned(*next, options.depths) : ground[i];
+      next += valid;
+    }
+  });
+}
+
+}  // namespace
+
+template <typename T>
+void fill_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
+                  const ProfileOptions& options) {
+  require(!options.fill_rest && !options.fill_pits, "fill_rest and fill_pits are for carve");
+  run<long double>(ground, result, outlet, options, [](auto... all) { fill_section(all...); });
+}
+
+template <typename T>
+void carve_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
+                   const ProfileOptions& options) {
+  const auto verb = [](auto... all) { carve_section(all...); };
+  if constexpr (std::is_integral_v<T>) {
+    if (options.distance.empty()) return run<__int128_t>(ground, result, outlet, options, verb);
+  }
+  run<long double>(ground, result, outlet, options, verb);
+}
+
+#define INSTANTIATE(T)                                                                         \
+  template void fill_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&); \
+  template void carve_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&);
+SPILLPOINT_EACH_PROFILE_HEIGHT(INSTANTIATE)
+
+}  // namespace spillpoint::profile

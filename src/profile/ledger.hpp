@@ -1,0 +1,107 @@
+// What a verb changed on profiles: the totals, and each pool and cut. It sees every point once, in
+// order, and keeps one point and one open stretch for each group.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "profile/decimal_rules.hpp"
+#include "spillpoint/profile.hpp"
+
+namespace spillpoint::profile {
+
+struct [[gnu::packed]] Place {
+  std::uint64_t line = 0;
+  Number x;
+};
+
+struct Point {
+  Place place;
+  Number ground;
+  Number result;
+  Outlet drains_to = Outlet::last;
+};
+
+/// A pool, or a cut: neighbouring points that were all raised, or lowered for one pit.
+struct Feature {
+  Decimal volume;
+  std::uint64_t cells = 0;
+  std::uint32_t group = 0;
+  Number max_depth;
+  Number length;
+  /// Of the water at a pool's lowest point, or of a cut's pit.
+  Number level;
+  /// A pool's lowest point, or a cut's pit.
+  Place origin;
+  /// A pool's spill point, or the last point that a cut lowers.
+  Place end;
+};
+
+struct Totals {
+  std::uint64_t cells = 0;
+  Decimal sum;
+  Decimal max;
+  Decimal volume;
+};
+
+struct LargestCut : Feature {
+  /// The ground rises along most of it, as when the outlet is at the wrong end.
+  bool runs_uphill = false;
+};
+
+struct Account {
+  std::uint64_t cells = 0;
+  Totals raised;
+  Totals lowered;
+  std::optional<LargestCut> largest_cut;
+  /// If they were asked for: the cuts of a carve, or else the pools. Largest first.
+  std::deque<Feature> features;
+};
+
+class Ledger {
+ public:
+  struct Settings {
+    bool carving;
+    /// The ground is straight between points. Otherwise each is a level stretch of width 1.
+    bool straight;
+    bool keeps_features;
+  };
+
+  Ledger(const DecimalRules& rules, Settings settings) : rules_(rules), settings_(settings) {}
+
+  void add(std::uint32_t group, const Point& point);
+  Account finish();
+
+ private:
+  enum class Move { none, raised, lowered };
+
+  struct Track {
+    std::optional<Point> previous;
+    // The open stretch, unless `move` is none.
+    Move move = Move::none;
+    std::uint64_t cells = 0;
+    std::int64_t deepenings = 0;  // Less the steps at which it gets shallower.
+    Decimal depth;                // At the previous point.
+    Decimal max_depth;
+    Decimal sum;
+    Decimal twice_area;
+    Decimal shore;  // How far it reaches before its first point.
+    Point before;
+    Point first;
+    Point lowest;
+  };
+
+  void open(Track& track, const Point& point, Move move, Decimal depth) const;
+  void extend(Track& track, const Point& point, Decimal depth) const;
+  void close(std::uint32_t group, const Point* after);
+  [[nodiscard]] Decimal reach(const Point& moved, Decimal depth, const Point& other) const;
+
+  DecimalRules rules_;
+  Settings settings_;
+  std::vector<Track> tracks_;
+  Account account_;
+};
+
+}  // namespace spillpoint::profile

@@ -1,0 +1,140 @@
+// Decimal arithmetic, in which 0.3 - 0.1 is 0.2 and every 64-bit integer is exact. Results are
+// exact up to 37 digits, and lose their last digits beyond that.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace spillpoint {
+
+/// digits × 10^exponent.
+struct Decimal {
+  Decimal() = default;
+  explicit constexpr Decimal(__int128_t whole) : digits(whole) {}
+  constexpr Decimal(__int128_t all_digits, int power) : digits(all_digits), exponent(power) {}
+
+  __int128_t digits = 0;
+  int exponent = 0;
+};
+
+enum class Round { down, nearest, up };
+
+inline constexpr auto powers_of_ten = [] {
+  std::array<__int128_t, 39> powers = {1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+  return powers;
+}();
+
+namespace detail {
+
+inline bool is_narrow(Decimal value) {
+  return value.digits == static_cast<std::int64_t>(value.digits);
+}
+
+inline __int128_t narrow_product(__int128_t one, __int128_t other) {
+  return __int128_t{static_cast<std::int64_t>(one)} * static_cast<std::int64_t>(other);
+}
+
+Decimal add_any(Decimal one, Decimal other);
+Decimal multiply_any(Decimal one, Decimal other);
+
+}  // namespace detail
+
+[[gnu::always_inline]] inline Decimal operator+(Decimal one, Decimal other) {
+  const int shift = one.exponent - other.exponent;
+  if (shift > 0) {
+    if (shift > 18 || !detail::is_narrow(one)) return detail::add_any(one, other);
+    one = {detail::narrow_product(one.digits, powers_of_ten[shift]), other.exponent};
+  } else if (shift < 0) {
+    if (shift < -18 || !detail::is_narrow(other)) return detail::add_any(one, other);
+    other = {detail::narrow_product(other.digits, powers_of_ten[-shift]), one.exponent};
+  }
+  __int128_t sum = 0;
+  if (__builtin_add_overflow(one.digits, other.digits, &sum)) return detail::add_any(one, other);
+  return {sum, one.exponent};
+}
+
+[[gnu::always_inline]] inline Decimal operator*(Decimal one, Decimal other) {
+  if (!detail::is_narrow(one) || !detail::is_narrow(other)) return detail::multiply_any(one, other);
+  return {detail::narrow_product(one.digits, other.digits), one.exponent + other.exponent};
+}
+
+inline Decimal operator-(Decimal value) {
+  return {-value.digits, value.exponent};
+}
+
+[[gnu::always_inline]] inline Decimal operator-(Decimal one, Decimal other) {
+  return one + -other;
+}
+
+[[gnu::always_inline]] inline Decimal& operator+=(Decimal& sum, Decimal more) {
+  return sum = sum + more;
+}
+
+[[gnu::always_inline]] inline bool operator<(Decimal one, Decimal other) {
+  return (one - other).digits < 0;
+}
+
+inline bool operator==(Decimal one, Decimal other) {
+  return (one - other).digits == 0;
+}
+
+inline Decimal abs(Decimal value) {
+  return value.digits < 0 ? -value : value;
+}
+
+inline Decimal half(Decimal value) {
+  return value * Decimal{5, -1};
+}
+
+/// The exponent of the place before the first digit: 3 for 250, and -1 for 0.025.
+int order_of(Decimal value);
+
+/// `value` as a multiple of 10^exponent.
+Decimal round_to_place(Decimal value, int exponent, Round way);
+
+inline Decimal round_to_digits(Decimal value, int count, Round way = Round::nearest) {
+  return round_to_place(value, order_of(value) - count, way);
+}
+
+/// Of two numbers that are not negative, rounded up to 17 digits or more where it does not end.
+Decimal quotient(Decimal dividend, Decimal divisor);
+
+double to_double(Decimal value);
+
+/// Room for any product of three numbers in the range of a double.
+inline constexpr std::size_t longest_decimal = 1400;
+
+/// Writes `value` with no exponent and no trailing zeros, and returns the end.
+char* write_decimal(char* text, Decimal value, char decimal_mark);
+
+std::string to_string(Decimal value);
+
+/// A Decimal whose digits fit 64 bits, in 10 bytes: the form in which columns are kept.
+class [[gnu::packed]] Number {
+ public:
+  Number() = default;
+  Number(bool negative, std::uint64_t digits, int exponent)
+      : digits_(digits), scale_(static_cast<std::int16_t>(2 * exponent + negative)) {}
+
+  /// Rounds to 19 digits, unless 64 bits hold them all.
+  explicit Number(Decimal value, Round way = Round::nearest);
+
+  operator Decimal() const {
+    return {(scale_ & 1) != 0 ? -__int128_t{digits_} : __int128_t{digits_}, scale_ >> 1};
+  }
+
+  Number operator-() const { return {(scale_ & 1) == 0, digits_, scale_ >> 1}; }
+
+  friend bool operator<(Number one, Number other) {
+    if (one.scale_ != other.scale_) return Decimal(one) < Decimal(other);
+    return (one.scale_ & 1) != 0 ? one.digits_ > other.digits_ : one.digits_ < other.digits_;
+  }
+
+ private:
+  std::uint64_t digits_ = 0;
+  std::int16_t scale_ = 0;  // Twice the exponent, plus 1 if negative.
+};
+
+}  // namespace spillpoint

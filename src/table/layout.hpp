@@ -1,0 +1,48 @@
+// Where a table's header, units and data are, given its delimiter. It rests on the first rows.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "table/choices.hpp"
+#include "table/fields.hpp"
+
+namespace spillpoint::table {
+
+/// The start of a table's text.
+struct Head {
+  std::string_view text;
+  bool is_whole_file;
+};
+
+/// The header or the units row.
+struct Heading {
+  std::size_t end;  // In the text, before the line end.
+  std::uint64_t line;
+  std::vector<std::string> fields;  // Unescaped, in the file's encoding.
+};
+
+struct Layout {
+  char delimiter = ',';
+  std::size_t width = 1;  // The fields of a data row.
+  std::optional<Heading> header = {};
+  std::optional<Heading> units = {};
+  /// Every row from here on is data, or empty.
+  std::size_t body_offset = 0;
+  std::uint64_t body_line = 1;
+
+  /// The first data rows that have the right width. They point into the head.
+  std::vector<Fields> sample = {};
+  bool sample_is_whole = false;
+};
+
+/// Nothing, if the head has only empty rows.
+std::optional<Layout> find_layout(Head head, char delimiter, const Choices& choices);
+
+/// Whether this is a name that the user asked for, or a usual one for heights.
+bool is_expected_name(std::string_view field, const Choices& choices);
+
+}  // namespace spillpoint::table

@@ -1,0 +1,82 @@
+#include "table/names.hpp"
+
+#include <vector>
+
+#include "table/fields.hpp"
+#include "table/text.hpp"
+
+namespace spillpoint::table {
+namespace {
+
+/// The runs of ASCII letters and digits, and of other scripts, in lower case.
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words(1);
+  for (const char letter : lower_case(name)) {
+    if ((letter >= 'a' && letter <= 'z') || is_digit(letter) || (letter & 0x80) != 0) {
+      words.back() += letter;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  if (words.back().empty()) words.pop_back();
+  return words;
+}
+
+std::string short_form(const std::string& word) {
+  if (is_one_of(word, {"metre", "metres", "meter", "meters", "masl", "maod", "mahd"})) return "m";
+  if (is_one_of(word, {"foot", "feet", "ftus"})) return "ft";
+  if (is_one_of(word, {"mile", "miles"})) return "mi";
+  return is_one_of(word, {"m", "cm", "mm", "km", "ft", "mi", "yd"}) ? word : "";
+}
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  std::string replaced;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos;) {
+    replaced.append(text, done, at - done).append(to);
+    done = at + from.size();
+  }
+  text = replaced.append(text, done);
+}
+
+}  // namespace
+
+std::string name_in(std::string_view field) {
+  std::string name = to_utf8(unescaped(field));
+  replace_all(name, "\u00A0", " ");
+  return std::string(trimmed(name));
+}
+
+bool names_heights(std::string_view name) {
+  const std::size_t bracket = std::min(name.find_first_of("(["), name.find("\uFF08"));
+  std::vector<std::string> words = words_of(name.substr(0, bracket));
+  if (words.size() > 2 && words[1] == "in") words.erase(words.begin() + 1);
+  return !words.empty() &&
+         is_one_of(words[0], {"elevation", "elev", "height", "altitude", "alt", "level", "z"}) &&
+         (words.size() == 1 || !short_form(words[1]).empty());
+}
+
+bool names_depths(std::string_view name) {
+  return std::ranges::any_of(
+      words_of(name), [](const std::string& word) { return word == "depth" || word == "depths"; });
+}
+
+bool is_unit(std::string_view field) {
+  if (field.starts_with('(') || field.starts_with('[')) {
+    // Accountants write a negative number in brackets.
+    return !words_of(field).empty() ? !is_digit(words_of(field).front().front()) : true;
+  }
+  const std::vector<std::string> words = words_of(field);
+  if (words.empty()) return is_one_of(field, {"-", "--", "%", "#", "\u2013"});
+  return !short_form(words[0]).empty() ||
+         (words.size() == 1 && is_one_of(words[0], {"in", "n", "count", "unit", "units"}));
+}
+
+std::string length_unit(std::string_view name) {
+  for (const std::string& word : words_of(name)) {
+    if (std::string unit = short_form(word); !unit.empty()) return unit;
+  }
+  return "";
+}
+
+}  // namespace spillpoint::table

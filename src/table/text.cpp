@@ -1,0 +1,137 @@
+#include "table/text.hpp"
+
+#include <iconv.h>
+
+#include <array>
+#include <clocale>
+#include <cstring>
+#include <cwctype>
+#include <utility>
+
+#include "files/errors.hpp"
+
+namespace spillpoint::table {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// Converts as much as is valid and whole, and takes that off `bytes`.
+std::string convert(std::string_view& bytes, const char* from, const char* to) {
+  iconv_t converter = iconv_open(to, from);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw system_failure(from, "no converter");
+  std::string converted(4 * bytes.size(), '\0');
+  char* in = const_cast<char*>(bytes.data());
+  char* out = converted.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = converted.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  bytes.remove_prefix(bytes.size() - in_left);
+  converted.resize(converted.size() - out_left);
+  return converted;
+}
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
+std::wstring folded(std::string_view text) {
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const std::string bytes = convert(text, "UTF-8", "WCHAR_T");
+  std::wstring letters(bytes.size() / sizeof(wchar_t), L'\0');
+  std::memcpy(letters.data(), bytes.data(), bytes.size());
+  for (wchar_t& letter : letters) {
+    letter = unicode != nullptr ? towlower_l(letter, unicode) : std::towlower(letter);
+  }
+  return letters;
+}
+
+const char* wide_encoding_of(std::string_view start) {
+  if (start.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
+  if (start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
+  if (start.starts_with("\xFF\xFE")) return "UTF-16LE";
+  if (start.starts_with("\xFE\xFF")) return "UTF-16BE";
+  // With no mark, UTF-16 shows in the zero half of every digit and line end.
+  std::array<std::size_t, 2> zeros{};
+  for (std::size_t i = 0; i < start.size(); ++i) zeros[i % 2] += start[i] == '\0';
+  if (4 * zeros[1] > start.size() && 16 * zeros[0] < zeros[1]) return "UTF-16LE";
+  if (4 * zeros[0] > start.size() && 16 * zeros[1] < zeros[0]) return "UTF-16BE";
+  return nullptr;
+}
+
+/// Why this is no text, and the way out; or nothing.
+const char* binary_kind(std::string_view start) {
+  if (start.starts_with("PK\3\4")) return "a workbook or a zip file; name it .xlsx, or unpack it";
+  if (start.starts_with("\xD0\xCF\x11\xE0")) return "an old or locked workbook; save it as .xlsx";
+  if (start.starts_with("\x1F\x8B")) return "compressed; pipe it through gunzip";
+  const auto is_control = [](unsigned char byte) { return byte < '\t'; };
+  const std::size_t controls = std::ranges::count_if(start, is_control);
+  return controls > 4 && 50 * controls > start.size() ? "not text; save it as CSV" : nullptr;
+}
+
+}  // namespace
+
+std::string to_utf8(std::string_view bytes) {
+  if (is_ascii(bytes)) return std::string(bytes);
+  std::string_view rest = bytes;
+  convert(rest, "UTF-8", "UTF-32LE");
+  if (rest.empty()) return std::string(bytes);
+  std::string text;
+  // Five bytes have no meaning in Windows-1252.
+  for (text = convert(bytes, "CP1252", "UTF-8"); !bytes.empty();) {
+    bytes.remove_prefix(1);
+    text += "\uFFFD" + convert(bytes, "CP1252", "UTF-8");
+  }
+  return text;
+}
+
+bool same_name(std::string_view one, std::string_view other) {
+  if (is_ascii(one) || is_ascii(other)) return lower_case(one) == lower_case(other);
+  return folded(one) == folded(other);
+}
+
+Decoder::Decoder(std::string file_name, ByteSource source)
+    : file_name_(std::move(file_name)), source_(std::move(source)) {
+  constexpr std::size_t sample = 1024;
+  while (undecoded_.size() < sample && read_more()) continue;
+  const std::string_view start = std::string_view(undecoded_).substr(0, sample);
+  wide_encoding_ = wide_encoding_of(start);
+  if (wide_encoding_ != nullptr) return;
+  if (const char* kind = binary_kind(start)) throw failure("{}: this is {}", file_name_, kind);
+  decoded_.swap(undecoded_);
+}
+
+bool Decoder::read_more() {
+  if (!source_) return false;
+  std::array<char, 1 << 16> bytes;
+  const std::size_t count = source_(bytes);
+  undecoded_.append(bytes.data(), count);
+  if (count == 0) source_ = nullptr;  // A terminal would wait for a second end.
+  return count > 0;
+}
+
+std::size_t Decoder::read(std::span<char> buffer) {
+  while (given_ == decoded_.size()) {
+    if (wide_encoding_ == nullptr) return source_ ? source_(buffer) : 0;
+    const bool has_more = read_more();
+    if (undecoded_.empty()) return 0;
+    std::string_view rest = undecoded_;
+    decoded_ = convert(rest, wide_encoding_, "UTF-8");
+    given_ = 0;
+    offset_ += undecoded_.size() - rest.size();
+    if (rest.size() >= (has_more ? 4 : 1)) {
+      throw failure("{}: byte {}: this is not valid {}", file_name_, offset_ + 1, wide_encoding_);
+    }
+    undecoded_ = std::string(rest);
+  }
+  const std::size_t count = decoded_.copy(buffer.data(), buffer.size(), given_);
+  given_ += count;
+  return count;
+}
+
+void Decoder::encode(std::string& text) const {
+  std::string_view rest = text;
+  if (wide_encoding_ != nullptr) text = convert(rest, "UTF-8", wide_encoding_);
+}
+
+}  // namespace spillpoint::table

@@ -1,0 +1,73 @@
+#include "table/writer.hpp"
+
+#include <cstring>
+
+namespace spillpoint::table {
+
+RowWriter::RowWriter(const Layout& layout, const Column& heights)
+    : delimiter_(layout.delimiter),
+      decimal_mark_(heights.style.decimal_mark),
+      column_(heights.index),
+      header_(layout.header),
+      units_(layout.units),
+      width_(layout.width) {
+  for (const auto& heading : {header_, units_}) {
+    if (heading) width_ = std::max(width_, heading->fields.size());
+  }
+  padding_.assign(width_ - layout.width, delimiter_);
+  // Between spaces, an empty field would be no field.
+  no_value_ = padding_ + (delimiter_ == ' ' ? " NA NA" : std::string(2, delimiter_));
+}
+
+std::string RowWriter::headings(std::string before_body, std::string_view result_ending,
+                                std::string_view change_ending) const {
+  const auto extend = [&](const Heading& heading, auto... endings) {
+    std::string name = column_ < heading.fields.size() ? heading.fields[column_] : "";
+    if (column_ == 0 && name.starts_with("# ")) name.erase(0, 2);
+    std::string added(width_ - heading.fields.size(), delimiter_);
+    ((added += delimiter_ + escaped(name + std::string(endings), delimiter_)), ...);
+    before_body.insert(heading.end, added);
+  };
+  if (units_) extend(*units_, "", "");
+  if (header_) extend(*header_, result_ending, change_ending);
+  return before_body;
+}
+
+inline char* RowWriter::write_number(char* text, Decimal value) const {
+  *text++ = delimiter_;
+  if (decimal_mark_ != delimiter_) return write_decimal(text, value, decimal_mark_);
+  *text++ = '"';
+  text = write_decimal(text, value, decimal_mark_);
+  *text++ = '"';
+  return text;
+}
+
+void RowWriter::write(Batch& batch) const {
+  const std::string& text = batch.block.text;
+  std::string& output = batch.output;
+  const std::size_t longest_addition = no_value_.size() + 2 * longest_decimal;
+  std::size_t copied = 0;
+  std::size_t size = 0;
+  for (const Row& row : batch.rows) {
+    const std::size_t length = row.end - copied;
+    if (const std::size_t needed = size + length + longest_addition; needed > output.size()) {
+      output.resize(needed + text.size() / 4);
+    }
+    char* end = output.data() + size;
+    std::memcpy(end, text.data() + copied, length);
+    end += length;
+    copied = row.end;
+    if (row.kind == Row::Kind::value) {
+      if (!padding_.empty()) end = std::ranges::copy(padding_, end).out;
+      end = write_number(end, row.result);
+      end = write_number(end, abs(row.result - row.height));
+    } else {
+      end = std::ranges::copy(no_value_, end).out;
+    }
+    size = end - output.data();
+  }
+  output.resize(size);
+  output.append(text, copied);
+}
+
+}  // namespace spillpoint::table
