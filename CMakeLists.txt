@@ -5,6 +5,7 @@ option(SPILLPOINT_COMMAND "Build the spillpoint command" ${PROJECT_IS_TOP_LEVEL}
 option(SPILLPOINT_TESTS "Build the tests" OFF)
 option(SPILLPOINT_BENCH "Build the benchmark's programs" OFF)
 option(SPILLPOINT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SPILLPOINT_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -24,6 +25,9 @@ if(SPILLPOINT_SANITIZE)
     -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(SPILLPOINT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Threads REQUIRED)

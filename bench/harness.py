@@ -117,11 +117,13 @@ def time_commands(
     return [float(np.median(kept)) for kept in times]
 
 
+def run(command: Command) -> None:
+    subprocess.run(command, check=True, capture_output=True)
+
+
 def peak_bytes(command: Command) -> int:
     report = DATA / "peak.txt"
-    subprocess.run(
-        ["/usr/bin/time", "-f", "%M", "-o", report, *command], check=True, capture_output=True
-    )
+    run(["/usr/bin/time", "-f", "%M", "-o", report, *command])
     return 1024 * int(report.read_text())
 
 

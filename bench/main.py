@@ -6,6 +6,7 @@ import carve
 import fill
 import harness
 import profiles
+import tables
 
 SECTIONS = {
     "fill": fill.in_memory,
@@ -13,6 +14,8 @@ SECTIONS = {
     "fill-scale": fill.scaling,
     "carve": carve.in_memory,
     "carve-scale": carve.scaling,
+    "tables": tables.against_polars,
+    "tables-scale": tables.scaling,
     "minimum": profiles.running_minimum,
     "problems": profiles.problems,
 }

@@ -59,7 +59,7 @@ void remark_on_largest_cut(const TableOutcome& outcome, std::vector<std::string>
 
   // A cut that is mostly the slope's doing says nothing about one value.
   const Decimal slope_share = solver.rules().drop(cut.origin.x, cut.end.x);
-  if (!(half(slope_share) < cut.max_depth) && solver.rules().sloped()) return;
+  if (cut.runs_uphill && !(slope_share < cut.max_depth)) return;
   const bool is_nearly_all =
       account.lowered.cells >= 3 && 4 * account.lowered.cells >= 3 * account.cells;
   const bool is_long = cut.cells >= 10 || (cut.cells >= 3 && 3 * cut.cells >= account.cells);

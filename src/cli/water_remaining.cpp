@@ -37,7 +37,9 @@ void water_remaining(const Request& request) {
   std::uint64_t case_number = 0;
   bool ended = false;
   const auto solve = [&](table::IntegerReader& reader) {
-    for (case_number = 1; const std::int64_t sections = reader.next().value_or(0); ++case_number) {
+    for (case_number = 1;; ++case_number) {
+      const std::int64_t sections = reader.next().value_or(0);
+      if (sections == 0) break;
       std::vector<std::int64_t> depths;
       read_values(reader, sections, "depths", [&](std::span<const std::int64_t> block) {
         depths.insert(depths.end(), block.begin(), block.end());

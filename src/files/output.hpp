@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,7 +26,7 @@ class Output {
  private:
   std::string name_;
   std::optional<Staging> staging_;
-  int descriptor_;
+  int descriptor_ = STDOUT_FILENO;
 };
 
 }  // namespace spillpoint::files

@@ -43,6 +43,7 @@ std::size_t BlockReader::end_of_whole_rows(std::string_view text) {
     const std::size_t start = line_start(quote);
     const RowSpan row = split_row(text, start, delimiter_, fields_);
     if (row.fault == RowFault::open_quote || row.end == text.size()) return start;
+    if (row.fault != RowFault::none) return text.size();  // The parser will name it.
     at = row.next;
   }
   return line_start(text.size());

@@ -121,16 +121,21 @@ class Finder {
     layout_.sample_is_whole = head.is_whole_file && at == head.text.size();
   }
 
-  /// Finds the width and the numeric columns. Later rows count for more, since titles come first.
+  /// Finds the width and the numeric columns. A width that has a header comes first. Then later
+  /// rows count for more, since titles stand at the top.
   void vote_on_columns() {
+    if (rows_.empty()) return;
     const bool any_number = std::ranges::any_of(rows_, &SampleRow::has_number);
-    std::map<std::size_t, std::size_t> votes;
+    std::map<std::size_t, std::pair<bool, std::size_t>> votes;
     for (std::size_t i = 0; i < rows_.size(); ++i) {
-      if (rows_[i].has_number() || !any_number) votes[rows_[i].fields.size()] += i + 1;
+      if (any_number && !rows_[i].has_number()) continue;
+      auto& [has_header, weight] = votes[rows_[i].fields.size()];
+      weight += i + 1;
+      has_header |= any_number && i > 0 && !rows_[i - 1].has_number() &&
+                    rows_[i - 1].fields.size() == rows_[i].fields.size() &&
+                    layout_.delimiter != ' ';
     }
-    if (votes.empty()) return;
-    layout_.width =
-        std::ranges::max_element(votes, {}, [](auto vote) { return vote.second; })->first;
+    layout_.width = std::ranges::max_element(votes, {}, [](auto vote) { return vote.second; })->first;
     std::vector<std::ptrdiff_t> balance(layout_.width, !any_number);
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       if (rows_[i].fields.size() != layout_.width || !rows_[i].has_number()) continue;
@@ -161,8 +166,8 @@ class Finder {
   [[nodiscard]] bool may_be_data(const SampleRow& row) const {
     if (row.is_comment()) return false;
     const bool fits = row.fields.size() == layout_.width;
-    return is_data(row) || row.is_number[0] || (fits && is_spoilt_number(row.fields[0])) ||
-           (fits && (row.has_number() ? layout_.delimiter != ' ' : names_over_numbers(row) == 0));
+    if (is_data(row) || row.is_number[0] || (fits && is_spoilt_number(row.fields[0]))) return true;
+    return row.has_number() ? layout_.delimiter != ' ' : fits && names_over_numbers(row) == 0;
   }
 
   static bool is_spoilt_number(std::string_view field) {
@@ -245,7 +250,8 @@ class Finder {
     std::pair<bool, std::size_t> best;
     for (std::size_t i = data; i-- > 0;) {
       const SampleRow& row = rows_[i];
-      const std::pair merit(!looks_like_title(row) && !is_units_row(row), names_over_numbers(row));
+      const bool is_units = i > 0 && names_over_numbers(rows_[i - 1]) > 0 && is_units_row(row);
+      const std::pair merit(!looks_like_title(row) && !is_units, names_over_numbers(row));
       const bool is_title = layout_.width > 1 && !merit.first && row.filled() == 1;
       if (merit.second > 0 && !is_title && (merit.first ? merit >= best : merit > best)) {
         std::tie(header, best) = std::pair(i, merit);
@@ -266,7 +272,7 @@ class Finder {
     return data - 1;
   }
 
-  /// Units by their look; or, over several numeric columns, a word over each.
+  /// Units by their look; or words over several numeric columns, or with no label beside them.
   [[nodiscard]] bool is_units_row(const SampleRow& row, bool is_below_header = false) const {
     if (row.has_number() || !fits(row.fields)) return false;
     std::size_t units = 0;
@@ -280,7 +286,8 @@ class Finder {
     const bool is_dash = units == 1 && row.filled() > 1 &&
                          std::ranges::count(row.fields, "-") == 1 && !numeric_[0] &&
                          !is_unit(row.fields[0]);
-    return !is_dash && (words == 0 ? units > 0 : is_below_header && units + words >= 2);
+    if (words == 0) return units > 0 && !is_dash;
+    return is_below_header && (units + words >= 2 || (row.filled() == 1 && layout_.width > 1));
   }
 
   static bool is_rule(const SampleRow& row) {

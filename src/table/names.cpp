@@ -68,8 +68,7 @@ bool is_unit(std::string_view field) {
   }
   const std::vector<std::string> words = words_of(field);
   if (words.empty()) return is_one_of(field, {"-", "--", "%", "#", "\u2013"});
-  return !short_form(words[0]).empty() ||
-         (words.size() == 1 && is_one_of(words[0], {"in", "n", "count", "unit", "units"}));
+  return !short_form(words[0]).empty();
 }
 
 std::string length_unit(std::string_view name) {

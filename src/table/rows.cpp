@@ -123,6 +123,11 @@ void RowParser::read_fields(const Fields& fields, std::uint64_t line, Row& row) 
 
 void RowParser::parse(Batch& batch, Path path) const {
   const std::string& text = batch.block.text;
+  // Where a comma is both, only quotes tell a decimal mark from a delimiter.
+  const Column& distance = columns_.distance ? *columns_.distance : columns_.heights;
+  if (columns_.heights.style.decimal_mark == delimiter_ || distance.style.decimal_mark == delimiter_) {
+    path = Path::general;
+  }
   batch.rows.clear();
   batch.keys.clear();
   Fields fields(roles_.size());

@@ -85,6 +85,7 @@ class Merger {
   static constexpr Terminal unnumbered = UINT32_MAX;
 
   [[nodiscard]] const Summary& at(std::size_t part) const {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a grid with a part has a column.
     return parts_(part / parts_.columns(), part % parts_.columns());
   }
 

@@ -32,6 +32,7 @@ def test_version():
         (["fill", "-o", "a", "--json", "./a"], "both"),
         (["fill", "dem.tif", "--depths"], "--depths is for tables"),
         (["fill", "--connectivity", "4"], "--connectivity is for rasters"),
+        (["fill", "--delimiter", "x"], "comma|semicolon"),
         (["fill", "dem.tif", "--fill-rest"], '"--fill-rest"'),
         (["carve", "dem.tif", "--max-depth", "-1"], "--max-depth takes a number from 0"),
         (["carve", "dem.tif", "--min-slope", "0,5"], "--min-slope"),

@@ -86,7 +86,7 @@ TEST(Fill, AllTinyTerrainsMatchTheNaiveTwin) {
 TEST(Fill, WaterCrossesTheCornerOfFourTilesInEveryWay) {
   // Four channels lead from the edge, each at its own height, to the four cells at the corner.
   constexpr std::size_t size = 259;
-  each_sequence<std::int16_t>({1, 4, 9}, 4, [](const auto& corner) {
+  each_sequence<std::int16_t>({1, 4, 9}, 4, [&](const auto& corner) {
     Ground<std::int16_t> ground{size, size, std::vector<std::int16_t>(size * size, 9)};
     const GridView<std::int16_t> z = ground.view(ground.z);
     for (std::size_t i = 0; i < 255; ++i) z(i, i) = 2;

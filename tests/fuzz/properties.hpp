@@ -1,0 +1,132 @@
+// What must hold for any bytes at all. libFuzzer and the seeded tests both call these, and a breach
+// is std::logic_error.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "profile/ledger.hpp"
+#include "profile/verbs.hpp"
+#include "table/integers.hpp"
+#include "table/table.hpp"
+
+namespace spillpoint::tests {
+
+inline void require(bool holds, const char* claim) {
+  if (!holds) throw std::logic_error(std::string("it is not true that ") + claim);
+}
+
+inline table::ByteSource source_of(std::string_view bytes, std::size_t most_at_once) {
+  return [=](std::span<char> buffer) mutable {
+    const std::size_t count = bytes.copy(buffer.data(), std::min(buffer.size(), most_at_once));
+    bytes.remove_prefix(count);
+    return count;
+  };
+}
+
+/// All that a reading of the body gives: its rows, the text written for them, or its fault.
+inline std::string transcribe(const table::Table& table, table::BlockReader& blocks,
+                              table::RowParser::Path path, std::vector<Number>& heights) {
+  std::string rows;
+  std::string written;
+  try {
+    for (table::Batch batch; blocks.next(batch.block); written += batch.output) {
+      table.parser.parse(batch, path);
+      std::size_t key_start = 0;
+      for (table::Row& row : batch.rows) {
+        rows +=
+            fmt::format("\n{} {}", batch.block.first_line + row.line, static_cast<int>(row.kind));
+        if (row.kind == table::Row::Kind::empty) continue;
+        rows += batch.keys.substr(key_start, row.key_end - key_start);
+        key_start = row.key_end;
+        if (row.has_distance) rows += " at " + to_string(row.distance);
+        if (row.kind == table::Row::Kind::value) heights.push_back(row.result = row.height);
+      }
+      table.writer.write(batch);
+      std::size_t kept = 0;
+      for (const char byte : batch.output)
+        kept += kept < batch.block.text.size() && byte == batch.block.text[kept];
+      require(kept == batch.block.text.size(), "the output holds every byte of the input");
+    }
+  } catch (const std::runtime_error& fault) {
+    return fault.what();
+  }
+  return rows + written;
+}
+
+/// Whatever the sizes of the numbers, a carve with a slope raises nothing, and drains.
+inline void check_carve(const std::vector<Number>& ground) {
+  const profile::DecimalRules rules({1, -2}, {3048, -4}, std::nullopt);
+  std::vector<Number> result = ground;
+  std::vector<Number> x;
+  for (std::size_t i = 0; i < ground.size(); ++i) x.emplace_back(false, i * i, -1);
+  const profile::Section<profile::DecimalRules> section = {rules, result, x, true};
+  carve_section(section, {Outlet::both}, [](std::size_t, Outlet) {});
+  require(count_undrained(section, Outlet::both) == 0, "a carved profile drains");
+  profile::Ledger ledger(rules, {true, true, true});
+  for (std::size_t i = 0; i < ground.size(); ++i) ledger.add(0, {{i, x[i]}, ground[i], result[i]});
+  require(ledger.finish().raised.cells == 0, "a carve raises nothing");
+}
+
+/// The first byte chooses the options. Returns whether the rest gave any heights.
+inline bool check_table(std::string_view bytes) {
+  if (bytes.empty()) return false;
+  const auto flags = static_cast<unsigned char>(bytes[0]);
+  table::Choices choices;
+  if ((flags & 1) != 0) choices.column = "2";
+  if ((flags & 2) != 0) ((flags & 4) != 0 ? choices.by.emplace_back() : choices.distance) = "1";
+  if ((flags & 8) != 0) choices.nodata = {"-9999", "-"};
+  if ((flags & 48) == 48) choices.decimal_mark = ',';
+  if ((flags & 192) == 192) choices.delimiter = ' ';
+  std::optional<table::Table> table;
+  std::string body;
+  try {
+    table.emplace("input", source_of(bytes.substr(1), 7), choices);
+    for (table::Block block; table->blocks.next(block);) body += block.text;
+  } catch (const std::runtime_error& fault) {
+    require(std::string_view(fault.what()).starts_with("input: "), "an error names its file");
+    return false;
+  }
+  require(
+      table->writer.headings(table->before_body, "_a", "_b").size() >= table->before_body.size(),
+      "the headings are kept");
+
+  // Empty lines take the place of the head, so that the body comes in blocks of the size asked.
+  constexpr std::size_t head_size = 512;
+  const std::string text = std::string(head_size, '\n') + body;
+  std::vector<Number> heights;
+  const auto read = [&](std::size_t block_size, table::RowParser::Path path) {
+    table::BlockReader blocks("input", source_of(text, 1000), block_size);
+    blocks.start_at({.delimiter = table->layout.delimiter, .body_offset = head_size});
+    heights.clear();
+    return transcribe(*table, blocks, path, heights);
+  };
+  require(read(text.size() + 1, table::RowParser::Path::general) ==
+              read(8, table::RowParser::Path::fast),
+          "the fast path on small blocks reads what the general path does on one");
+  check_carve(heights);
+  return !heights.empty();
+}
+
+/// The fast path reads what word-by-word reading does, however the bytes arrive.
+inline void check_integers(std::string_view bytes) {
+  const auto read = [&](bool in_bulk) {
+    table::IntegerReader reader(source_of(bytes, in_bulk ? bytes.size() : 1));
+    std::string seen;
+    try {
+      std::vector<std::int64_t> values(bytes.size() + 1);
+      std::size_t count = in_bulk ? reader.read(values) : 0;
+      while (const auto value = reader.next()) values.at(count++) = *value;
+      seen = fmt::format("{}", fmt::join(std::span(values).first(count), " "));
+    } catch (const table::BadInteger& fault) {
+      seen = fault.what();
+    }
+    return std::pair(seen, reader.line());
+  };
+  require(read(true) == read(false), "both ways of reading integers agree");
+}
+
+}  // namespace spillpoint::tests

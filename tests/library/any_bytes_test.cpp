@@ -1,0 +1,75 @@
+// The fuzzers' properties, on seeded damage to ordinary inputs.
+#include <array>
+
+#include "../fuzz/properties.hpp"
+#include "support.hpp"
+
+namespace spillpoint::tests {
+namespace {
+
+std::string damaged(std::string text, Random& random) {
+  static const std::vector<std::string> pieces = {",",
+                                                  ";",
+                                                  "\t",
+                                                  " ",
+                                                  "\n",
+                                                  "\r",
+                                                  "\r\n",
+                                                  "\"",
+                                                  "\"\"",
+                                                  ".",
+                                                  "-",
+                                                  "+",
+                                                  "0",
+                                                  "17",
+                                                  "NA",
+                                                  "e300",
+                                                  "e-9",
+                                                  "\xA0",
+                                                  "é",
+                                                  "#",
+                                                  "\uFEFF",
+                                                  "1,250",
+                                                  "(m)",
+                                                  "z",
+                                                  "|",
+                                                  "x",
+                                                  {'\0'},
+                                                  "-9999",
+                                                  "9223372036854775807",
+                                                  "0.10000000000000001"};
+  for (std::size_t left = random() % 5; left > 0; --left) {
+    text.replace(random() % (text.size() + 1), random() % 3, pieces[random() % pieces.size()]);
+  }
+  return text;
+}
+
+TEST(AnyBytes, ATableIsReadOneWayOrRefused) {
+  constexpr std::array samples = {"x,z\n0,10.5\n1,-3\n2.5,7\n4,NA\n5,1e2\n",
+                                  "Ditch;\r\n;\r\nkm;level\r\n(km);(m)\r\n0,0;1.000,5\r\n0,5;2\r\n",
+                                  "name,height,note\n\"a\",5,\"one,\ntwo\"\nb, 6,\"\"\"\"\na,4,x",
+                                  "# x z\n  0+00  1.5\n  0+50\t2.25\n\n  1+00  2\n",
+                                  "5\n6\n7\n",
+                                  "a\tz\t\n1\t2\t\n3\t4\t\n"};
+  Random random(1);
+  int tables_read = 0;
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const std::string bytes =
+        static_cast<char>(random()) + damaged(samples[trial % samples.size()], random);
+    ASSERT_NO_THROW(tables_read += check_table(bytes)) << testing::PrintToString(bytes);
+  }
+  EXPECT_GT(tables_read, 4000);
+}
+
+TEST(AnyBytes, IntegersAreReadOneWayOrRefused) {
+  Random random(2);
+  for (int trial = 0; trial < 3000; ++trial) {
+    std::string bytes;
+    for (int i = 0; i < 12; ++i) bytes += fmt::format("{}\n", random() >> (1 + random() % 63));
+    bytes = damaged(bytes, random);
+    ASSERT_NO_THROW(check_integers(bytes)) << testing::PrintToString(bytes);
+  }
+}
+
+}  // namespace
+}  // namespace spillpoint::tests
