@@ -10,12 +10,13 @@ namespace {
 raster::SheetCell to_cell(std::string_view field, char decimal_mark) {
   const std::string text = table::to_utf8(table::unescaped(field));
   const std::string_view digits = std::string_view(text).substr(text.starts_with('-') ? 1 : 0);
-  Number value;
-  const bool is_plain =
-      table::scan_plain_number(text.c_str(), {decimal_mark}, value) == text.c_str() + text.size();
+  const table::Parsed number = table::parse_number(text, decimal_mark);
+  const bool is_plain = number && std::ranges::all_of(digits, [&](char letter) {
+                          return table::is_digit(letter) || letter == decimal_mark;
+                        });
   const bool has_idle_zero = digits.size() > 1 && digits[0] == '0' && table::is_digit(digits[1]);
-  if (!is_plain || has_idle_zero || order_of(value) > 15) return {text};
-  return {to_string(value), true};
+  if (!is_plain || has_idle_zero || order_of(number.value) > 15) return {text};
+  return {to_string(number.value), true};
 }
 
 }  // namespace

@@ -60,8 +60,8 @@ void remark_on_largest_cut(const TableOutcome& outcome, std::vector<std::string>
   // A cut that is mostly the slope's doing says nothing about one value.
   const Decimal slope_share = solver.rules().drop(cut.origin.x, cut.end.x);
   if (cut.runs_uphill && !(slope_share < cut.max_depth)) return;
-  const bool is_nearly_all =
-      account.lowered.cells >= 3 && 4 * account.lowered.cells >= 3 * account.cells;
+  const bool is_nearly_all = cut.cells >= 3 && 4 * account.lowered.cells >= 3 * account.cells &&
+                             2 * cut.cells * solver.groups().size() >= account.cells;
   const bool is_long = cut.cells >= 10 || (cut.cells >= 3 && 3 * cut.cells >= account.cells);
   if (is_long && !(is_nearly_all && cut.runs_uphill)) {
     remarks.push_back(fmt::format(

@@ -9,8 +9,7 @@
 
 namespace spillpoint::files {
 
-Output::Output(const std::string& path, const std::vector<std::string>& inputs)
-    : name_(path) {
+Output::Output(const std::string& path, const std::vector<std::string>& inputs) : name_(path) {
   if (path == "-" || path == "/dev/stdout") {
     name_ = "standard output";
     return;

@@ -20,7 +20,7 @@ class DecimalRules {
         converts_(z_factor != Decimal{1}),
         max_depth_(max_depth) {}
 
-  [[nodiscard]] bool sloped() const { return slope_.digits != 0; }
+  [[nodiscard]] bool sloped() const { return sloped_; }
   [[nodiscard]] Decimal z_factor() const { return z_factor_; }
   [[nodiscard]] DecimalRules without_slope() const { return {{}, z_factor_, max_depth_}; }
 
@@ -32,10 +32,10 @@ class DecimalRules {
     return converts_ ? quotient(fall, z_factor_) : fall;
   }
 
-  [[nodiscard]] Number lowered(Number own, Number upstream, Number from, Number to) const {
-    const Decimal fall = sloped() ? drop(from, to) : Decimal{};
-    if (fall.digits == 0) return upstream < own ? upstream : own;
-    return upstream - own < fall ? step_down(upstream, fall) : own;
+  [[gnu::always_inline]] [[nodiscard]] Number lowered(const Number& own, const Number& upstream,
+                                                      const Number& from, const Number& to) const {
+    if (!sloped() || from == to) return upstream < own ? upstream : own;
+    return lowered_by_slope(own, upstream, from, to);
   }
 
   [[nodiscard]] Number raised(Number own, Number downstream, Number from, Number to) const {
@@ -53,17 +53,21 @@ class DecimalRules {
   }
 
  private:
-  static Number step_down(Decimal from, Decimal fall) {
+  [[gnu::noinline]] [[nodiscard]] Number lowered_by_slope(Number own, Decimal upstream, Number from,
+                                                          Number to) const {
+    const Decimal fall = drop(from, to);
+    if (!(upstream - own < fall)) return own;
     constexpr int digits = 15;
-    const Decimal aim = from - fall;
+    const Decimal aim = upstream - fall;
     const int place = std::min(order_of(aim) - digits, 0);
     const Decimal height = round_to_place(aim, place, Round::down);
     // A fall that is 37 digits smaller than the height is lost in the subtraction.
-    return Number(from - height < fall ? height - Decimal{1, place} : height, Round::down);
+    return Number(upstream - height < fall ? height - Decimal{1, place} : height, Round::down);
   }
 
   Decimal slope_;
   Decimal z_factor_;
+  bool sloped_ = slope_.digits != 0;
   bool converts_;
   std::optional<Decimal> max_depth_;
 };

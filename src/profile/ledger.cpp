@@ -21,43 +21,72 @@ bool is_larger(const Feature& one, const Feature& other) {
 void Ledger::add(std::uint32_t group, const Point& point) {
   if (group >= tracks_.size()) tracks_.resize(group + 1);
   Track& track = tracks_[group];
-  const Decimal change = point.result - point.ground;
-  const Move move = change.digits == 0  ? Move::none
-                    : change.digits > 0 ? Move::raised
-                                        : Move::lowered;
+  const auto move = static_cast<Move>(compare(point.result, point.ground));
   const bool goes_on =
       move == track.move && (move != Move::lowered || point.drains_to == track.first.drains_to);
   if (!goes_on && track.move != Move::none) close(group, &point);
   if (move != Move::none) {
-    goes_on ? extend(track, point, abs(change)) : open(track, point, move, abs(change));
+    if (!goes_on) {
+      open(track, point, move);
+    } else if (!extend_narrow(track, point)) {
+      extend(track, point);
+    }
+    ++track.cells;
+    if (move == Move::raised && point.ground < track.lowest.ground) track.lowest = point;
   }
   track.previous = point;
   ++account_.cells;
 }
 
-void Ledger::open(Track& track, const Point& point, Move move, Decimal depth) const {
+void Ledger::open(Track& track, const Point& point, Move move) const {
+  const Decimal depth = abs(point.result - point.ground);
   track.move = move;
-  track.cells = 1;
+  track.cells = 0;
   track.deepenings = 0;
   track.depth = track.max_depth = track.sum = depth;
+  track.is_narrow = depth.digits >> 62 == 0;
   track.before = track.previous.value_or(point);
   track.first = track.lowest = point;
-  track.shore = reach(point, depth, track.before);
-  track.twice_area = depth * track.shore;
+  track.twice_area = {0, depth.exponent + point.place.x.exponent()};
 }
 
-void Ledger::extend(Track& track, const Point& point, Decimal depth) const {
-  ++track.cells;
+void Ledger::extend(Track& track, const Point& point) const {
+  const Decimal depth = abs(point.result - point.ground);
   const __int128_t deeper = (depth - track.depth).digits;
   track.deepenings += (deeper > 0) - (deeper < 0);
   if (settings_.straight) {
     track.twice_area +=
         (track.depth + depth) * DecimalRules::length(track.previous->place.x, point.place.x);
   }
-  track.depth = depth;
   track.sum += depth;
-  if (track.max_depth < depth) track.max_depth = depth;
-  if (track.move == Move::raised && point.ground < track.lowest.ground) track.lowest = point;
+  const Decimal zero(0, track.sum.exponent);  // Gives all three one exponent, for the fast path.
+  track.depth = depth + zero;
+  track.max_depth = std::max(track.max_depth, depth) + zero;
+  track.is_narrow = track.sum.digits >> 62 == 0;
+}
+
+/// The same in whole units of the stretch's last places, where 64 bits hold them.
+inline bool Ledger::extend_narrow(Track& track, const Point& point) const {
+  const int place = track.sum.exponent;
+  const int x_place = track.twice_area.exponent - place;
+  std::int64_t ground = 0;
+  std::int64_t result = 0;
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+  // No sum overflows: a step adds less than 2^126 to an area, and 2^62 to the depths.
+  const bool fits = track.is_narrow && track.twice_area.digits >> 125 == 0 &&
+                    point.ground.count_in(place, ground) && point.result.count_in(place, result) &&
+                    (!settings_.straight || (track.previous->place.x.count_in(x_place, from) &&
+                                             point.place.x.count_in(x_place, to)));
+  const std::int64_t depth = fits ? std::abs(result - ground) : 0;
+  if (!fits || depth >> 62 != 0) return false;
+  const auto before = static_cast<std::int64_t>(track.depth.digits);
+  track.deepenings += (depth > before) - (depth < before);
+  track.twice_area.digits += __int128_t{before + depth} * std::abs(to - from);
+  track.sum.digits += depth;
+  track.depth.digits = depth;
+  track.max_depth.digits = std::max(static_cast<std::int64_t>(track.max_depth.digits), depth);
+  return true;
 }
 
 /// How far toward its neighbour the change of a point fades to nothing. Water ends at its
@@ -77,9 +106,12 @@ void Ledger::close(std::uint32_t group, const Point* after) {
   const bool is_cut = track.move == Move::lowered;
   track.move = Move::none;
 
-  const Decimal shore = reach(last, track.depth, beyond);
-  const Decimal area =
-      settings_.straight ? half(track.twice_area + track.depth * shore) : track.sum;
+  const Decimal first_depth = abs(track.first.result - track.first.ground);
+  const Decimal first_shore = reach(track.first, first_depth, track.before);
+  const Decimal last_shore = reach(last, track.depth, beyond);
+  const Decimal twice_area =
+      track.twice_area + first_depth * first_shore + track.depth * last_shore;
+  const Decimal area = settings_.straight ? half(twice_area) : track.sum;
   const Decimal volume = area * rules_.z_factor();
   Totals& totals = is_cut ? account_.lowered : account_.raised;
   totals.cells += track.cells;
@@ -97,7 +129,8 @@ void Ledger::close(std::uint32_t group, const Point* after) {
   Decimal length(track.cells);
   if (settings_.straight && is_cut) length = DecimalRules::length(origin.place.x, end.place.x);
   if (settings_.straight && !is_cut) {
-    length = tidy(track.shore + DecimalRules::length(track.first.place.x, last.place.x) + shore);
+    length =
+        tidy(first_shore + DecimalRules::length(track.first.place.x, last.place.x) + last_shore);
   }
   const Feature feature = {settings_.straight ? tidy(volume) : volume,
                            track.cells,

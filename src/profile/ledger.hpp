@@ -75,26 +75,27 @@ class Ledger {
   Account finish();
 
  private:
-  enum class Move { none, raised, lowered };
+  enum class Move { lowered = -1, none, raised };
 
   struct Track {
     std::optional<Point> previous;
     // The open stretch, unless `move` is none.
     Move move = Move::none;
+    bool is_narrow = false;  // The three depths below have one exponent, and 62 bits hold two.
     std::uint64_t cells = 0;
     std::int64_t deepenings = 0;  // Less the steps at which it gets shallower.
     Decimal depth;                // At the previous point.
     Decimal max_depth;
     Decimal sum;
-    Decimal twice_area;
-    Decimal shore;  // How far it reaches before its first point.
+    Decimal twice_area;  // From its first point to its last.
     Point before;
     Point first;
     Point lowest;
   };
 
-  void open(Track& track, const Point& point, Move move, Decimal depth) const;
-  void extend(Track& track, const Point& point, Decimal depth) const;
+  void open(Track& track, const Point& point, Move move) const;
+  void extend(Track& track, const Point& point) const;
+  bool extend_narrow(Track& track, const Point& point) const;
   void close(std::uint32_t group, const Point* after);
   [[nodiscard]] Decimal reach(const Point& moved, Decimal depth, const Point& other) const;
 

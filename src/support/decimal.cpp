@@ -31,40 +31,20 @@ Decimal at_place(Decimal value, int exponent) {
   return {value.digits * powers_of_ten[value.exponent - exponent], exponent};
 }
 
-constexpr auto digit_pairs = [] {
-  std::array<char, 200> pairs{};
-  for (int i = 0; i < 100; ++i) {
-    pairs[2 * i] = static_cast<char>('0' + i / 10);
-    pairs[2 * i + 1] = static_cast<char>('0' + i % 10);
-  }
-  return pairs;
-}();
-
-/// Writes the last `count` digits so that they end at `end`, and returns the other digits.
-template <typename Unsigned>
-Unsigned write_last_digits(char* end, Unsigned digits, int count) {
-  for (; count >= 2; count -= 2, digits /= 100) {
-    std::memcpy(end -= 2, &digit_pairs[2 * static_cast<std::size_t>(digits % 100)], 2);
-  }
-  if (count == 0) return digits;
-  end[-1] = static_cast<char>('0' + digits % 10);
-  return digits / 10;
+/// The digits of a number under 10^8, one in each byte, with the first lowest. It is split three
+/// times: into fours, pairs and single digits.
+std::uint64_t spread_digits(std::uint32_t number) {
+  static_assert(std::endian::native == std::endian::little);
+  const std::uint64_t fours = number / 10000 | std::uint64_t{number % 10000} << 32;
+  const std::uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
+  const std::uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+  const std::uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
+  return tens | (pairs - 10 * tens) << 8;
 }
 
-template <typename Unsigned>
-char* write_digits(char* text, Unsigned digits, int count, int exponent, char decimal_mark) {
-  const int places = std::max(-exponent, 0);
-  const int whole = std::max(count - places, 1);
-  char* end = text + whole;
-  if (places > 0) {
-    *end = decimal_mark;
-    end += 1 + places;
-    digits = write_last_digits(end, digits, places);
-    while (end[-1] == '0') --end;
-    end -= end[-1] == decimal_mark;
-  }
-  write_last_digits(text + whole, digits, whole);
-  return exponent > 0 ? std::fill_n(end, exponent, '0') : end;
+void store_digits(char* text, std::uint64_t spread) {
+  spread |= 0x3030303030303030;
+  std::memcpy(text, &spread, sizeof spread);
 }
 
 }  // namespace
@@ -129,16 +109,57 @@ double to_double(Decimal value) {
 char* write_decimal(char* text, Decimal value, char decimal_mark) {
   if (value.digits == 0) return std::fill_n(text, 1, '0');
   if (value.digits < 0) *text++ = '-';
-  const __uint128_t digits = magnitude(value.digits);
-  const int count = count_digits(value.digits);
-  if (digits >> 64 != 0) return write_digits(text, digits, count, value.exponent, decimal_mark);
-  return write_digits(text, static_cast<std::uint64_t>(digits), count, value.exponent,
-                      decimal_mark);
+  // Nineteen digits at a time, since dividing 128 bits is slow.
+  constexpr auto chunk = static_cast<std::uint64_t>(powers_of_ten[19]);
+  std::array<char, 40> buffer;
+  char* const end = buffer.data() + buffer.size();
+  char* first = end;
+  for (__uint128_t rest = magnitude(value.digits); rest != 0;) {
+    auto part = static_cast<std::uint64_t>(rest < chunk ? rest : rest % chunk);
+    rest = rest < chunk ? 0 : rest / chunk;
+    for (int i = 0; rest != 0 ? i < 19 : part != 0; ++i, part /= 10) {
+      *--first = static_cast<char>('0' + part % 10);
+    }
+  }
+
+  const std::ptrdiff_t whole = end - first + value.exponent;
+  if (value.exponent >= 0) return std::fill_n(std::copy(first, end, text), value.exponent, '0');
+  char* const fraction = first + std::max<std::ptrdiff_t>(whole, 0);
+  char* last = end;
+  while (last != fraction && last[-1] == '0') --last;
+  text = whole > 0 ? std::copy(first, fraction, text) : std::fill_n(text, 1, '0');
+  if (last == fraction) return text;
+  *text++ = decimal_mark;
+  return std::copy(fraction, last, std::fill_n(text, std::max<std::ptrdiff_t>(-whole, 0), '0'));
+}
+
+char* write_decimal(char* text, std::int64_t digits, int exponent, char decimal_mark) {
+  constexpr std::int64_t limit = 100'000'000;
+  const int places = -exponent;
+  if (digits <= -limit || digits >= limit || places < 0 || places > 7) {
+    return write_decimal(text, Decimal(digits, exponent), decimal_mark);
+  }
+  // No branch depends on the digits, which no processor could foresee.
+  *text = '-';
+  text += digits < 0;
+  const std::uint64_t spread = spread_digits(static_cast<std::uint32_t>(std::abs(digits)));
+  const int skipped = std::countr_zero(spread | 1ULL << 8 * (7 - places)) / 8;
+  store_digits(text, spread >> 8 * skipped);
+  text += 8 - places - skipped;
+  const std::uint64_t fraction = spread >> 8 >> 8 * (7 - places);
+  *text = decimal_mark;
+  store_digits(text + 1, fraction);
+  return text + (std::bit_width(fraction) + 7) / 8 + (fraction != 0);
 }
 
 std::string to_string(Decimal value) {
   std::array<char, longest_decimal> text;
   return {text.data(), write_decimal(text.data(), value, '.')};
+}
+
+int Number::compare_any(const Number& other) const {
+  const Decimal difference = *this - other;
+  return (difference.digits > 0) - (difference.digits < 0);
 }
 
 Number::Number(Decimal value, Round way) {

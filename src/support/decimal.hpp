@@ -2,6 +2,7 @@
 // exact up to 37 digits, and lose their last digits beyond that.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -109,6 +110,9 @@ inline constexpr std::size_t longest_decimal = 1400;
 /// Writes `value` with no exponent and no trailing zeros, and returns the end.
 char* write_decimal(char* text, Decimal value, char decimal_mark);
 
+/// The same for digits × 10^exponent, and faster. It may overwrite 8 bytes past the end.
+char* write_decimal(char* text, std::int64_t digits, int exponent, char decimal_mark);
+
 std::string to_string(Decimal value);
 
 /// A Decimal whose digits fit 64 bits, in 10 bytes: the form in which columns are kept.
@@ -127,12 +131,45 @@ class [[gnu::packed]] Number {
 
   Number operator-() const { return {(scale_ & 1) == 0, digits_, scale_ >> 1}; }
 
-  friend bool operator<(Number one, Number other) {
-    if (one.scale_ != other.scale_) return Decimal(one) < Decimal(other);
-    return (one.scale_ & 1) != 0 ? one.digits_ > other.digits_ : one.digits_ < other.digits_;
+  [[nodiscard]] int exponent() const { return scale_ >> 1; }
+
+  /// The fast path, which keeps 128-bit values out of the way: sets `units` to the number as a
+  /// multiple of 10^place. Returns false if it is none, or if 62 bits do not hold that.
+  [[gnu::always_inline]] bool count_in(int place, std::int64_t& units) const {
+    std::uint64_t size = digits_;
+    units = static_cast<std::int64_t>(size);
+    if (scale_ == 2 * place) return size >> 62 == 0;
+    if (const auto shift = static_cast<unsigned>(exponent() - place); shift != 0) {
+      if (shift > 18) return false;
+      const auto power = static_cast<std::uint64_t>(powers_of_ten[shift]);
+      if (__builtin_mul_overflow(size, power, &size)) return false;
+    }
+    units = static_cast<std::int64_t>((scale_ & 1) != 0 ? -size : size);
+    return size >> 62 == 0;
+  }
+
+  /// Negative, zero or positive, as `one` is less than `other`, equal, or more.
+  [[gnu::always_inline]] friend int compare(const Number& one, const Number& other) {
+    if (one.scale_ == other.scale_) {
+      const int larger = (one.digits_ > other.digits_) - (one.digits_ < other.digits_);
+      return (one.scale_ & 1) != 0 ? -larger : larger;
+    }
+    const int place = std::min(one.exponent(), other.exponent());
+    std::int64_t first = 0;
+    std::int64_t second = 0;
+    if (!one.count_in(place, first) || !other.count_in(place, second))
+      return one.compare_any(other);
+    return (first > second) - (first < second);
+  }
+
+  friend bool operator<(const Number& one, const Number& other) { return compare(one, other) < 0; }
+  friend bool operator==(const Number& one, const Number& other) {
+    return compare(one, other) == 0;
   }
 
  private:
+  [[nodiscard]] int compare_any(const Number& other) const;
+
   std::uint64_t digits_ = 0;
   std::int16_t scale_ = 0;  // Twice the exponent, plus 1 if negative.
 };

@@ -17,7 +17,7 @@ struct Block {
 
 class BlockReader {
  public:
-  static constexpr std::size_t usual_block_size = 1 << 17;
+  static constexpr std::size_t usual_block_size = 1 << 18;
 
   BlockReader(std::string file_name, ByteSource source, std::size_t block_size = usual_block_size);
 

@@ -20,16 +20,14 @@ std::uint32_t Groups::number_of(std::string_view key) {
   return numbers_[keys_.emplace_back(key)] = courses_.size() - 1;
 }
 
-inline void Groups::follow(Course& course, Number distance, std::uint64_t line) const {
-  if (course.line != 0) {
-    course.rises |= course.distance < distance;
-    course.falls |= distance < course.distance;
-  }
-  if (course.rises && course.falls) {
+inline void Groups::follow(Course& course, const Number& distance, std::uint64_t line) const {
+  const int step = course.line == 0 ? 0 : compare(distance, course.distance);
+  if (step * course.direction < 0) {
     throw failure("{}: line {}: the distance turns back to {}, from {} on line {}; sort the rows{}",
                   file_name_, line, to_string(distance), to_string(course.distance), course.line,
                   has_labels_ ? "" : ", or give --by if they are several profiles");
   }
+  if (step != 0) course.direction = step;
   course.distance = distance;
   course.line = line;
 }

@@ -32,12 +32,11 @@ class Groups {
     std::uint64_t rows = 0;
     std::uint64_t line = 0;  // Of the last distance.
     Number distance;
-    bool rises = false;
-    bool falls = false;
+    int direction = 0;
   };
 
   std::uint32_t number_of(std::string_view key);
-  void follow(Course& course, Number distance, std::uint64_t line) const;
+  void follow(Course& course, const Number& distance, std::uint64_t line) const;
 
   std::string file_name_;
   bool has_distances_;

@@ -1,13 +1,12 @@
 #include "table/integers.hpp"
 
-#include <array>
-#include <bit>
 #include <charconv>
 #include <cstring>
 #include <string_view>
 #include <utility>
 
 #include "files/errors.hpp"
+#include "table/digits.hpp"
 
 namespace spillpoint::table {
 namespace {
@@ -20,28 +19,6 @@ bool is_space(char32_t code) {
   return code == ' ' || (code >= '\t' && code <= '\r') || code == 0x85 || code == 0xA0 ||
          code == 0x1680 || (code >= 0x2000 && code <= 0x200A) || code == 0x2028 || code == 0x2029 ||
          code == 0x202F || code == 0x205F || code == 0x3000;
-}
-
-struct Digits {
-  std::uint64_t value;
-  unsigned count;
-};
-
-/// Reads the digits that begin the eight bytes at `text`, all at once.
-Digits leading_digits(const char* text) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
-  std::uint64_t word = 0;
-  std::memcpy(&word, text, sizeof word);
-  word ^= '0' * each_byte;
-  const std::uint64_t over_nine = (word | (word + 0x76 * each_byte)) & 0x80 * each_byte;
-  const unsigned count = std::countr_zero(over_nine) / 8;
-  if (count == 0) return {0, 0};
-  // Neighbours are joined three times: digits into pairs, pairs into fours, and fours into eight.
-  word <<= 64 - 8 * count;
-  word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-  word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-  return {(word * 10000 + (word >> 32)) & 0xFFFFFFFF, count};
 }
 
 std::int64_t parse(std::string_view word) {
@@ -87,8 +64,6 @@ std::optional<std::int64_t> IntegerReader::next() {
 /// anything else, and so never has to report an error.
 std::size_t IntegerReader::read_plain(std::span<std::int64_t> values) {
   constexpr std::size_t look_ahead = 32;
-  constexpr std::array<std::uint64_t, 9> powers = {1,      10,      100,      1000,     10000,
-                                                   100000, 1000000, 10000000, 100000000};
   if (encoding_ != Encoding::utf8 || end_ < look_ahead) return 0;
   const char* const last = &buffer_[end_ - look_ahead];
   const char* at = buffer_.data() + position_;
@@ -98,12 +73,9 @@ std::size_t IntegerReader::read_plain(std::span<std::int64_t> values) {
   while (count < values.size() && at < last) {
     if (*at != '\n' && *at != ' ' && *at != '\t' && !(*at == '\r' && at[1] == '\n')) break;
     line += *at++ == '\n';
-    Digits digits = leading_digits(at);
+    Digits digits = leading_eight(at);
     if (digits.count == 0) continue;
-    for (unsigned whole = 8; digits.count == whole && whole <= 16; whole += 8) {
-      const Digits more = leading_digits(at + whole);
-      digits = {digits.value * powers[more.count] + more.value, whole + more.count};
-    }
+    if (digits.count == 8) digits = append_digits({}, at);
     const char after = at[digits.count];
     const bool ends = after == '\n' || after == ' ' || after == '\r' || after == '\t';
     if (!ends || digits.count > 19 || digits.value > INT64_MAX) break;

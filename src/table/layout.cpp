@@ -135,7 +135,8 @@ class Finder {
                     rows_[i - 1].fields.size() == rows_[i].fields.size() &&
                     layout_.delimiter != ' ';
     }
-    layout_.width = std::ranges::max_element(votes, {}, [](auto vote) { return vote.second; })->first;
+    layout_.width =
+        std::ranges::max_element(votes, {}, [](auto vote) { return vote.second; })->first;
     std::vector<std::ptrdiff_t> balance(layout_.width, !any_number);
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       if (rows_[i].fields.size() != layout_.width || !rows_[i].has_number()) continue;

@@ -75,7 +75,8 @@ Parsed to_number(Decimal value, bool is_integer) {
   if (value.digits == 0) return {};
   if (order_of(value) > 309 || order_of(value) < -323) return {{}, NumberFault::out_of_range};
   const Number number(value);
-  if (is_integer) return {number, number == value ? NumberFault::none : NumberFault::too_long};
+  if (is_integer)
+    return {number, Decimal(number) == value ? NumberFault::none : NumberFault::too_long};
   return {without_noise(number)};
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "support/decimal.hpp"
+#include "table/digits.hpp"
 #include "table/text.hpp"
 
 namespace spillpoint::table {
@@ -50,23 +51,27 @@ const char* explain(NumberFault fault);
 Number without_noise(Number value);
 
 /// The fast path: an optional minus, and up to 19 digits around an optional mark. Returns the end
-/// of that, or null if there is none or the style doubts it.
-inline const char* scan_plain_number(const char* at, const NumberStyle& style, Number& value) {
+/// of that; or null if there is none, if the style doubts it, or if it is near the text's `end`.
+[[gnu::always_inline]] inline const char* scan_plain_number(const char* at, const char* end,
+                                                            const NumberStyle& style,
+                                                            Number& value) {
+  constexpr std::ptrdiff_t look_ahead = 52;
+  if (end - at < look_ahead) return nullptr;
   const bool negative = *at == '-';
-  const char* const start = at += negative;
-  std::uint64_t digits = 0;
-  for (; is_digit(*at); ++at) digits = 10 * digits + (*at - '0');
-  const std::ptrdiff_t whole = at - start;
-  std::ptrdiff_t places = 0;
+  at += negative;
+  const Digits whole = append_digits({}, at);
+  at += whole.count;
+  Digits all = whole;
   if (*at == style.decimal_mark) {
-    for (++at; is_digit(*at); ++at) digits = 10 * digits + (*at - '0');
-    places = at - start - whole - 1;
-    if (places == 0) return nullptr;
-    if (places == 3 && std::ranges::count(style.doubted, style.decimal_mark) > 0) return nullptr;
+    all = append_digits(whole, at + 1);
+    if (all.count == whole.count) return nullptr;
+    at += 1 + all.count - whole.count;
   }
-  if (whole == 0 || whole + places > 19) return nullptr;
-  value = Number(negative, digits, -static_cast<int>(places));
-  if (whole + places > 16) value = without_noise(value);
+  const int places = static_cast<int>(all.count - whole.count);
+  const bool is_doubted = places == 3 && std::ranges::count(style.doubted, style.decimal_mark) > 0;
+  if (whole.count == 0 || all.count > 19 || is_doubted) return nullptr;
+  value = Number(negative, all.value, -places);
+  if (all.count > 16) value = without_noise(value);
   return at;
 }
 

@@ -52,20 +52,22 @@ RowParser::RowParser(std::string file_name, const Layout& layout, Columns column
   }
 }
 
-inline bool RowParser::is_nodata(Number height) const {
-  return std::ranges::any_of(nodata_numbers_, [&](Number value) { return value == height; });
+inline bool RowParser::is_nodata(const Number& height) const {
+  return !nodata_numbers_.empty() &&
+         std::ranges::any_of(nodata_numbers_, [&](Number value) { return value == height; });
 }
 
 /// The fast path: plain numbers, and no quotes. Returns the line end, or null at anything else; so
 /// it never has to report an error. The text ends with a NUL, at which it stops.
-inline const char* RowParser::read_plain_row(const char* at, Row& row, Fields& fields) const {
+inline const char* RowParser::read_plain_row(const char* at, const char* end, Row& row,
+                                             Fields& fields) const {
   for (std::size_t column = 0;; ++at) {
     while (*at == ' ') ++at;
     const char* const start = at;
     if (roles_[column] == Role::height) {
-      at = scan_plain_number(at, columns_.heights.style, row.height);
+      at = scan_plain_number(at, end, columns_.heights.style, row.height);
     } else if (roles_[column] == Role::distance) {
-      at = scan_plain_number(at, columns_.distance->style, row.distance);
+      at = scan_plain_number(at, end, columns_.distance->style, row.distance);
     } else {
       while (!ends_plain_field_[static_cast<unsigned char>(*at)]) ++at;
       if (at == start && delimiter_ == ' ') return nullptr;
@@ -125,7 +127,8 @@ void RowParser::parse(Batch& batch, Path path) const {
   const std::string& text = batch.block.text;
   // Where a comma is both, only quotes tell a decimal mark from a delimiter.
   const Column& distance = columns_.distance ? *columns_.distance : columns_.heights;
-  if (columns_.heights.style.decimal_mark == delimiter_ || distance.style.decimal_mark == delimiter_) {
+  if (columns_.heights.style.decimal_mark == delimiter_ ||
+      distance.style.decimal_mark == delimiter_) {
     path = Path::general;
   }
   batch.rows.clear();
@@ -137,7 +140,9 @@ void RowParser::parse(Batch& batch, Path path) const {
     Row& row = batch.rows.emplace_back();
     row.line = line;
     const std::size_t start = at;
-    if (const char* end = path == Path::fast ? read_plain_row(&text[at], row, fields) : nullptr) {
+    if (const char* end = path == Path::fast
+                              ? read_plain_row(&text[at], text.data() + text.size(), row, fields)
+                              : nullptr) {
       row.end = end - text.data();
       at = row.end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1);
       ++line;

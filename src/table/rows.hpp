@@ -53,8 +53,8 @@ class RowParser {
  private:
   enum class Role : std::uint8_t { none, height, distance };
 
-  [[nodiscard]] bool is_nodata(Number height) const;
-  const char* read_plain_row(const char* at, Row& row, Fields& fields) const;
+  [[nodiscard]] bool is_nodata(const Number& height) const;
+  const char* read_plain_row(const char* at, const char* end, Row& row, Fields& fields) const;
   void read_fields(const Fields& fields, std::uint64_t line, Row& row) const;
   [[noreturn]] void refuse(std::uint64_t line, const Column& column, std::string_view field,
                            std::string_view cause) const;

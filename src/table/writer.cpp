@@ -33,13 +33,24 @@ std::string RowWriter::headings(std::string before_body, std::string_view result
   return before_body;
 }
 
-inline char* RowWriter::write_number(char* text, Decimal value) const {
+template <typename... Value>
+char* RowWriter::write_number(char* text, Value... value) const {
   *text++ = delimiter_;
-  if (decimal_mark_ != delimiter_) return write_decimal(text, value, decimal_mark_);
+  if (decimal_mark_ != delimiter_) return write_decimal(text, value..., decimal_mark_);
   *text++ = '"';
-  text = write_decimal(text, value, decimal_mark_);
+  text = write_decimal(text, value..., decimal_mark_);
   *text++ = '"';
   return text;
+}
+
+inline char* RowWriter::write_result(char* text, const Row& row) const {
+  const int place = std::min(row.result.exponent(), row.height.exponent());
+  std::int64_t result = 0;
+  std::int64_t height = 0;
+  if (row.result.count_in(place, result) && row.height.count_in(place, height)) {
+    return write_number(write_number(text, result, place), std::abs(result - height), place);
+  }
+  return write_number(write_number(text, Decimal(row.result)), abs(row.result - row.height));
 }
 
 void RowWriter::write(Batch& batch) const {
@@ -59,8 +70,7 @@ void RowWriter::write(Batch& batch) const {
     copied = row.end;
     if (row.kind == Row::Kind::value) {
       if (!padding_.empty()) end = std::ranges::copy(padding_, end).out;
-      end = write_number(end, row.result);
-      end = write_number(end, abs(row.result - row.height));
+      end = write_result(end, row);
     } else {
       end = std::ranges::copy(no_value_, end).out;
     }

@@ -19,7 +19,9 @@ class RowWriter {
   void write(Batch& batch) const;
 
  private:
-  char* write_number(char* text, Decimal value) const;
+  template <typename... Value>
+  char* write_number(char* text, Value... value) const;
+  char* write_result(char* text, const Row& row) const;
 
   char delimiter_;
   char decimal_mark_;

@@ -96,7 +96,8 @@ inline bool check_table(std::string_view bytes) {
 
   // Empty lines take the place of the head, so that the body comes in blocks of the size asked.
   constexpr std::size_t head_size = 512;
-  const std::string text = std::string(head_size, '\n') + body;
+  // Those at the end give the fast path the room that it needs to look ahead.
+  const std::string text = std::string(head_size, '\n') + body + std::string(64, '\n');
   std::vector<Number> heights;
   const auto read = [&](std::size_t block_size, table::RowParser::Path path) {
     table::BlockReader blocks("input", source_of(text, 1000), block_size);
@@ -104,9 +105,10 @@ inline bool check_table(std::string_view bytes) {
     heights.clear();
     return transcribe(*table, blocks, path, heights);
   };
-  require(read(text.size() + 1, table::RowParser::Path::general) ==
-              read(8, table::RowParser::Path::fast),
-          "the fast path on small blocks reads what the general path does on one");
+  const std::string wanted = read(text.size() + 1, table::RowParser::Path::general);
+  require(read(text.size() + 1, table::RowParser::Path::fast) == wanted, "both paths agree");
+  require(read(8, table::RowParser::Path::fast) == wanted,
+          "the size of the blocks does not matter");
   check_carve(heights);
   return !heights.empty();
 }

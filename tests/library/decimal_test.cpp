@@ -31,8 +31,12 @@ TEST(Decimal, ArithmeticMatchesScaledIntegers) {
     ASSERT_TRUE(scaled(one * other, 6) == scaled(one, 3) * scaled(other, 3));
     ASSERT_TRUE(detail::add_any(one, other) == one + other);
     ASSERT_EQ(Number(one) < Number(other), scaled(one, 3) < scaled(other, 3));
+    std::array<char, 64> text{};
+    const int exponent = 1 - static_cast<int>(random() % 11);
+    char* end = write_decimal(text.data(), static_cast<std::int64_t>(one.digits), exponent, '.');
+    ASSERT_EQ(std::string(text.data(), end), to_string({one.digits, exponent}));
     ASSERT_EQ(to_double(one), std::stod(to_string(one)));
-    ASSERT_TRUE(table::parse_number(to_string(one)).value == one);
+    ASSERT_TRUE(table::parse_number(to_string(one)).value == Number(one));
   }
 }
 
