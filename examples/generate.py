@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write river.csv and valley.asc beside this file. Both are invented ground."""
+"""Write the example tables and valley.asc beside this file. All are invented."""
 
 import math
 import random
@@ -13,6 +13,20 @@ def river() -> str:
     bumps = {100: 0.55, 300: 1.8}
     lines = [f"{x},{52 - 0.008 * x + bumps.get(x, 0):.2f}" for x in range(0, 401, 50)]
     return "\n".join(["distance,elevation", *lines, ""])
+
+
+def ditch() -> str:
+    """A surveyor's sheet: a title, units, stations, and silt in two places."""
+    heights = [31.42, 31.3, 31.05, 31.12, 31.21, 30.84, 30.51, 30.38, 30.46, 30.72, 30.35, 30.1]
+    lines = [f"{25 * i // 100}+{25 * i % 100:02},{z:.2f}" for i, z in enumerate(heights)]
+    return "\n".join(["North ditch", "", "Station,Elevation", "(ft),(ft)", *lines, ""])
+
+
+def counts() -> str:
+    """Running totals of two regions, each with a downward correction."""
+    totals = zip([12, 20, 18, 25], [40, 46, 51, 44], strict=True)
+    lines = [f"{day},north,{a}\n{day},south,{b}" for day, (a, b) in enumerate(totals, 1)]
+    return "\n".join(["day,region,total", *lines, ""])
 
 
 def valley_height(x: float, y: float) -> float:
@@ -42,4 +56,6 @@ def valley() -> str:
 if __name__ == "__main__":
     folder = Path(__file__).parent
     (folder / "river.csv").write_text(river())
+    (folder / "ditch.csv").write_text(ditch())
+    (folder / "counts.csv").write_text(counts())
     (folder / "valley.asc").write_text(valley())

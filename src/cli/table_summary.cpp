@@ -91,7 +91,7 @@ std::vector<std::string> cautions(const TableOutcome& outcome) {
         "the heights are in {} and the distance in {}; slopes and volumes need --z-factor",
         heights.unit, table.columns.distance->unit));
   }
-  if (total_line && request.table.by.empty()) {
+  if (total_line) {
     lines.push_back(
         fmt::format("line {} looks like a row of totals, and is read as data", *total_line));
   }

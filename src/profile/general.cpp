@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <ranges>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
@@ -58,10 +57,10 @@ std::vector<T> turned_nodata(const ProfileOptions& options) {
   return values;
 }
 
-/// Calls `visit(rows)` with the indexes of each group.
+/// Calls `visit(count, row)` for each group, whose indexes are `row(0)` and on.
 template <typename Visit>
 void each_group(std::size_t size, std::span<const std::uint64_t> labels, Visit visit) {
-  if (labels.empty()) return visit(std::views::iota(std::size_t{0}, size));
+  if (labels.empty()) return visit(size, [](std::size_t place) { return place; });
   std::unordered_map<std::uint64_t, std::size_t> numbers;
   std::vector<std::vector<std::size_t>> groups;
   for (std::size_t i = 0; i < size; ++i) {
@@ -69,7 +68,8 @@ void each_group(std::size_t size, std::span<const std::uint64_t> labels, Visit v
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(i);
   }
-  for (const auto& rows : groups) visit(rows);
+  for (const auto& rows : groups)
+    visit(rows.size(), [&](std::size_t place) { return rows[place]; });
 }
 
 void require_next_distance(const std::vector<double>& earlier, double position, std::size_t index) {
@@ -97,12 +97,11 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
 
   std::vector<T> z;
   std::vector<double> x;
-  each_group(ground.size(), options.by, [&](const auto& rows) {
+  each_group(ground.size(), options.by, [&](std::size_t count, auto row) {
     z.clear();
     x.clear();
-    double place = 0;
-    for (const std::size_t i : rows) {
-      ++place;
+    for (std::size_t place = 0; place < count; ++place) {
+      const std::size_t i = row(place);
       if (!is_valid(i)) continue;
       z.push_back(height(i));
       if (straight) require_next_distance(x, options.distance[i], i);
@@ -110,7 +109,8 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
     }
     verb(Section<BinaryRules<T, Cost>>{rules, z, x, straight}, plan, [](std::size_t, Outlet) {});
     auto next = z.begin();
-    for (const std::size_t i : rows) {
+    for (std::size_t place = 0; place < count; ++place) {
+      const std::size_t i = row(place);
       const bool valid = is_valid(i);
       result[i] = valid && *next != height(i) ? turned(*next, options.depths) : ground[i];
       next += valid;

@@ -7,16 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "table/choices.hpp"
-#include "table/fields.hpp"
+#include "table/sample.hpp"
 
 namespace spillpoint::table {
-
-/// The start of a table's text.
-struct Head {
-  std::string_view text;
-  bool is_whole_file;
-};
 
 /// The header or the units row.
 struct Heading {
@@ -41,8 +34,5 @@ struct Layout {
 
 /// Nothing, if the head has only empty rows.
 std::optional<Layout> find_layout(Head head, char delimiter, const Choices& choices);
-
-/// Whether this is a name that the user asked for, or a usual one for heights.
-bool is_expected_name(std::string_view field, const Choices& choices);
 
 }  // namespace spillpoint::table

@@ -104,7 +104,9 @@ def test_results_and_volumes_are_exact(verb, outlet, slope):
 @pytest.mark.parametrize("verb", ["fill", "carve"])
 def test_a_slope_that_does_not_end_passes_check_as_written(verb):
     chance = random.Random(2)
-    table = "x,z\n" + "".join(f"{i + chance.random()},{chance.gauss(0, 1e-3)}\n" for i in range(999))
+    table = "x,z\n" + "".join(
+        f"{i + chance.random()},{chance.gauss(0, 1e-3)}\n" for i in range(999)
+    )
     options = ["--distance", "x", "--min-slope", "1e-5", "--z-factor", "0.3048", "--outlet", "last"]
     run("check", *options, stdin=table, status=1)
     run("check", *options, "--column", 3, stdin=output(verb, *options, stdin=table))

@@ -79,6 +79,9 @@ def test_the_output_keeps_the_encoding(encoding):
         ("a,2019,2020\nb,5,1\nc,6,1\n", ["--column", "2"], "b,5,1,5,0\nc,6,1,5,1\n"),
         ("day,n\nMon,-\nTue,5\n", ["--nodata", "-"], "Mon,-,,\nTue,5,5,0\n"),
         ("z\n-3.4e38\n5\n", ["--nodata", "-34e37", "--nodata", "5.0"], "-3.4e38,,\n5,,\n"),
+        ("z,\n5,\n", [], "z,,z_carved,z_cut\n5,,5,0\n"),
+        ("Bed level\n(m)\n5\n", [], "level_cut\n(m),(m),(m)\n5,5,0\n"),
+        ("A,B\nday,n\nMon,5\n", ["--by", "day"], "A,B\nday,n,n_carved,n_cut\nMon,5,5,0\n"),
         ("level,n\nlow,5\n", [], "low,5,5,0\n"),
         ("x,z\n", [], "x,z,z_carved,z_cut\n"),
     ],
@@ -162,7 +165,13 @@ def test_a_carve_toward_the_last_row_streams():
 
 def test_workbooks_are_read_and_written():
     book = openpyxl.Workbook()
-    for row in [["Ditch <1> & 2"], [], ["id", "x", "Höhe"], ["007", 0, 10.2], ["=a", 5, 0.1 + 10.2]]:
+    for row in [
+        ["Ditch <1> & 2"],
+        [],
+        ["id", "x", "Höhe"],
+        ["007", 0, 10.2],
+        ["=a", 5, 0.1 + 10.2],
+    ]:
         book.active.append(row)
     book.active["A5"].data_type = "s"
     book.create_sheet("Other").append(["z"])

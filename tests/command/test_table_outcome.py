@@ -85,8 +85,19 @@ def test_limits():
 
 def test_the_report_of_pools():
     table = "x,z\n0,4\n2,0\n3,2\n4,1.5\n5,1\n6,1.5\n"
-    assert output("check", "--outlet", "both", "--distance", "x", "--z-factor", 10, "--report", "-",
-                  stdin=table, status=1).splitlines() == [
+    assert output(
+        "check",
+        "--outlet",
+        "both",
+        "--distance",
+        "x",
+        "--z-factor",
+        10,
+        "--report",
+        "-",
+        stdin=table,
+        status=1,
+    ).splitlines() == [
         "id,cells,level,max_depth,length,volume,lowest_line,lowest_distance,spill_line,spill_distance",
         "1,1,2,2,2,20,3,2,4,3",
         "2,1,1.5,0.5,2,5,6,5,7,6",
@@ -94,7 +105,14 @@ def test_the_report_of_pools():
 
 
 def test_the_report_of_cuts():
-    run("carve", "--outlet", "both", "--report", "r.csv", stdin=column(0, 5, 1, 99, 2, 8, "NA", 9, 0))
+    run(
+        "carve",
+        "--outlet",
+        "both",
+        "--report",
+        "r.csv",
+        stdin=column(0, 5, 1, 99, 2, 8, "NA", 9, 0),
+    )
     assert Path("r.csv").read_text().splitlines() == [
         "id,cells,max_depth,length,volume,pit_line,pit_distance,pit_height,end_line,end_distance",
         "1,2,7,2,13,6,5,2,9,8",
@@ -118,7 +136,9 @@ def test_users_text_stays_text():
 
 
 def test_the_picture_has_a_panel_for_each_of_the_first_groups():
-    table = "g,x,z\n" + "".join(f"{g},{x},{z}\n" for g in "abcdefgh" for x, z in enumerate([3, 1, 2]))
+    table = "g,x,z\n" + "".join(
+        f"{g},{x},{z}\n" for g in "abcdefgh" for x, z in enumerate([3, 1, 2])
+    )
     run("fill", "--by", "g", "--distance", "x", "--plot", "p.svg", stdin=table)
     assert {'g "a"', 'g "f"', "The first 6 of 8 groups", "x", "z", "water"} <= set(texts("p.svg"))
     assert points("p.svg", WATER)
@@ -137,7 +157,9 @@ def test_a_picture_of_a_million_rows_is_small_and_keeps_one_spike():
         assert along == pytest.approx(0.75, abs=0.001)
 
 
-@pytest.mark.parametrize("values", [[], [5], [5, 5], [1e308, -1e308, 1e308], [1e-320, 0], [2**63] * 2])
+@pytest.mark.parametrize(
+    "values", [[], [5], [5, 5], [1e308, -1e308, 1e308], [1e-320, 0], [2**63] * 2]
+)
 def test_any_heights_can_be_drawn(values):
     run("fill", "--plot", "p.svg", stdin=column(*values))
     assert texts("p.svg")

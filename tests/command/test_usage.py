@@ -60,3 +60,5 @@ def test_the_sessions_in_the_docs_are_true(page, tmp_path):
                 env={"PATH": f"{BUILD}:/usr/bin:/bin"},
             )
             assert done.stdout == wanted, command
+    for picture in tmp_path.glob("*.svg"):
+        assert picture.read_bytes() == (ROOT / "docs" / picture.name).read_bytes()

@@ -1,0 +1,87 @@
+// The first rows of a table under one delimiter, and what each of them could be.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "table/choices.hpp"
+#include "table/fields.hpp"
+
+namespace spillpoint::table {
+
+/// The start of a table's text.
+struct Head {
+  std::string_view text;
+  bool is_whole_file;
+};
+
+struct SampleRow {
+  Fields fields;
+  std::vector<bool> is_number;
+  std::size_t start;
+  RowSpan span;
+  std::uint64_t line;
+  bool follows_gap;
+
+  [[nodiscard]] bool has_number() const { return std::ranges::count(is_number, true) > 0; }
+  [[nodiscard]] bool is_comment() const { return fields[0].starts_with('#'); }
+  [[nodiscard]] std::size_t filled() const {
+    return fields.size() - std::ranges::count(fields, std::string_view());
+  }
+
+  /// A line of dashes.
+  [[nodiscard]] bool is_rule() const;
+  /// Names such as 2019, 2020, 2021.
+  [[nodiscard]] bool has_years() const;
+};
+
+class Sample {
+ public:
+  Sample(Head head, char delimiter, const Choices& choices);
+
+  /// Those that are not empty, up to the first fault.
+  [[nodiscard]] const std::vector<SampleRow>& rows() const { return rows_; }
+  [[nodiscard]] bool is_whole() const { return is_whole_; }
+  [[nodiscard]] char delimiter() const { return delimiter_; }
+  /// The fields of a data row.
+  [[nodiscard]] std::size_t width() const { return numeric_.size(); }
+  [[nodiscard]] bool begins_with_numbers() const { return numeric_[0]; }
+
+  /// A note such as "Stage,12.2" above the table is no data if the data begins with a number.
+  [[nodiscard]] bool is_data(const SampleRow& row) const;
+  /// With no header, anything near to data is data, and so gets its error.
+  [[nodiscard]] bool may_be_data(const SampleRow& row) const;
+
+  [[nodiscard]] Fields names_of(const SampleRow& row) const;
+  /// Empty fields at the end may make the names more or fewer than the width.
+  [[nodiscard]] bool fits(const Fields& names) const;
+  /// How well a row would do as the header: 0 if not at all.
+  [[nodiscard]] std::size_t names_over_numbers(const SampleRow& row) const;
+  [[nodiscard]] bool has_expected_name(const SampleRow& row) const;
+
+  /// Text in the first field alone, above data that fills several.
+  [[nodiscard]] bool is_note(const SampleRow& row) const;
+  [[nodiscard]] bool looks_like_title(const SampleRow& row) const;
+  /// By their look. Below the header, any words will do that cannot be a row with one bad value.
+  [[nodiscard]] bool holds_units(const SampleRow& row, bool is_below_header) const;
+
+ private:
+  void read_rows(Head head);
+  [[nodiscard]] std::size_t vote_on_width() const;
+  void vote_on_numeric_columns();
+  [[nodiscard]] bool is_absent(std::string_view field) const;
+
+  char delimiter_;
+  const Choices& choices_;
+  std::vector<SampleRow> rows_;
+  bool is_whole_ = false;
+  std::vector<bool> numeric_;
+  std::size_t used_width_ = 0;  // Up to the last field that any data row fills.
+};
+
+/// Whether this is a name that the user asked for, or a usual one for heights.
+bool is_expected_name(std::string_view field, const Choices& choices);
+
+}  // namespace spillpoint::table
