@@ -1,8 +1,9 @@
 // Terrains: ground in two dimensions.
 //
 // Water leaves through the outlets: the cells on the edge, the neighbours of missing cells, and any
-// sinks. A cell is missing if it is NaN or if the options say so, and it keeps its bits. A cell
-// moved to zero gets +0. Infinities are ordinary heights.
+// sinks. Ground that can reach no outlet stays as it is. A cell is missing if it is NaN or if the
+// options say so, and it keeps its bits. A cell moved to zero gets +0. Infinities are ordinary
+// heights.
 #pragma once
 
 #include <concepts>
@@ -28,6 +29,9 @@ struct CellSize {
   double height = 1;
 };
 
+/// What missing cells are to water, where they are not connected to the edge.
+enum class Holes { outlet, wall };
+
 template <TerrainHeight T>
 struct TerrainOptions {
   /// Values that mean missing.
@@ -40,6 +44,9 @@ struct TerrainOptions {
   unsigned connectivity = 8;
   /// Empty, or of the ground's shape and non-zero at further outlets.
   GridView<const std::uint8_t> sinks = {};
+  /// Nothing else is an outlet. At least one sink must be on a valid cell.
+  bool only_sinks = false;
+  Holes holes = Holes::outlet;
 
   /// Pits deeper than this are real: they become outlets and stay. No cut is deeper, except as a
   /// slope needs.
@@ -76,7 +83,7 @@ template <TerrainHeight T>
 void carve(std::type_identity_t<GridView<const T>> ground, GridView<T> result,
            const TerrainOptions<T>& options = {});
 
-/// Whether fill would change nothing.
+/// Whether every cell can reach an outlet, and fill would change nothing.
 template <TerrainHeight T>
 [[nodiscard]] bool drains(GridView<const T> ground, const TerrainOptions<T>& options = {});
 

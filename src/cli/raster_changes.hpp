@@ -58,7 +58,7 @@ Movement<T> measure_level_fill(GridView<T> ground, const TerrainOptions<T>& opti
                                const raster::Geometry& geometry) {
   const terrain::Tiling tiling(ground.rows(), ground.columns());
   std::vector<Changes<T>> raised(tiling.size());
-  terrain::fill_tiles<T>(ground, options, [&](std::size_t index, GridView<const T> filled) {
+  terrain::fill_level_tiles<T>(ground, options, [&](std::size_t index, GridView<const T> filled) {
     const terrain::Window window = tiling[index];
     const GridView<T> heights = terrain::crop(ground, window);
     for (std::size_t row = 0; row < window.rows; ++row) {
@@ -95,7 +95,7 @@ Movement<T> run_and_measure(bool carving, GridView<T> ground, const TerrainOptio
                             const raster::Geometry& geometry) {
   if (carving && terrain::only_breaches(options))
     return measure_breaches(ground, options, geometry);
-  if (!carving && terrain::is_level_fill(options))
+  if (!carving && !terrain::wants_slope(options))
     return measure_level_fill(ground, options, geometry);
 
   Arena arena;

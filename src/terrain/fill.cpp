@@ -35,7 +35,7 @@ class JoinedTiles {
       routes_[index] = worker.summariser->routes(arena);
     });
     levels_ = join<Key>({summaries.data(), tiling_.down(), tiling_.across()},
-                        options.connectivity == 8, arenas_);
+                        options.connectivity == 8, !options.only_sinks, arenas_);
   }
 
   void finish_into(GridView<T> result) {

@@ -1,5 +1,5 @@
 // The level fill of a terrain that is in memory: summarise each tile, join, and finish each tile.
-// docs/architecture.md describes the method.
+// docs/architecture.md describes the method. Walls must have been raised (walls.hpp).
 #pragma once
 
 #include <functional>

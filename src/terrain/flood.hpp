@@ -15,10 +15,9 @@ using LowestFirst = std::priority_queue<CellHeight<T>, std::vector<CellHeight<T>
 
 template <typename T>
 struct FloodTree {
-  /// For each other pit, the cell where the flood came in. Surface::came_from leads on from it to
-  /// an outlet or a deep pit, over nothing that is too high.
+  /// For each pit that is not deep, the cell where the flood came in. Surface::came_from leads on
+  /// from it to an outlet or a deep pit, over nothing that is too high.
   std::vector<CellHeight<T>> entries;
-  std::vector<Cell> deep_pit_cells;
 };
 
 /// Floods `heights`, which are the surface's before any cuts. A pit that is still dry when the
@@ -41,12 +40,7 @@ FloodTree<T> flood(const Surface<T>& surface, const T* heights, double max_depth
 
   for (auto pit = pits.begin(); !shore.empty();) {
     if (pit != pits.end() && exceeds(shore.top().height, pit->height, max_depth)) {
-      if (surface.has(pit->cell, mark::pit)) {
-        take_pit(surface, pit->cell, [&](Cell cell) {
-          tree.deep_pit_cells.push_back(cell);
-          start_from(cell);
-        });
-      }
+      if (surface.has(pit->cell, mark::pit)) take_pit(surface, pit->cell, start_from);
       ++pit;
       continue;
     }

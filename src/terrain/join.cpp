@@ -14,7 +14,8 @@ namespace spillpoint::terrain {
 constexpr std::size_t group_side = 8;
 
 template <typename Key>
-Levels<Key> join(GridView<const TileSummary<Key>> tiles, bool diagonals, std::span<Arena> arenas) {
+Levels<Key> join(GridView<const TileSummary<Key>> tiles, bool diagonals, bool open_edge,
+                 std::span<Arena> arenas) {
   const Tiling groups(tiles.rows(), tiles.columns(), group_side, group_side);
   std::vector<Merged<Key>> merged(groups.size());
   std::vector<TileSummary<Key>> summaries(groups.size());
@@ -23,14 +24,14 @@ Levels<Key> join(GridView<const TileSummary<Key>> tiles, bool diagonals, std::sp
              const Window window = groups[group];
              const OpenSides open = {window.top == 0, window.top + window.rows == tiles.rows(),
                                      window.left == 0,
-                                     window.left + window.columns == tiles.columns()};
+                                     window.left + window.columns == tiles.columns(), open_edge};
              merged[group] = merge<Key>(crop(tiles, window), open, diagonals, arenas[worker]);
              summaries[group] = merged[group].summary;
            });
   const Levels<Key> group_levels =
-      groups.size() == 1
-          ? Levels<Key>{{&bottom_key<Key>, 1}}
-          : join<Key>({summaries.data(), groups.down(), groups.across()}, diagonals, arenas);
+      groups.size() == 1 ? Levels<Key>{{&bottom_key<Key>, 1}}
+                         : join<Key>({summaries.data(), groups.down(), groups.across()}, diagonals,
+                                     open_edge, arenas);
 
   Levels<Key> levels(tiles.rows() * tiles.columns());
   for (std::size_t group = 0; group < groups.size(); ++group) {
@@ -46,9 +47,9 @@ Levels<Key> join(GridView<const TileSummary<Key>> tiles, bool diagonals, std::sp
   return levels;
 }
 
-template Levels<std::int32_t> join(GridView<const TileSummary<std::int32_t>>, bool,
+template Levels<std::int32_t> join(GridView<const TileSummary<std::int32_t>>, bool, bool,
                                    std::span<Arena>);
-template Levels<std::int64_t> join(GridView<const TileSummary<std::int64_t>>, bool,
+template Levels<std::int64_t> join(GridView<const TileSummary<std::int64_t>>, bool, bool,
                                    std::span<Arena>);
 
 }  // namespace spillpoint::terrain

@@ -14,8 +14,10 @@ namespace spillpoint::terrain {
 template <typename Key>
 using Levels = std::vector<std::span<const Key>>;
 
-/// Uses as many threads as there are `arenas`, where the result lives.
+/// Uses as many threads as there are `arenas`, where the result lives. If the edge is not open,
+/// there must be another outlet.
 template <typename Key>
-Levels<Key> join(GridView<const TileSummary<Key>> tiles, bool diagonals, std::span<Arena> arenas);
+Levels<Key> join(GridView<const TileSummary<Key>> tiles, bool diagonals, bool open_edge,
+                 std::span<Arena> arenas);
 
 }  // namespace spillpoint::terrain

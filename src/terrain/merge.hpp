@@ -17,9 +17,10 @@ struct Merged {
   std::vector<std::span<const Spill<Key, Terminal>>> spills;
 };
 
-/// The sides of a group that are the terrain's edge. Their cells are outlets, and leave the rim.
+/// The sides of a group that are the terrain's edge. Their cells leave the rim.
 struct OpenSides {
   bool top, bottom, left, right;
+  bool are_outlets;
 };
 
 /// Parts in a row are equally tall, and parts in a column equally wide. The result lives in

@@ -25,8 +25,9 @@ struct CutLimits {
   double depth = any_depth;
   const T* uncut = nullptr;  // By Cell, the heights from which `depth` is measured.
   std::uint64_t cells = any_cells;
+  bool walls = false;
 
-  [[nodiscard]] bool any() const { return uncut != nullptr || cells != any_cells; }
+  [[nodiscard]] bool any() const { return uncut != nullptr || cells != any_cells || walls; }
 
   [[nodiscard]] bool too_deep(Cell cell, T height) const {
     return uncut != nullptr && exceeds(uncut[cell], height, depth);
@@ -118,7 +119,7 @@ class Search {
     for (unsigned direction = 8; direction-- > 0;) {
       const Cell next = way.end + surface_.steps[direction];
       heights[direction] = surface_.z[next];
-      unseen = 2 * unseen + !surface_.has(next, mark::seen);
+      unseen = 2 * unseen + !surface_.has(next, mark::seen | mark::missing);
       higher = 2 * higher + (heights[direction] > level_);
     }
     unseen &= (1U << surface_.directions) - 1;

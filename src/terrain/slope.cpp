@@ -1,42 +1,14 @@
 #include "terrain/slope.hpp"
 
-#include <array>
-#include <cmath>
 #include <deque>
 #include <vector>
 
 #include "support/steps.hpp"
-#include "terrain/flood.hpp"
+#include "terrain/pits.hpp"
+#include "terrain/step_lengths.hpp"
 
 namespace spillpoint::terrain {
 namespace {
-
-/// The length of each step, by row and direction. A step is as long as the step back.
-class StepLengths {
- public:
-  using Row = std::array<double, 8>;
-
-  StepLengths(const std::vector<CellSize>& sizes, std::size_t stride)
-      : rows_(sizes.size()), stride_(stride) {
-    for (std::size_t row = 0; row < sizes.size(); ++row) {
-      for (unsigned direction = 0; direction < 8; ++direction) {
-        const std::size_t next = row + rows_down[direction];
-        const CellSize other = sizes[next < sizes.size() ? next : row];
-        rows_[row][direction] =
-            std::hypot(columns_right[direction] * (sizes[row].width + other.width) / 2,
-                       rows_down[direction] * (sizes[row].height + other.height) / 2);
-      }
-    }
-  }
-
-  [[nodiscard]] const Row& from(Cell cell) const {
-    return rows_[rows_.size() == 1 ? 0 : cell / stride_];
-  }
-
- private:
-  std::vector<Row> rows_;
-  std::size_t stride_;
-};
 
 /// Points every cell but the ends at a receiver: came_from(cell) is its steepest way down, or on a
 /// flat the shortest way off.
@@ -85,41 +57,6 @@ void find_receivers(const Surface<T>& surface, const StepLengths& lengths, std::
 
 }  // namespace
 
-/// Dijkstra's search from the outlets, in which a cell's distance is its new height.
-template <typename T>
-void slope_by_raising(Terrain<T>& terrain) {
-  const Surface<T>& surface = terrain.surface();
-  const StepLengths lengths(terrain.options().cell_sizes, surface.grid.stride());
-  const T* const ground = terrain.snapshot();
-  LowestFirst<T> shore;
-  surface.clear_marks();
-  surface.each_cell([&](Cell cell) {
-    if (surface.has(cell, mark::outlet)) shore.push({ground[cell], cell});
-  });
-  while (!shore.empty()) {
-    const CellHeight<T> lowest = shore.top();
-    shore.pop();
-    if (lowest.height != surface.z[lowest.cell]) continue;  // A lower way to it came since.
-    const StepLengths::Row& length = lengths.from(lowest.cell);
-    surface.each_neighbour(lowest.cell, [&](Cell next, unsigned direction) {
-      const bool seen = surface.has(next, mark::seen);
-      if (surface.has(next, mark::outlet) ||
-          (seen && surface.z[next] <= std::max(lowest.height, ground[next])))
-        return;
-      const double drop = terrain.options().min_slope * length[direction];
-      if (falls(ground[next], lowest.height, drop)) {
-        surface.z[next] = ground[next];
-      } else {
-        const T height = step_from<T>(lowest.height, Toward::up, drop, terrain.options().nodata);
-        if (seen && surface.z[next] <= height) return;
-        surface.move(next, height);
-      }
-      surface.marks[next] |= mark::seen;
-      shore.push({surface.z[next], next});
-    });
-  }
-}
-
 /// A cell is taken once all that drain to it have been, so its height is final by then.
 template <typename T>
 void slope_by_lowering(const Terrain<T>& terrain) {
@@ -156,8 +93,6 @@ void slope_by_lowering(const Terrain<T>& terrain) {
   });
 }
 
-template void slope_by_raising(Terrain<float>&);
-template void slope_by_raising(Terrain<double>&);
 template void slope_by_lowering(const Terrain<float>&);
 template void slope_by_lowering(const Terrain<double>&);
 

@@ -10,9 +10,9 @@ bool wants_slope(const TerrainOptions<T>& options) {
   return options.strict || options.min_slope > 0;
 }
 
-/// Raises the surface to the lowest that slopes to an outlet everywhere. O(n log n).
+/// Raises a filled surface to the lowest that slopes to an outlet everywhere. O(n log n) at worst.
 template <typename T>
-void slope_by_raising(Terrain<T>& terrain);
+void slope_by_raising(const Terrain<T>& terrain);
 
 /// Lowers a surface until it slopes everywhere, to an outlet or to one of its pits. Linear time.
 template <typename T>

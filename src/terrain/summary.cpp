@@ -35,7 +35,7 @@ Summariser<Key>::Summariser(Target target, Arena& arena, std::size_t rows)
 
 template <typename Key>
 template <typename T>
-TileSummary<Key> Summariser<Key>::summarise(const Tile<T>& tile, Arena& arena) {
+TileSummary<Key> Summariser<Key>::find_passes(const Tile<T>& tile, Arena& arena) {
   rows_ = tile.ground.rows();
   columns_ = tile.ground.columns();
   exits_ = ring::exits[tile.diagonals].data();
@@ -46,6 +46,24 @@ TileSummary<Key> Summariser<Key>::summarise(const Tile<T>& tile, Arena& arena) {
   number_basins(summary, arena);
   add_saddle_passes();
   add_outlet_passes(tile);
+  return summary;
+}
+
+template <typename Key>
+template <typename T>
+TileBasins<Key> Summariser<Key>::basins(const Tile<T>& tile, Arena& arena) {
+  const TileSummary<Key> summary = find_passes(tile, arena);
+  pits_.resize(basin_count_);
+  for (std::size_t pit = 0; pit < relief_.pit_count; ++pit) {
+    pits_[basin_of_pit_[pit]] = {relief_.keys[relief_.seeds[pit]], relief_.seeds[pit]};
+  }
+  return {summary, pits_, {passes_, pass_count_}};
+}
+
+template <typename Key>
+template <typename T>
+TileSummary<Key> Summariser<Key>::summarise(const Tile<T>& tile, Arena& arena) {
+  TileSummary<Key> summary = find_passes(tile, arena);
   spills_ = graph_.contract({passes_, pass_count_}, basin_count_, summary.terminals);
   summary.tree = graph_.tree_of_fixed(summary.terminals, arena);
   return summary;
@@ -156,8 +174,9 @@ TileRoutes<Key> Summariser<Key>::routes(Arena& arena) const {
 
 template class Summariser<std::int32_t>;
 template class Summariser<std::int64_t>;
-#define INSTANTIATE(T) \
-  template TileSummary<KeyOf<T>> Summariser<KeyOf<T>>::summarise(const Tile<T>&, Arena&);
+#define INSTANTIATE(T)                                                                    \
+  template TileSummary<KeyOf<T>> Summariser<KeyOf<T>>::summarise(const Tile<T>&, Arena&); \
+  template TileBasins<KeyOf<T>> Summariser<KeyOf<T>>::basins(const Tile<T>&, Arena&);
 SPILLPOINT_EACH_TERRAIN_HEIGHT(INSTANTIATE)
 
 }  // namespace spillpoint::terrain

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "support/arena.hpp"
 #include "support/target.hpp"
@@ -37,6 +38,25 @@ struct TileRoutes {
   std::span<const Spill<Key, Basin>> spill_of_basin;
 };
 
+/// The lowest cell of a basin. Of two equal ones, the first in row order is the lower.
+template <typename Key>
+struct Pit {
+  Key key;
+  std::size_t cell;
+
+  bool operator<(const Pit& other) const {
+    return key < other.key || (key == other.key && cell < other.cell);
+  }
+};
+
+/// A tile's whole graph, which lasts until the next tile. The terminals come first.
+template <typename Key>
+struct TileBasins {
+  TileSummary<Key> summary;        // With no tree.
+  std::span<const Pit<Key>> pits;  // At Positions.
+  std::span<Pass<Key, Basin>> passes;
+};
+
 /// One thread's scratch space for step one.
 template <typename Key>
 class Summariser {
@@ -48,12 +68,18 @@ class Summariser {
   template <typename T>
   TileSummary<Key> summarise(const Tile<T>& tile, Arena& arena);
 
+  /// For callers that need more than levels.
+  template <typename T>
+  TileBasins<Key> basins(const Tile<T>& tile, Arena& arena);
+
   /// The routes of the last tile summarised, copied to `arena`.
   TileRoutes<Key> routes(Arena& arena) const;
 
  private:
   using Graph = PassGraph<Key, Basin>;
 
+  template <typename T>
+  TileSummary<Key> find_passes(const Tile<T>& tile, Arena& arena);
   void find_pits_of_seeds();
   void number_basins(TileSummary<Key>& summary, Arena& arena);
   void add_saddle_passes();
@@ -74,6 +100,7 @@ class Summariser {
   std::size_t basin_count_ = 0;
   std::size_t pass_count_ = 0;
   std::span<const Spill<Key, Basin>> spills_;
+  std::vector<Pit<Key>> pits_;
 };
 
 }  // namespace spillpoint::terrain

@@ -10,11 +10,15 @@ namespace spillpoint::terrain {
 
 template <typename T>
 Terrain<T>::Terrain(GridView<T> heights, const TerrainOptions<T>& given)
-    : turned_over_(given.depths),
-      options_(given),
+    : walls_(heights, given),
+      turned_over_(given.depths),
+      options_(walls_.options()),
       surface_(heights, arena_.take<std::uint8_t>(heights.rows() * heights.stride()).data(),
                given.connectivity, std::is_integral_v<T> ? T{0} : turned(T{0})) {
   mark_outlets();
+  for (const Run& run : walls_.cells()) {
+    std::fill_n(&surface_.mark_grid()(run.row, run.begin), run.end - run.begin, mark::missing);
+  }
   options_.depths = false;
   for (T& nodata : options_.nodata) nodata = turned(nodata);
   turn_over();

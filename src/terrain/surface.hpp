@@ -9,6 +9,7 @@
 #include "spillpoint/terrain.hpp"
 #include "support/arena.hpp"
 #include "terrain/tile.hpp"
+#include "terrain/walls.hpp"
 
 namespace spillpoint::terrain {
 
@@ -20,7 +21,7 @@ constexpr std::uint8_t direction = 7;  // The step by which a search came to the
 constexpr std::uint8_t seen = 8;
 constexpr std::uint8_t pit = 16;
 /// Set on the edge, on and beside missing cells, and on sinks. So a search that stops at outlets
-/// meets no missing cell, and needs no bounds.
+/// needs no bounds. A wall is missing, but neither it nor its neighbours are outlets.
 constexpr std::uint8_t outlet = 32;
 constexpr std::uint8_t missing = 64;
 /// What lies beyond is unknown, as at the rim of a tile.
@@ -90,12 +91,10 @@ struct Surface {
   void each_neighbour(Cell cell, Visit visit) const {
     for (unsigned direction = 0; direction < directions; ++direction) {
       const Cell next = cell + steps[direction];
-      if (!has(cell, mark::outlet) ||
-          (cell / grid.stride() + rows_down[direction] < grid.rows() &&
-           cell % grid.stride() + columns_right[direction] < grid.columns() &&
-           !has(next, mark::missing))) {
-        visit(next, direction);
-      }
+      const bool is_inside = !has(cell, mark::outlet) ||
+                             (cell / grid.stride() + rows_down[direction] < grid.rows() &&
+                              cell % grid.stride() + columns_right[direction] < grid.columns());
+      if (is_inside && !has(next, mark::missing)) visit(next, direction);
     }
   }
 
@@ -114,7 +113,8 @@ struct Surface {
 };
 
 /// A whole terrain with its outlets marked. While this lives, heights that are measured downward
-/// are turned over in place, so that no search need know of them.
+/// are turned over in place, so that no search need know of them. With only_sinks, the cells
+/// on its edge must be missing.
 template <typename T>
 class Terrain {
  public:
@@ -133,6 +133,8 @@ class Terrain {
   /// The options, as they apply to the surface.
   [[nodiscard]] const TerrainOptions<T>& options() const { return options_; }
 
+  [[nodiscard]] bool has_walls() const { return !walls_.cells().empty(); }
+
   /// The heights as they are now, indexed by Cell.
   const T* snapshot() {
     const GridView<T> grid = surface_.grid;
@@ -146,6 +148,7 @@ class Terrain {
   void turn_over();
   void mark_outlets();
 
+  Walls<T> walls_;
   bool turned_over_;
   TerrainOptions<T> options_;
   Arena arena_;

@@ -4,15 +4,36 @@
 
 #include "support/height_types.hpp"
 #include "support/steps.hpp"
-#include "terrain/fill.hpp"
-#include "terrain/flood.hpp"
+#include "terrain/deep_pits.hpp"
+#include "terrain/padding.hpp"
 
 namespace spillpoint::terrain {
 namespace {
 
+/// The first cell of each, in order.
 template <typename T>
-std::vector<Cell> deep_pit_cells(const Surface<T>& surface, double max_depth) {
-  return flood(surface, surface.z, max_depth).deep_pit_cells;
+std::vector<Cell> deep_pits(const Terrain<T>& terrain) {
+  const GridView<T> grid = terrain.surface().grid;
+  std::vector<Cell> cells = find_deep_pits<T>(grid, terrain.options());
+  for (Cell& cell : cells) cell = cell / grid.columns() * grid.stride() + cell % grid.columns();
+  return cells;
+}
+
+/// Calls `work` with options in which walls and deep pits need no more thought.
+template <typename T, typename Work>
+void with_plain_options(GridView<T> heights, const TerrainOptions<T>& options, Work work) {
+  const Walls<T> walls(heights, options);
+  TerrainOptions<T> plain = walls.options();
+  Arena arena;
+  if (options.max_depth) {
+    const std::span<std::uint8_t> cells =
+        arena.take<std::uint8_t>(heights.rows() * heights.columns());
+    const GridView<std::uint8_t> sinks(cells.data(), heights.rows(), heights.columns());
+    options.sinks.empty() ? void(std::ranges::fill(cells, 0)) : copy_cells(options.sinks, sinks);
+    for (const std::size_t cell : find_deep_pits<T>(heights, plain)) cells[cell] = 1;
+    plain.sinks = sinks;
+  }
+  work(plain);
 }
 
 /// Gives each cell `raise(height, filled)`, where the fill is above it.
@@ -51,9 +72,10 @@ void make_shallow(const Terrain<T>& terrain, double depth) {
 
 /// No two such pits touch, so the order does not matter. A deep one is real, and stays.
 template <typename T>
-void fill_one_cell_pits(const Surface<T>& surface, std::optional<double> max_depth) {
-  std::vector<Cell> deep = max_depth ? deep_pit_cells(surface, *max_depth) : std::vector<Cell>();
-  std::ranges::sort(deep);
+void fill_one_cell_pits(const Terrain<T>& terrain) {
+  const Surface<T>& surface = terrain.surface();
+  const bool keeps_deep = terrain.options().max_depth && !terrain.options().fill_rest;
+  const std::vector<Cell> deep = keeps_deep ? deep_pits(terrain) : std::vector<Cell>();
   std::vector<CellHeight<T>> raised;
   each_lowest_cell(surface, [&](Cell cell) {
     T rim = surface.z[cell + surface.steps[0]];
@@ -65,38 +87,34 @@ void fill_one_cell_pits(const Surface<T>& surface, std::optional<double> max_dep
   for (const auto [height, cell] : raised) surface.move(cell, height);
 }
 
-}  // namespace
-
 template <typename T>
-void fill_in_place(GridView<T> heights, const TerrainOptions<T>& options) {
-  if (heights.empty()) return;
-  Terrain<T> terrain(heights, options);
+void fill_sloping(GridView<T> heights, const TerrainOptions<T>& options) {
+  const Terrain<T> terrain(heights, options);
   const Surface<T>& surface = terrain.surface();
-  if (options.max_depth) {
-    for (const Cell cell : deep_pit_cells(surface, *options.max_depth))
-      surface.marks[cell] |= mark::outlet;
-  }
-  if constexpr (std::is_floating_point_v<T>) {
-    if (wants_slope(options)) return slope_by_raising(terrain);
-  }
-  // With only the lasting marks left, the outlets are the marks that are not zero.
-  surface.clear_marks();
   TerrainOptions<T> with_deep_pits = terrain.options();
-  with_deep_pits.sinks = surface.mark_grid();
+  if (options.max_depth) {
+    find_pits(surface);
+    for (const Cell first : deep_pits(terrain)) {
+      take_pit(surface, first, [&](Cell cell) { surface.marks[cell] |= mark::outlet; });
+    }
+    // With only the lasting marks left, the marks that are not zero are outlets, or harmless walls.
+    surface.clear_marks();
+    with_deep_pits.sinks = surface.mark_grid();
+  }
   fill_level(terrain, with_deep_pits);
+  slope_by_raising(terrain);
 }
 
 template <typename T>
-CutLog<T> carve_in_place(GridView<T> heights, const TerrainOptions<T>& options) {
-  if (heights.empty()) return {};
+CutLog<T> carve_surface(GridView<T> heights, const TerrainOptions<T>& options) {
   Terrain<T> terrain(heights, options);
   const Surface<T>& surface = terrain.surface();
-  if (options.fill_pits)
-    fill_one_cell_pits(surface, options.fill_rest ? std::nullopt : options.max_depth);
+  if (options.fill_pits) fill_one_cell_pits(terrain);
   if (options.fill_rest && options.max_depth) make_shallow(terrain, *options.max_depth);
 
   CutLimits<T> limits;
   if (options.max_depth) limits = {*options.max_depth, terrain.snapshot()};
+  limits.walls = terrain.has_walls();
   if (options.max_cells) limits.cells = *options.max_cells;
   CutLog<T> log = breach(surface, limits, options.threads);
 
@@ -110,14 +128,43 @@ CutLog<T> carve_in_place(GridView<T> heights, const TerrainOptions<T>& options) 
   return log;
 }
 
+}  // namespace
+
+template <typename T>
+void fill_level_tiles(GridView<T> heights, const TerrainOptions<T>& options,
+                      const TileReceiver<T>& receive) {
+  with_plain_options(heights, options,
+                     [&](const auto& plain) { fill_tiles<T>(heights, plain, receive); });
+}
+
+template <typename T>
+void fill_in_place(GridView<T> heights, const TerrainOptions<T>& options) {
+  if (heights.empty()) return;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (wants_slope(options)) return with_room_to_search<T>(heights, options, fill_sloping<T>);
+  }
+  with_plain_options(heights, options,
+                     [&](const auto& plain) { fill<T>(best_target(), heights, heights, plain); });
+}
+
+template <typename T>
+CutLog<T> carve_in_place(GridView<T> heights, const TerrainOptions<T>& options) {
+  CutLog<T> log;
+  if (heights.empty()) return log;
+  with_room_to_search<T>(heights, options, [&](GridView<T> grid, const TerrainOptions<T>& rules) {
+    log = carve_surface(grid, rules);
+  });
+  return log;
+}
+
 template <typename T>
 std::uint64_t count_undrained(GridView<const T> ground, const TerrainOptions<T>& options) {
-  std::atomic<std::uint64_t> count = 0;
+  std::atomic<std::uint64_t> count = count_stranded(ground, options);
   const auto add = [&](GridView<const T> before, GridView<const T> after) {
     for (std::size_t row = 0; row < before.rows(); ++row)
       count += tally_changes(before.row(row), after.row(row)).cells;
   };
-  if (is_level_fill(options)) {
+  if (is_plain_fill(options)) {
     const Tiling tiling(ground.rows(), ground.columns());
     fill_tiles<T>(ground, options, [&](std::size_t index, GridView<const T> filled) {
       add(crop(ground, tiling[index]), filled);
@@ -131,9 +178,10 @@ std::uint64_t count_undrained(GridView<const T> ground, const TerrainOptions<T>&
   return count;
 }
 
-#define INSTANTIATE(T)                                                      \
-  template void fill_in_place(GridView<T>, const TerrainOptions<T>&);       \
-  template CutLog<T> carve_in_place(GridView<T>, const TerrainOptions<T>&); \
+#define INSTANTIATE(T)                                                                           \
+  template void fill_in_place(GridView<T>, const TerrainOptions<T>&);                            \
+  template void fill_level_tiles(GridView<T>, const TerrainOptions<T>&, const TileReceiver<T>&); \
+  template CutLog<T> carve_in_place(GridView<T>, const TerrainOptions<T>&);                      \
   template std::uint64_t count_undrained(GridView<const T>, const TerrainOptions<T>&);
 SPILLPOINT_EACH_TERRAIN_HEIGHT(INSTANTIATE)
 

@@ -75,12 +75,12 @@ def test_limits():
     assert summary("check", "--max-depth", 36.4, stdin=column(50, 10.5, 47))["undrained"] == 1
 
     def result(*options):
-        return [row.split(",")[1] for row in output(*options, stdin=pit).split()[1:]]
+        return " ".join(row.split(",")[1] for row in output(*options, stdin=pit).split()[1:])
 
-    assert result("carve", "--max-depth", 5) == "50 10.5 46 44 44 43".split()
-    assert result("carve", "--max-depth", 5, "--fill-rest") == "50 42 42 42 42 42".split()
-    assert result("carve", "--fill-pits") == "50 46 46 46 46 43".split()
-    assert result("fill", "--max-depth", 5, "--outlet", "last") == "50 10.5 47 47 47 43".split()
+    assert result("carve", "--max-depth", 5) == "50 10.5 46 44 44 43"
+    assert result("carve", "--max-depth", 5, "--fill-rest") == "50 42 42 42 42 42"
+    assert result("carve", "--fill-pits") == "50 46 46 46 46 43"
+    assert result("fill", "--max-depth", 5, "--outlet", "last") == "50 10.5 47 47 47 43"
 
 
 def test_the_report_of_pools():
@@ -127,7 +127,7 @@ def test_users_text_stays_text():
         csv.writer(file).writerows([["+g", "id", "z </text>"], *rows])
     options = ["--by", "1", "--by", "id", "--report", "r.csv", "--plot", "p.svg"]
     assert "\x1b" not in said("carve", "in.csv", *options, stdin="")
-    report = list(csv.reader(Path("r.csv").open(newline="")))
+    report = list(csv.reader(Path("r.csv").read_text().splitlines()))
     assert report[0][:3] == ["id", "'+g", "group_id"]
     assert [row[1] for row in report[1:]] == ["'=1+1", "'@x", *labels[2:]]
     assert '"a;=b"' in Path("r.csv").read_text()

@@ -18,6 +18,7 @@ struct Ground {
   TerrainOptions<T> rules = {};
   std::vector<std::uint8_t> hidden = {};
   std::vector<std::uint8_t> sinks = {};
+  std::vector<bool> walls = {};  // The missing cells that let no water out, if the rules make any.
 
   [[nodiscard]] GridView<const T> view() const { return {z.data(), rows, columns}; }
   [[nodiscard]] GridView<T> view(std::vector<T>& cells) const {
@@ -33,7 +34,7 @@ struct Ground {
   }
 
   [[nodiscard]] Ground with(std::vector<T> heights) const {
-    return {rows, columns, std::move(heights), rules, hidden, sinks};
+    return {rows, columns, std::move(heights), rules, hidden, sinks, walls};
   }
 
   [[nodiscard]] bool missing(std::size_t cell) const {
@@ -54,8 +55,10 @@ struct Ground {
         if ((down == 0 && right == 0) || (rules.connectivity == 4 && down * right != 0)) continue;
         const std::size_t row = cell / columns + down;
         const std::size_t column = cell % columns + right;
-        if (row >= rows || column >= columns || missing(row * columns + column)) {
-          outlet = true;
+        if (row >= rows || column >= columns) {
+          outlet |= !rules.only_sinks;
+        } else if (missing(row * columns + column)) {
+          outlet |= walls.empty() || !walls[row * columns + column];
         } else {
           visit(row * columns + column);
         }
@@ -140,6 +143,50 @@ Ground<T> with_deep_pits_as_sinks(const Ground<T>& ground, double depth) {
     }
   }
   return open;
+}
+
+/// Gives the rules walls, for holes alone or for all but the sinks.
+template <typename T>
+void add_walls(Ground<T>& ground, Random& random) {
+  ground.rules.holes = Holes::wall;
+  for (T& height : ground.z) height = random() % 5 == 0 ? T{127} : height;
+  const std::size_t sink = random() % ground.z.size();
+  if (random() % 2 == 0 || ground.missing(sink)) return;
+  ground.rules.only_sinks = true;
+  ground.sinks.resize(ground.z.size());
+  ground.sinks[sink] = 1;
+}
+
+/// The twin's view of walls: they are marked, and so is the ground that they cut off, as missing.
+template <typename T>
+Ground<T> with_walls_marked(Ground<T> ground) {
+  const std::size_t size = ground.z.size();
+  // The cells that `land` joins to one of its outlets.
+  const auto reach = [&](const Ground<T>& land) {
+    std::vector<bool> reached(size);
+    std::vector<std::size_t> pending;
+    for (std::size_t cell = 0; cell < size; ++cell) {
+      if (land.is_outlet(cell)) pending.push_back(cell);
+    }
+    while (!pending.empty()) {
+      const std::size_t cell = pending.back();
+      pending.pop_back();
+      if (!reached[cell])
+        land.each_neighbour(cell, [&](std::size_t next) { pending.push_back(next); });
+      reached[cell] = true;
+    }
+    return reached;
+  };
+  Ground<T> gaps = {ground.rows, ground.columns, std::vector<T>(size)};
+  gaps.rules = {.connectivity = ground.rules.connectivity, .only_sinks = ground.rules.only_sinks};
+  gaps.walls.assign(size, true);
+  for (std::size_t cell = 0; cell < size; ++cell) gaps.hidden.push_back(!ground.missing(cell));
+  ground.walls = reach(gaps);
+  ground.walls.flip();
+  const std::vector<bool> drained = reach(ground);
+  ground.hidden.resize(size);
+  for (std::size_t cell = 0; cell < size; ++cell) ground.hidden[cell] = !drained[cell];
+  return ground;
 }
 
 template <typename T>

@@ -81,10 +81,18 @@ TYPED_TEST_SUITE(Slopes, Floats);
 
 TYPED_TEST(Slopes, TheFillMatchesTheNaiveTwin) {
   Random random(20);
-  for (int trial = 0; trial < 200; ++trial) {
+  for (int trial = 0; trial < 600; ++trial) {
     auto ground = sloping_ground<TypeParam>(random, 1 + random() % 24);
+    // Heights a step or two apart make one flat's slope run over into the next.
+    for (TypeParam& height : ground.z) {
+      for (auto steps = height > 200 && trial % 5 < 2 ? random() % 6 : 0; steps > 0; --steps) {
+        height = std::nextafter(height, TypeParam{0});
+      }
+    }
+    if (trial % 4 == 0) add_walls(ground, random);
     if (trial % 3 == 0) ground.rules.max_depth = 2;
-    const auto open = trial % 3 == 0 ? with_deep_pits_as_sinks(ground, 2) : ground;
+    auto open = trial % 4 == 0 ? with_walls_marked(ground) : ground;
+    if (trial % 3 == 0) open = with_deep_pits_as_sinks(open, 2);
     ASSERT_TRUE(same_bits(filled(ground), naive_sloping_fill(open))) << trial;
   }
 }
@@ -103,6 +111,15 @@ TYPED_TEST(Slopes, ACarveFallsEverywhereAndRaisesNothing) {
     ASSERT_TRUE(drains(after.view(), after.options()));
     ASSERT_TRUE(same_bits(carved(after), after.z));
     ASSERT_TRUE(same_bits(carved(ground, 3), after.z));
+  }
+}
+
+TYPED_TEST(Slopes, ACarveFallsAroundWalls) {
+  Random random(23);
+  for (int trial = 0; trial < 200; ++trial) {
+    auto ground = sloping_ground<TypeParam>(random, 1 + random() % 24);
+    add_walls(ground, random);
+    ASSERT_EQ(cells_without_a_fall(with_walls_marked(ground).with(carved(ground))), 0U) << trial;
   }
 }
 

@@ -1,0 +1,191 @@
+// From the level fill to the sloping one. Most cells already have their fall and keep their height,
+// so Dijkstra's search is run only where they do not, as the heights are swept upward:
+//
+// - When the sweep reaches a doubtful cell, all ground below it is final. If the cell falls to none
+//   of that, it *waits* for its new height from the search.
+// - A cell is doubtful if it had no fall to begin with, or if a lower neighbour is still waiting,
+// or
+//   has come to rest too near.
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "support/radix_sort.hpp"
+#include "support/steps.hpp"
+#include "terrain/flood.hpp"
+#include "terrain/keys.hpp"
+#include "terrain/slope.hpp"
+#include "terrain/step_lengths.hpp"
+
+namespace spillpoint::terrain {
+namespace {
+
+template <typename T>
+class Sweep {
+ public:
+  explicit Sweep(const Terrain<T>& terrain)
+      : surface_(terrain.surface()),
+        z_(surface_.z),
+        nodata_(terrain.options().nodata),
+        drops_(terrain.options().cell_sizes, surface_.grid.stride(), terrain.options().min_slope) {}
+
+  void run() {
+    surface_.clear_marks();
+    Arena arena;
+    std::vector<CellHeight<T>> found = cells_without_fall();
+    std::span<const CellHeight<T>> level = radix_sort(
+        std::span(found), arena.take<CellHeight<T>>(found.size()),
+        [codec = KeyCodec<T>(false)](const CellHeight<T>& one) { return codec.key(one.height); });
+
+    while (!level.empty() || !doubtful_.empty() || !search_.empty()) {
+      T next = level.empty() ? top : level.front().height;
+      if (!doubtful_.empty()) next = std::min(next, doubtful_.top().height);
+      const bool is_search_next =
+          !search_.empty() && (search_.top().height < next || (level.empty() && doubtful_.empty()));
+      if (!unwatched_.empty() && lowest_bank_ <= (is_search_next ? search_.top().height : next)) {
+        doubt_banks();
+      } else if (is_search_next) {
+        settle_lowest();
+      } else {
+        // Cells of one height are all judged before any of them takes a height from another.
+        const std::size_t first = unwatched_.size();
+        for (; !level.empty() && level.front().height == next; level = level.subspan(1)) {
+          judge(level.front());
+        }
+        for (; !doubtful_.empty() && doubtful_.top().height == next; doubtful_.pop()) {
+          judge(doubtful_.top());
+        }
+        for (const CellHeight<T>& cell : std::span(unwatched_).subspan(first)) begin_waiting(cell);
+      }
+    }
+  }
+
+ private:
+  static constexpr std::uint8_t waiting = mark::seen;
+  static constexpr T top = std::numeric_limits<T>::infinity();
+
+  [[nodiscard]] std::vector<CellHeight<T>> cells_without_fall() const {
+    std::vector<CellHeight<T>> cells;
+    const std::size_t columns = surface_.grid.columns();
+    std::vector<std::uint8_t> flags(columns);
+    for (std::size_t row = 1; row + 1 < surface_.grid.rows(); ++row) {
+      const Cell start = row * surface_.grid.stride();
+      const T* const own = z_ + start;
+      const std::uint8_t* const marks = surface_.marks + start;
+      std::uint8_t* const lacks_fall = flags.data();
+      for (std::size_t i = 1; i + 1 < columns; ++i) lacks_fall[i] = (marks[i] & mark::lasting) == 0;
+      for (unsigned direction = 0; direction < surface_.directions; ++direction) {
+        const T* const next = own + static_cast<std::ptrdiff_t>(surface_.steps[direction]);
+        if (const double drop = drops_.from(start)[direction]; drop == 0) {
+          for (std::size_t i = 1; i + 1 < columns; ++i) lacks_fall[i] &= !(own[i] > next[i]);
+        } else {
+          for (std::size_t i = 1; i + 1 < columns; ++i)
+            lacks_fall[i] &= !falls(own[i], next[i], drop);
+        }
+      }
+      each_flag(flags, [&](std::size_t i) { cells.push_back({own[i], start + i}); });
+    }
+    return cells;
+  }
+
+  void judge(CellHeight<T> doubted) {
+    const Cell cell = doubted.cell;
+    if (surface_.has(cell, waiting) || z_[cell] != doubted.height) return;
+    const StepLengths::Row& drops = drops_.from(cell);
+    bool keeps_height = surface_.has(cell, mark::outlet);
+    for (unsigned direction = 0; direction < surface_.directions && !keeps_height; ++direction) {
+      keeps_height = falls(z_[cell], z_[cell + surface_.steps[direction]], drops[direction]) &&
+                     !surface_.has(cell + surface_.steps[direction], waiting);
+    }
+    if (keeps_height) return offer_to_neighbours(cell);
+    surface_.marks[cell] |= waiting;
+    z_[cell] = top;
+    unwatched_.push_back(doubted);
+  }
+
+  /// Takes the best height that the final ground around the cell offers.
+  void begin_waiting(CellHeight<T> own) {
+    const StepLengths::Row& drops = drops_.from(own.cell);
+    T best = z_[own.cell];
+    surface_.each_neighbour(own.cell, [&](Cell next, unsigned direction) {
+      if (surface_.has(next, waiting)) return;
+      if (z_[next] > own.height) {
+        lowest_bank_ = std::min(lowest_bank_, z_[next]);
+      } else {
+        best = std::min(best, step_from<T>(z_[next], Toward::up, drops[direction], nodata_));
+      }
+    });
+    offer(own.cell, best);
+  }
+
+  void offer(Cell cell, T height) {
+    if (!(height < z_[cell])) return;
+    surface_.move(cell, height);
+    search_.push({height, cell});
+  }
+
+  void offer_to_neighbours(Cell cell) {
+    const StepLengths::Row& drops = drops_.from(cell);
+    double last_drop = -1;
+    T height{};
+    surface_.each_neighbour(cell, [&](Cell next, unsigned direction) {
+      if (!surface_.has(next, waiting) || z_[next] <= z_[cell]) return;
+      if (std::exchange(last_drop, drops[direction]) != drops[direction]) {
+        height = step_from<T>(z_[cell], Toward::up, drops[direction], nodata_);
+      }
+      offer(next, height);
+    });
+  }
+
+  void settle_lowest() {
+    const CellHeight<T> lowest = search_.top();
+    search_.pop();
+    if (!surface_.has(lowest.cell, waiting)) return;  // A lower offer came since.
+    surface_.marks[lowest.cell] &= ~waiting;
+    offer_to_neighbours(lowest.cell);
+    const StepLengths::Row& drops = drops_.from(lowest.cell);
+    for (unsigned direction = 0; direction < surface_.directions && drops[0] > 0; ++direction) {
+      const Cell next = lowest.cell + surface_.steps[direction];
+      if (z_[next] > lowest.height && !falls(z_[next], lowest.height, drops[direction]) &&
+          !surface_.has(next, waiting | mark::lasting)) {
+        doubtful_.push({z_[next], next});
+      }
+    }
+  }
+
+  /// This is put off until the sweep is about to reach a bank. By then most pools have come to
+  /// rest.
+  void doubt_banks() {
+    for (const CellHeight<T>& own : unwatched_) {
+      if (!surface_.has(own.cell, waiting)) continue;
+      surface_.each_neighbour(own.cell, [&](Cell next, unsigned) {
+        if (z_[next] >= lowest_bank_ && z_[next] > own.height && !surface_.has(next, waiting)) {
+          doubtful_.push({z_[next], next});
+        }
+      });
+    }
+    unwatched_.clear();
+    lowest_bank_ = top;
+  }
+
+  const Surface<T>& surface_;
+  T* z_;
+  std::span<const T> nodata_;
+  StepLengths drops_;
+  LowestFirst<T> doubtful_;
+  LowestFirst<T> search_;
+  std::vector<CellHeight<T>> unwatched_;  // Cells that began to wait, with their old heights.
+  T lowest_bank_ = top;                   // The lowest of their higher neighbours.
+};
+
+}  // namespace
+
+template <typename T>
+void slope_by_raising(const Terrain<T>& terrain) {
+  Sweep<T>(terrain).run();
+}
+
+template void slope_by_raising(const Terrain<float>&);
+template void slope_by_raising(const Terrain<double>&);
+
+}  // namespace spillpoint::terrain
