@@ -5,6 +5,7 @@ import sys
 import carve
 import fill
 import harness
+import options
 import profiles
 import tables
 
@@ -12,6 +13,8 @@ SECTIONS = {
     "fill": fill.in_memory,
     "fill-files": fill.file_to_file,
     "fill-scale": fill.scaling,
+    "options": options.in_memory,
+    "reports": options.reports,
     "carve": carve.in_memory,
     "carve-scale": carve.scaling,
     "tables": tables.against_polars,

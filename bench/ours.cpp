@@ -30,6 +30,22 @@ void fill_float32(float* cells, int side, int nodata, int threads) {
   fill(cells, side, nodata, threads);
 }
 
+/// `sinks` holds a byte for each cell.
+void fill_with_float32(float* cells, const std::uint8_t* sinks, int side, int nodata, int option) {
+  enum { none, four, walls, with_sinks, only_sinks, max_depth, strict };
+  const spillpoint::GridView<float> ground(cells, side, side);
+  spillpoint::TerrainOptions<float> options = {.nodata = {static_cast<float>(nodata)},
+                                               .threads = 1};
+  if (option == four) options.connectivity = 4;
+  if (option == walls) options.holes = spillpoint::Holes::wall;
+  if (option == with_sinks || option == only_sinks)
+    options.sinks = {sinks, ground.rows(), ground.columns()};
+  options.only_sinks = option == only_sinks;
+  if (option == max_depth) options.max_depth = 1;
+  options.strict = option == strict;
+  spillpoint::fill(ground, ground, options);
+}
+
 void fill_int16(std::int16_t* cells, int side, int nodata, int threads) {
   fill(cells, side, nodata, threads);
 }

@@ -9,7 +9,7 @@ namespace spillpoint::cli {
 void water_remaining(const Request& request);
 void statistics(const Request& request);
 
-/// fill, carve and check. Returns whether nothing was raised, which is check's answer.
+/// fill, carve and check. Returns check's answer.
 bool run_verb(const Request& request);
 
 /// The two halves of run_verb.

@@ -29,6 +29,8 @@ TerrainOptions<T> rules_for(const Request& request, const raster::Description& r
                                .depths = raster.scale < 0,
                                .connectivity = request.connectivity,
                                .sinks = view_of(sinks, raster),
+                               .only_sinks = request.only_sinks,
+                               .holes = request.holes,
                                .min_slope = to_double(request.min_slope.value_or(Decimal{})),
                                .strict = request.strict,
                                .cell_sizes = {},

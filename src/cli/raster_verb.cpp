@@ -1,58 +1,16 @@
 // fill, carve and check on a raster.
 #include <atomic>
-#include <optional>
+#include <limits>
 
 #include "cli/commands.hpp"
 #include "cli/raster_changes.hpp"
+#include "cli/raster_outputs.hpp"
 #include "cli/raster_rules.hpp"
-#include "cli/side_output.hpp"
 #include "files/errors.hpp"
-#include "files/staging.hpp"
-#include "raster/raster.hpp"
 #include "support/parallel.hpp"
 
 namespace spillpoint::cli {
 namespace {
-
-struct Heights {
-  raster::Description raster;
-  void* cells;
-  raster::Mask hidden;
-
-  template <typename T>
-  [[nodiscard]] GridView<T> grid() const {
-    return {static_cast<T*>(cells), raster.rows, raster.columns};
-  }
-};
-
-Heights read_heights(raster::Raster& file, Arena& arena) {
-  const raster::Description& raster = file.description();
-  void* const cells = std::visit(
-      [&]<typename T>(T) -> void* { return arena.take<T>(raster.rows * raster.columns).data(); },
-      raster.nodata);
-  return {raster, cells, file.read(cells)};
-}
-
-/// A slope in whole units would cut hundreds of times as much, so integers become the smallest
-/// floats that hold them.
-template <typename T>
-void convert_to_floats(Heights& heights, T nodata, const std::string& name, Arena& arena) {
-  using Float = std::conditional_t<sizeof(T) <= 2, float, double>;
-  raster::Description& raster = heights.raster;
-  const T* const cells = heights.grid<T>().data();
-  const std::span<Float> floats = arena.take<Float>(raster.rows * raster.columns);
-  for (std::size_t i = 0; i < floats.size(); ++i) {
-    floats[i] = static_cast<Float>(cells[i]);
-    const bool is_nodata = raster.has_nodata && cells[i] == nodata;
-    if (is_nodata || (!heights.hidden.empty() && heights.hidden[i] != 0)) continue;
-    if (gap<T>(cells[i], 0) > std::uint64_t{1} << 53) {
-      throw failure("{}: row {}, column {}: a slope needs floats, which cannot hold {} exactly",
-                    name, i / raster.columns + 1, i % raster.columns + 1, cells[i]);
-    }
-  }
-  heights.cells = floats.data();
-  raster.nodata = static_cast<Float>(nodata);
-}
 
 template <typename T>
 std::uint64_t count_valid(GridView<const T> ground, const TerrainOptions<T>& options) {
@@ -66,31 +24,115 @@ std::uint64_t count_valid(GridView<const T> ground, const TerrainOptions<T>& opt
 }
 
 template <typename T>
-Summary run_verb_on(const Request& request, const Heights& heights, const raster::Mask& sinks) {
-  const GridView<T> ground = heights.grid<T>();
-  const TerrainOptions<T> options = rules_for<T>(request, heights.raster, heights.hidden, sinks);
+bool is_missing(GridView<const T> ground, const TerrainOptions<T>& options, std::size_t cell) {
+  const T height = ground.data()[cell];
+  return std::isnan(height) || std::ranges::count(options.nodata, height) > 0 ||
+         (!options.missing.empty() && options.missing.data()[cell] != 0);
+}
+
+template <typename T>
+void check_sinks(const Request& request, GridView<const T> ground, const TerrainOptions<T>& options,
+                 Summary& summary) {
+  if (request.sinks.empty()) return;
+  for (std::size_t cell = 0; cell < ground.rows() * ground.columns(); ++cell) {
+    if (options.sinks.data()[cell] != 0 && !is_missing(ground, options, cell)) return;
+  }
+  const std::string fault = request.sinks + ": no sink is on a valid cell of the terrain";
+  if (request.only_sinks) throw failure("{}, and --only-sinks leaves no other outlet", fault);
+  summary.cautions.push_back(fault);
+}
+
+/// Turns `ground` into the result.
+template <typename T>
+void run_verb_on(const Request& request, const raster::Description& raster, GridView<T> ground,
+                 const TerrainOptions<T>& options, Summary& summary) {
   TerrainOptions<T> unlimited = options;
   unlimited.max_depth.reset();
-
-  Summary summary;
   summary.cells = count_valid<T>(ground, options);
+  summary.stranded = terrain::count_stranded<T>(ground, options);
   const bool checking = request.verb == Verb::check;
   if (checking && options.max_depth)
     summary.undrained = terrain::count_undrained<T>(ground, unlimited);
   const Movement<T> movement =
-      run_and_measure(request.verb == Verb::carve, ground, options, heights.raster.geometry);
-  summary.raised = movement.raised.in_real_units(heights.raster);
-  summary.lowered = movement.lowered.in_real_units(heights.raster);
+      run_and_measure(request.verb == Verb::carve, ground, options, raster.geometry);
+  summary.raised = movement.raised.in_real_units(raster);
+  summary.lowered = movement.lowered.in_real_units(raster);
 
   const bool limited = (options.max_depth || options.max_cells) && !options.fill_rest;
-  if (checking && !limited) summary.undrained = summary.raised.cells;
-  if (!checking && limited) summary.undrained = terrain::count_undrained<T>(ground, unlimited);
+  if (!limited) summary.undrained = summary.stranded + (checking ? summary.raised.cells : 0);
+  if (limited && !checking) summary.undrained = terrain::count_undrained<T>(ground, unlimited);
   summary.slope_cut_past_limit =
       options.max_depth && static_cast<double>(movement.lowered.tally.max) > *options.max_depth;
-  return summary;
 }
 
-void describe(const Request& request, const raster::Description& raster, Summary& summary) {
+template <typename T>
+ChangeReader read_changes(GridView<const T> ground, GridView<const T> result,
+                          const TerrainOptions<T>& options, const raster::Description& raster) {
+  return [=, &options, &raster](std::size_t row, std::span<double> heights,
+                                std::span<double> changes) {
+    for (std::size_t column = 0; column < ground.columns(); ++column) {
+      const T before = ground(row, column);
+      const T after = result(row, column);
+      const double depth = static_cast<double>(gap(before, after)) * std::abs(raster.scale);
+      heights[column] = static_cast<double>(before) * raster.scale;
+      changes[column] = depth == 0 || (after > before) != options.depths ? depth : -depth;
+      if (is_missing(ground, options, row * ground.columns() + column)) {
+        heights[column] = changes[column] = std::numeric_limits<double>::quiet_NaN();
+      }
+    }
+  };
+}
+
+template <typename T>
+Features find_features(Verb verb, GridView<T> ground, GridView<T> result,
+                       const TerrainOptions<T>& options, const raster::Geometry& geometry) {
+  std::vector<double> areas;
+  std::vector<CellSize> sizes;
+  for (const auto& row : geometry.rows) {
+    areas.push_back(row.area);
+    sizes.push_back({row.width, row.height});
+  }
+  if (verb == Verb::carve) return terrain::find_cuts<T>(ground, result, options, areas, sizes);
+  return terrain::find_pools<T>(ground, result, options, areas);
+}
+
+template <typename T>
+void run_with_side_outputs(const Request& request, const Heights& heights,
+                           const raster::Mask& sinks, RasterOutputs& outputs, Progress& progress,
+                           Summary& summary) {
+  const raster::Description& raster = heights.raster;
+  const GridView<T> result = heights.grid<T>();
+  const TerrainOptions<T> options = rules_for<T>(request, raster, heights.hidden, sinks);
+  check_sinks<T>(request, result, options, summary);
+  const bool lists_pools = request.verb == Verb::check && !request.quiet;
+  const bool needs_features = lists_pools || !request.report.empty();
+  Arena arena;
+  const bool needs_ground = needs_features || !request.change.empty() || !request.plot.empty();
+  const GridView<T> ground = needs_ground ? terrain::copy_of<T>(result, arena) : GridView<T>();
+  run_verb_on(request, raster, result, options, summary);
+  if (!needs_ground) return;
+
+  progress.begin("reporting", 0.8);
+  const ChangeReader changes = read_changes<T>(ground, result, options, raster);
+  outputs.write_change(raster, changes);
+  outputs.write_map(raster, summary, changes);
+  if (!needs_features) return;
+  const Features features = find_features(request.verb, ground, result, options, raster.geometry);
+  if (lists_pools)
+    summary.remarks = list_largest(std::get<terrain::Pools>(features), raster, summary);
+  outputs.write_report(raster, summary, features);
+}
+
+std::string describe_outlets(const Request& request) {
+  if (request.only_sinks) return "only at sinks";
+  const char* missing =
+      request.holes == Holes::wall ? "missing cells that reach it" : "missing cells";
+  return request.sinks.empty() ? fmt::format("at the edge and at {}", missing)
+                               : fmt::format("at the edge, at {} and at sinks", missing);
+}
+
+Summary describe(const Request& request, const raster::Description& raster) {
+  Summary summary;
   const std::string& unit = raster.geometry.unit;
   summary.height_unit = raster.height_unit.empty() && !request.z_factor ? unit : raster.height_unit;
   summary.volume_unit = unit.empty() ? "" : unit + "³";
@@ -99,16 +141,20 @@ void describe(const Request& request, const raster::Description& raster, Summary
     heights = unit.empty() ? "no units" : "heights taken to be in " + unit;
   if (request.z_factor) heights = fmt::format("a z-factor of {}", to_string(*request.z_factor));
   summary.subject = fmt::format(
-      "{}: {}{} × {} cells of {}, {}, open at the edge{}", request.input,
-      raster.bands > 1 ? fmt::format("band 1 of {}, ", raster.bands) : "", raster.columns,
-      raster.rows, raster.type_name, heights,
-      request.sinks.empty() ? " and at missing cells" : ", at missing cells and at sinks");
+      "{}: {}{} × {} cells of {}, {}, open {}", request.input,
+      raster.bands > 1 ? fmt::format("band {} of {}, ", request.band, raster.bands) : "",
+      raster.columns, raster.rows, raster.type_name, heights, describe_outlets(request));
+  return summary;
 }
 
 }  // namespace
 
 Summary run_on_raster(const Request& request) {
-  const auto file = raster::open(request.input == "-" ? "/vsistdin/" : request.input);
+  if (request.only_sinks && request.sinks.empty()) {
+    throw failure("{}: --only-sinks needs --sinks FILE, or there is no outlet", request.input);
+  }
+  Progress progress(!request.quiet);
+  const auto file = raster::open(request.input == "-" ? "/vsistdin/" : request.input, request.band);
   if (request.min_slope && file->description().geometry.sheared) {
     throw failure("{}: --min-slope needs rectangular cells; gdalwarp can make them", request.input);
   }
@@ -116,40 +162,24 @@ Summary run_on_raster(const Request& request) {
       request.sinks.empty() ? raster::Sinks() : file->read_sinks(request.sinks);
   std::vector<std::string> inputs = file->description().files;
   inputs.insert(inputs.end(), sinks.files.begin(), sinks.files.end());
-  std::optional<files::Staging> output;
-  if (!request.output.empty()) {
-    file->require_format(request.output);
-    output.emplace(request.output, inputs);
-  }
-  SideOutput json(request.json, inputs);
+  RasterOutputs outputs(request, *file, inputs);
 
+  progress.begin("reading", 0.3);
   Arena arena;
-  Heights heights = read_heights(*file, arena);
-  if (request.z_factor) heights.raster.geometry.z_factor = to_double(*request.z_factor);
-  const auto make_room_for_slope = [&]<typename T>(T nodata) {
-    if constexpr (std::is_integral_v<T>) convert_to_floats(heights, nodata, request.input, arena);
+  const Heights heights = read_heights(request, *file, arena, progress);
+  progress.begin(request.verb == Verb::carve ? "carving" : "filling", 0.7);
+  Summary summary = describe(request, heights.raster);
+  const auto run = [&]<typename T>(T) {
+    run_with_side_outputs<T>(request, heights, sinks.cells, outputs, progress, summary);
   };
-  if (request.strict || request.min_slope.value_or(Decimal{}).digits > 0)
-    std::visit(make_room_for_slope, heights.raster.nodata);
-
-  Summary summary;
   try {
-    summary =
-        std::visit([&]<typename T>(T) { return run_verb_on<T>(request, heights, sinks.cells); },
-                   heights.raster.nodata);
+    std::visit(run, heights.raster.nodata);
   } catch (const std::range_error& error) {
     throw failure("{}: {}; is its nodata value missing?", request.input, error.what());
   }
-  describe(request, heights.raster, summary);
-
-  if (output) {
-    file->write_like(
-        heights.cells, heights.raster.nodata,
-        {request.output, output->path(), worker_count(request.threads, heights.raster.rows)});
-  }
-  if (json) json->write(to_json(summary));
-  if (output) output->commit(file->side_files(request.output));
-  json.commit();
+  progress.begin("writing", 1);
+  outputs.write_result(heights, progress);
+  outputs.commit(summary);
   return summary;
 }
 

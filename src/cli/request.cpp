@@ -32,6 +32,7 @@ constexpr std::array commands = {
             "  echo 4  10 0 9 8 | spillpoint statistics"},
     Command{Verb::fill, "fill", "Raise the ground to the level at which water stays",
             "  spillpoint fill dem.tif -o filled.tif\n"
+            "  spillpoint fill dem.tif --sinks drains.gpkg --report pools.gpkg --plot map.png\n"
             "  spillpoint fill section.csv --distance station --report pools.csv --plot pools.svg"},
     Command{Verb::carve, "carve", "Lower the ground as little as possible so that it drains",
             "  spillpoint carve dem.tif -o carved.tif\n"
@@ -140,6 +141,11 @@ void add_common_options(CLI::App& app, Verb verb, Request& request) {
     app.add_flag("--fill-pits", request.fill_pits,
                  "First raise one-cell pits to their lowest neighbour");
   }
+  add_list(app, "--nodata", request.table.nodata, "V", "A further value that means missing");
+  add_text(app, "--report", request.report, "FILE",
+           fmt::format("One row for each {}: .csv, or for a raster .gpkg or .geojson",
+                       verb == Verb::carve ? "cut" : "pool"));
+  add_text(app, "--plot", request.plot, "FILE", "A picture: .svg for a table, .png for a raster");
   add_text(app, "--json", request.json, "FILE", "The summary as JSON; - is standard output");
   add_count<unsigned>(app, "--threads", request.threads,
                       "How many threads to use (default: all cores)");
@@ -167,10 +173,6 @@ void add_table_options(CLI::App& app, Verb verb, Request& request) {
       {{"first", Outlet::first}, {"last", Outlet::last}, {"both", Outlet::both}},
       fmt::format("The open ends (default: {})", verb == Verb::fill ? "both" : "last"));
   app.add_flag("--depths", request.depths, "The values are measured downward");
-  add_list(app, "--nodata", request.table.nodata, "V", "A further value that means missing");
-  add_text(app, "--report", request.report, "FILE",
-           fmt::format("One row for each {}, as CSV", verb == Verb::carve ? "cut" : "pool"));
-  add_text(app, "--plot", request.plot, "FILE", "A picture of ground, water and cuts, as SVG");
   add_dialect_options(app, request);
 }
 
@@ -178,8 +180,19 @@ void add_raster_options(CLI::App& app, Verb verb, Request& request) {
   app.option_defaults()->group(rasters);
   add_choice<unsigned>(app, "--connectivity", request.connectivity, {{"8", 8}, {"4", 4}},
                        "How many neighbours a cell has (default: 8)");
+  add_count<int>(app, "--band", request.band, "The band of heights (default: 1)");
+  add_choice<Holes>(app, "--holes", request.holes,
+                    {{"outlet", Holes::outlet}, {"wall", Holes::wall}},
+                    "What missing cells are, away from the edge (default: outlet)");
   add_text(app, "--sinks", request.sinks, "FILE",
-           "More outlets: the non-zero cells of a raster on the same grid");
+           "More outlets: a raster's non-zero cells, or those that a vector file touches");
+  app.add_flag("--only-sinks", request.only_sinks, "Nothing else is an outlet");
+  add_text(app, "--change", request.change, "FILE", "A raster of the result minus the ground");
+  if (verb != Verb::check) {
+    add_text(app, "--format", request.format, "DRIVER", "The result's GDAL driver, such as COG");
+    add_list(app, "--co", request.creation_options, "NAME=VALUE",
+             "A creation option of that driver");
+  }
   app.add_flag("--strict", request.strict,
                "No level stretches: the least slope that the type can hold");
   if (verb != Verb::carve) return;

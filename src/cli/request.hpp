@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "spillpoint/profile.hpp"
+#include "spillpoint/terrain.hpp"
 #include "support/decimal.hpp"
 #include "table/choices.hpp"
 #include "table/text.hpp"
@@ -35,12 +36,18 @@ struct Request {
 
   // Rasters
   unsigned connectivity = 8;
+  int band = 1;
+  Holes holes = Holes::outlet;
   std::string sinks;
+  bool only_sinks = false;
+  std::string change;
+  std::string format;
+  std::vector<std::string> creation_options;
   bool strict = false;
   std::optional<std::uint64_t> max_cells;
 
   // Tables
-  table::Choices table;
+  table::Choices table;  // Its nodata is for rasters too.
   std::string sheet;
   std::optional<Outlet> outlet;
   bool depths = false;

@@ -16,17 +16,6 @@ std::string to_json(const Change& change) {
                      json_number(change.sum), json_number(change.max), json_number(change.volume));
 }
 
-/// Rounds a long fraction to what a reader wants: four digits after the leading zeros.
-std::string readable(const std::string& amount, const std::string& unit) {
-  std::string text = amount;
-  if (const std::size_t point = amount.find('.'); point != std::string::npos) {
-    const std::size_t places = amount.starts_with("0.") ? amount.find_first_not_of('0', 2) + 2 : 3;
-    if (amount.size() - point - 1 > places)
-      text = fmt::format("{:.{}f}", std::stold(amount), places);
-  }
-  return unit.empty() ? text : text + " " + unit;
-}
-
 std::string to_text(const Change& change, const char* action, const Summary& summary) {
   std::string line =
       fmt::format("  {} {} of {} {}", action, change.cells, summary.cells, summary.cell_noun);
@@ -39,6 +28,16 @@ std::string to_text(const Change& change, const char* action, const Summary& sum
 }
 
 }  // namespace
+
+std::string readable(const std::string& amount, const std::string& unit) {
+  std::string text = amount;
+  if (const std::size_t point = amount.find('.'); point != std::string::npos) {
+    const std::size_t places = amount.starts_with("0.") ? amount.find_first_not_of('0', 2) + 2 : 3;
+    if (amount.size() - point - 1 > places)
+      text = fmt::format("{:.{}f}", std::stold(amount), places);
+  }
+  return unit.empty() ? text : text + " " + printable(unit);
+}
 
 std::string format_rounded(double amount) {
   const table::Parsed rounded = table::parse_number(fmt::format("{:.14e}", amount));
@@ -61,6 +60,8 @@ std::string to_text(const Summary& summary, Verb verb) {
     if (verb == Verb::carve) text += to_text(summary.lowered, "Lowered", summary);
   } else if (summary.raised.cells > 0) {
     text += to_text(summary.raised, "It does not drain. Water stays on", summary);
+  } else if (summary.stranded > 0) {
+    text += "  It does not drain.\n";
   } else {
     text += summary.undrained == 0 ? "  It drains.\n"
                                    : "  It drains, counting its deep pits as outlets.\n";
@@ -74,9 +75,14 @@ std::string warnings(const Summary& summary, Verb verb) {
   for (const std::string& caution : summary.cautions) {
     text += fmt::format("spillpoint: warning: {}\n", printable(caution));
   }
-  if (verb != Verb::check && summary.undrained > 0) {
+  if (summary.stranded > 0) {
+    text += fmt::format(
+        "spillpoint: warning: {} of {} cells can reach no outlet, and stay as they are\n",
+        summary.stranded, summary.cells);
+  }
+  if (verb != Verb::check && summary.undrained > summary.stranded) {
     text += fmt::format("spillpoint: warning: the limits leave {} of {} {} undrained{}\n",
-                        summary.undrained, summary.cells, summary.cell_noun,
+                        summary.undrained - summary.stranded, summary.cells, summary.cell_noun,
                         verb == Verb::carve ? "; --fill-rest would drain them" : "");
   }
   if (summary.slope_cut_past_limit) {

@@ -21,11 +21,15 @@ struct Change {
 /// To 15 digits, which leaves out the noise of binary arithmetic.
 std::string format_rounded(double amount);
 
+/// Rounds a long fraction to what a reader wants: four digits after the leading zeros.
+std::string readable(const std::string& amount, const std::string& unit);
+
 struct Summary {
   std::uint64_t cells = 0;
   Change raised;
   Change lowered;
   std::uint64_t undrained = 0;
+  std::uint64_t stranded = 0;  // Those of them that can reach no outlet.
   bool slope_cut_past_limit = false;
 
   std::string subject;  // The input, and what was assumed about it.

@@ -49,11 +49,16 @@ TableInput::TableInput(const Request& request) : file_(request.input), choices_(
   }
 }
 
-table::Table TableInput::open() {
-  const auto read = [this, given = std::size_t{0}](std::span<char> buffer) mutable {
-    if (!sheet_text_) return file_.read(buffer);
-    const std::size_t count = sheet_text_->copy(buffer.data(), buffer.size(), given);
+table::Table TableInput::open(Progress& progress) {
+  std::error_code unknown;
+  const double size =
+      sheet_text_ ? sheet_text_->size() : std::filesystem::file_size(file_.name(), unknown);
+  const auto read = [this, &progress, size,
+                     given = std::size_t{0}](std::span<char> buffer) mutable {
+    const std::size_t count =
+        sheet_text_ ? sheet_text_->copy(buffer.data(), buffer.size(), given) : file_.read(buffer);
     given += count;
+    progress.set(given / std::max(size, 1.0));
     return count;
   };
   return {file_.name(), read, choices_};

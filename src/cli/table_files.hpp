@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/progress.hpp"
 #include "cli/request.hpp"
 #include "files/input.hpp"
 #include "files/output.hpp"
@@ -15,7 +16,7 @@ class TableInput {
  public:
   explicit TableInput(const Request& request);
 
-  [[nodiscard]] table::Table open();
+  [[nodiscard]] table::Table open(Progress& progress);
 
   /// For the summary: which sheet was read, if there were several.
   [[nodiscard]] const std::string& remark() const { return remark_; }

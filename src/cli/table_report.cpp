@@ -7,14 +7,6 @@
 namespace spillpoint::cli {
 namespace {
 
-/// A user's text as a field. An apostrophe goes before what a spreadsheet would take for a formula.
-std::string as_text(const std::string& text) {
-  const bool is_formula = text.find_first_of("=+-@\t\r\n") == 0 && !table::parse_number(text);
-  const std::string shown = is_formula ? "'" + text : text;
-  // Some spreadsheets split at semicolons, after which a formula could begin.
-  return table::escaped(shown, shown.find(';') == std::string::npos ? ',' : ';');
-}
-
 std::string header(const TableOutcome& outcome) {
   const bool of_cuts = outcome.request.verb == Verb::carve;
   const std::string own =
@@ -26,7 +18,8 @@ std::string header(const TableOutcome& outcome) {
   for (const table::Column& by : outcome.table.columns.by) {
     const bool clashes =
         (",id" + own + ",").find("," + table::lower_case(by.name) + ",") != std::string::npos;
-    text += "," + as_text(clashes || !outcome.table.layout.header ? "group_" + by.name : by.name);
+    text += "," + table::as_csv_text(clashes || !outcome.table.layout.header ? "group_" + by.name
+                                                                             : by.name);
   }
   return text + own + "\n";
 }
@@ -41,7 +34,7 @@ void write_report(const TableOutcome& outcome, files::Output& file) {
   for (const profile::Feature& feature : outcome.account.features) {
     text += std::to_string(++id);
     for (const std::string& label : outcome.solver.groups().labels(feature.group)) {
-      text += "," + as_text(label);
+      text += "," + table::as_csv_text(label);
     }
     const Number level = outcome.solver.upward(feature.level);
     add(Decimal{feature.cells});

@@ -73,7 +73,10 @@ Summary run_on_table(const Request& request) {
   SideOutput report(request.report, inputs, "--report", ".csv");
   SideOutput picture(request.plot, inputs, "--plot", ".svg");
 
-  table::Table table = input.open();
+  // A bar would run into rows that go to the same terminal.
+  Progress progress(!request.quiet && request.input != "-" && (!output || !request.output.empty()));
+  progress.begin("reading", 1);
+  table::Table table = input.open(progress);
   TableSolver solver(request, table);
   std::vector<plot::Sketch> sketches(picture ? plot::most_panels : 0);
   const TableOutcome outcome = pass_rows(request, table, solver, output, sketches);

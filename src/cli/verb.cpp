@@ -50,10 +50,11 @@ void require_applicable(const Request& request, Kind kind) {
 
 void require_separate_outputs(const Request& request, Kind kind) {
   const bool prints = kind == Kind::table && request.verb != Verb::check && request.output.empty();
-  const std::array<std::pair<const char*, std::string>, 4> outputs = {
+  const std::array<std::pair<const char*, std::string>, 5> outputs = {
       {{"-o", prints ? "-" : request.output},
        {"--json", request.json},
        {"--report", request.report},
+       {"--change", request.change},
        {"--plot", request.plot}}};
   for (std::size_t later = 1; later < outputs.size(); ++later) {
     const auto& [option, path] = outputs[later];
@@ -76,7 +77,7 @@ bool run_verb(const Request& request) {
   const Summary summary = kind == Kind::table ? run_on_table(request) : run_on_raster(request);
   if (!request.quiet) std::fputs(to_text(summary, request.verb).c_str(), stderr);
   std::fputs(warnings(summary, request.verb).c_str(), stderr);
-  return summary.raised.cells == 0;
+  return summary.raised.cells == 0 && summary.stranded == 0;
 }
 
 }  // namespace spillpoint::cli

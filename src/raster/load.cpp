@@ -25,9 +25,9 @@ Entry* load(const char* symbol, const std::string& path, const char* kind) {
 
 }  // namespace
 
-std::unique_ptr<Raster> open(const std::string& path) {
-  return std::unique_ptr<Raster>(
-      load<decltype(spillpoint_open_raster)>("spillpoint_open_raster", path, "rasters")(path));
+std::unique_ptr<Raster> open(const std::string& path, int band) {
+  return std::unique_ptr<Raster>(load<decltype(spillpoint_open_raster)>(
+      "spillpoint_open_raster", path, "rasters")(path, band));
 }
 
 const Workbooks& workbooks(const std::string& name) {

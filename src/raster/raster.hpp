@@ -2,8 +2,11 @@
 // first use, because linking GDAL costs every start about 70 ms and 40 MB.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -13,6 +16,9 @@ namespace spillpoint::raster {
 /// A value in one of the cell types.
 using Cell = std::variant<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
                           std::uint32_t, std::int64_t, std::uint64_t, float, double>;
+
+/// A place as (x, y), or in the grid as (column, row) from its first corner.
+using Corner = std::array<double, 2>;
 
 /// The size of the cells, in `unit`: metres on a grid in degrees, and otherwise the CRS's own.
 struct Geometry {
@@ -26,6 +32,14 @@ struct Geometry {
   /// From the band's unit to `unit` where both are known, else 1.
   double z_factor = 1;
   bool sheared = false;
+  /// From the grid to the CRS, in GDAL's order. It changes nothing unless `is_placed`.
+  std::array<double, 6> transform = {};
+  bool is_placed = false;
+
+  [[nodiscard]] Corner place(Corner corner) const {
+    return {transform[0] + corner[0] * transform[1] + corner[1] * transform[2],
+            transform[3] + corner[0] * transform[4] + corner[1] * transform[5]};
+  }
 };
 
 struct Description {
@@ -36,8 +50,12 @@ struct Description {
   /// Its alternative is the cell type, and its value the nodata if `has_nodata`.
   Cell nodata;
   bool has_nodata = false;
-  /// A real height is the cell's value times this, plus an offset. It can be negative.
+  bool nodata_is_nan = false;
+  /// It has a mask band of its own.
+  bool has_mask = false;
+  /// A real height is the cell's value times the scale, which can be negative, plus the offset.
   double scale = 1;
+  double offset = 0;
   std::string height_unit;  // Empty if unknown.
   Geometry geometry;
   std::vector<std::string> files;
@@ -51,13 +69,37 @@ struct Sinks {
   std::vector<std::string> files;
 };
 
+/// Is told how much is done, of 1.
+using Progress = std::function<void(double)>;
+
 struct Destination {
-  std::string name;  // For messages.
-  std::string path;
-  unsigned threads;
+  std::string name;  // For messages, and for its extension.
+  std::string path = {};
+  std::string driver = {};
+  std::vector<std::string> options = {};  // NAME=VALUE
+  unsigned threads = 1;
+  Progress progress = {};
 };
 
-/// The first band of an open raster. Cells are in row order, in the band's type.
+/// A pool or a cut.
+struct Record {
+  std::uint64_t cells;
+  std::array<double, 8> numbers;
+  /// In the CRS: polygons, each a list of rings; or one list with one line.
+  std::vector<std::vector<std::vector<Corner>>> shape;
+};
+
+struct Layer {
+  std::string name = {};
+  bool has_outlines = false;
+  /// The names of a record's numbers, and the columns that give their units.
+  std::array<std::string, 8> numbers = {};
+  std::vector<std::pair<std::string, std::string>> units = {};
+  std::size_t count = 0;
+  std::function<Record(std::size_t)> record = {};
+};
+
+/// One band of an open raster. Cells are in row order, in the band's type.
 class Raster {
  public:
   virtual ~Raster() = default;
@@ -65,25 +107,37 @@ class Raster {
   [[nodiscard]] virtual const Description& description() const = 0;
 
   /// Returns the cells that the file hides, unless NaN and the exact nodata value account for them.
-  virtual Mask read(void* cells) = 0;
+  virtual Mask read(void* cells, const Progress& progress) = 0;
 
-  /// The valid, non-zero cells of another raster, which must be on this one's grid.
+  /// The valid, non-zero cells of a raster on this one's grid, or those that a vector file touches.
   virtual Sinks read_sinks(const std::string& path) = 0;
 
-  /// Fails if no format that can be written has this file's extension.
-  virtual void require_format(const std::string& name) const = 0;
+  /// Fails if it can be known now that cells of this type cannot be written there.
+  virtual void require_format(const Destination& destination, Cell type) const = 0;
 
-  /// Writes `cells` with this raster's nodata, mask, georeferencing, scale, offset and unit. `type`
-  /// is this raster's or a float. Fails if the format does not hold them exactly.
-  virtual void write_like(const void* cells, Cell type, const Destination& destination) = 0;
+  /// Writes `cells` on this raster's grid. Their `description` may differ from this one's in
+  /// nodata, mask, scale and offset, and by a floating type. Fails if the format does not hold them
+  /// exactly.
+  virtual void write_like(const void* cells, const Description& description,
+                          const Destination& destination) = 0;
+
+  /// For the GeoJSON file `name`: nothing if there is no CRS, and a failure if it has no code.
+  [[nodiscard]] virtual std::optional<int> epsg_code(const std::string& name) const = 0;
+
+  virtual void write_geopackage(const Layer& layer, const Destination& destination) = 0;
+
+  /// A pixel is three bytes: red, green and blue.
+  virtual void write_picture(const void* pixels, int width, int height,
+                             const Destination& destination) = 0;
 
   /// The side files of an older raster of this name, which would be wrong for a new one.
   [[nodiscard]] virtual std::vector<std::string> side_files(const std::string& name) const = 0;
 };
 
-std::unique_ptr<Raster> open(const std::string& path);
+std::unique_ptr<Raster> open(const std::string& path, int band);
 
 /// The module's entry point for rasters. The caller owns the result.
-extern "C" [[gnu::visibility("default")]] Raster* spillpoint_open_raster(const std::string& path);
+extern "C" [[gnu::visibility("default")]] Raster* spillpoint_open_raster(const std::string& path,
+                                                                         int band);
 
 }  // namespace spillpoint::raster

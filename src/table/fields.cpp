@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "table/text.hpp"
+#include "table/numbers.hpp"
 
 namespace spillpoint::table {
 namespace {
@@ -96,6 +96,13 @@ std::string escaped(std::string_view text, char delimiter) {
   std::string field = "\"";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
   return field + '"';
+}
+
+std::string as_csv_text(const std::string& text) {
+  const bool is_formula = text.find_first_of("=+-@\t\r\n") == 0 && !parse_number(text);
+  const std::string shown = is_formula ? "'" + text : text;
+  // Some spreadsheets split at semicolons, after which a formula could begin.
+  return escaped(shown, shown.find(';') == std::string::npos ? ',' : ';');
 }
 
 std::string explain(RowFault fault) {

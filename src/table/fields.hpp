@@ -37,6 +37,10 @@ std::string unescaped(std::string_view field);
 /// `text` as a field, in quotes if it needs them.
 std::string escaped(std::string_view text, char delimiter);
 
+/// A user's text as a field of a report. An apostrophe goes before what a spreadsheet would take
+/// for a formula.
+std::string as_csv_text(const std::string& text);
+
 std::string explain(RowFault fault);
 
 }  // namespace spillpoint::table

@@ -81,7 +81,9 @@ def test_results_and_volumes_are_exact(verb, outlet, slope):
     Path("in.csv").write_text(interleaved(groups))
     totals = summary(verb, "in.csv", *options, "-o", "out.csv", "--report", "report.csv")
     found = [[] for _ in groups]
-    for label, _, z, result, change in list(csv.reader(Path("out.csv").read_text().splitlines()))[1:]:
+    for label, _, z, result, change in list(csv.reader(Path("out.csv").read_text().splitlines()))[
+        1:
+    ]:
         assert abs(Fraction(z) - Fraction(result)) == Fraction(change)
         found[int(label)].append(Fraction(result))
     report = list(csv.DictReader(Path("report.csv").read_text().splitlines()))

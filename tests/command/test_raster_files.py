@@ -1,11 +1,15 @@
+import os
 import resource
+import signal
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from osgeo import gdal
-from program import error, run
-from rasters import BOWL, FILLED_BOWL, noise, read, write
+from program import PROGRAM, error, run, summary
+from rasters import BOWL, FILLED_BOWL, noise, properties, read, write
 
 
 @pytest.mark.parametrize(
@@ -46,7 +50,8 @@ def test_a_geotiff_is_tiled_and_compressed_like_its_input_without_loss(dtype, op
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("out.png", "cannot hold the cell at row 1, column 1"),
+        ("out.png", "cannot hold Float32 cells"),
+        ("out.xyz", "cannot hold"),
         ("out.vrt", "a VRT holds no cells"),
         ("out.what", "no raster format"),
         ("in.tif", "overwrite an input"),
@@ -54,7 +59,9 @@ def test_a_geotiff_is_tiled_and_compressed_like_its_input_without_loss(dtype, op
     ],
 )
 def test_an_output_that_would_lose_something_is_refused(name, message):
-    assert message in error("fill", write("in.tif", np.array(BOWL) / 3), "-o", name)
+    assert message in error(
+        "fill", write("in.tif", np.array(BOWL) / 3, crs="EPSG:32615", scale=2), "-o", name
+    )
 
 
 def test_the_files_behind_an_input_are_inputs_too():
@@ -81,14 +88,114 @@ def test_a_truncated_input_is_an_error(name, driver, options):
     assert name in error("fill", name, "-o", "out.tif")
 
 
-@pytest.mark.parametrize("name", ["out.tif", "out.asc", "out.dat"])
-def test_a_failed_write_leaves_the_older_output(name):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
+@pytest.mark.parametrize(
+    ("option", "name"),
+    [
+        *[("-o", f"out.{ending}") for ending in ("tif", "asc", "dat", "bil")],
+        *[("--report", f"out.{ending}") for ending in ("csv", "gpkg", "geojson")],
+        ("--change", "out.tif"),
+        ("--plot", "out.png"),
+    ],
+)
+def test_a_failed_write_leaves_the_older_output(option, name):
+    run("fill", write("in.tif", noise(200, 200)), option, name)
+    size = Path(name).stat().st_size
     Path(name).write_text("older")
-    write("in.tif", noise(300, 300))
-    assert name in error("fill", "in.tif", "-o", name, preexec_fn=limit_file_size)
+    for room in (size // 2, size - 40):
+
+        def limit_file_size(room=room):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+        assert name in error("fill", "in.tif", option, name, preexec_fn=limit_file_size)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_leaves_the_older_output(ending):
+    Path("out.tif").write_text("older")
+    # Nothing reads this pipe, so the run stops in the middle.
+    os.mkfifo("pipe")
+    command = [
+        PROGRAM,
+        "fill",
+        write("in.tif", noise(300, 300)),
+        "-o",
+        "out.tif",
+        "--report",
+        "pipe",
+    ]
+    reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        while not list(Path().glob(".spillpoint-*")) and process.poll() is None:
+            time.sleep(0.01)
+        time.sleep(0.1)
+        process.send_signal(ending)
+        said = process.communicate()[1]
+    os.close(reader)
+    assert process.returncode == -ending
+    assert Path("out.tif").read_text() == "older"
+    if ending != signal.SIGKILL:
+        assert said == b"spillpoint: interrupted\n"
+        assert not list(Path().glob(".spillpoint-*"))
+
+
+def test_a_damaged_block_is_an_error():
+    whole = bytearray(
+        Path(write("in.tif", noise(300, 300), options=["COMPRESS=DEFLATE"])).read_bytes()
+    )
+    whole[50_000:50_200] = bytes(200)
+    Path("in.tif").write_bytes(whole)
+    assert "in.tif: cannot read rows" in error("fill", "in.tif", "-o", "out.tif")
+
+
+def test_a_format_and_its_options_can_be_named():
+    write(
+        "in.tif", noise(600, 600), "int16", options=["COMPRESS=LZW", "PREDICTOR=2", "BIGTIFF=YES"]
+    )
+    run("fill", "in.tif", "-o", "plain.tif", "--co", "BIGTIFF=YES", "--co", "compress=ZSTD")
+    assert Path("plain.tif").read_bytes().startswith(b"II+")
+    assert gdal.Open("plain.tif").GetMetadata("IMAGE_STRUCTURE")["COMPRESSION"] == "ZSTD"
+    run("fill", "in.tif", "-o", "cog.tif", "--format", "COG")
+    structure = gdal.Open("cog.tif").GetMetadata("IMAGE_STRUCTURE")
+    assert (structure["LAYOUT"], structure["COMPRESSION"]) == ("COG", "LZW")
+    run("fill", "cog.tif", "-o", "out.raw", "--format", "ENVI")
+    assert np.array_equal(read("out.raw"), read("plain.tif"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--co", "COMPRESS=JPEG"], "cannot hold the cell"),
+        (["--co", "COMPRES=LZW"], "does not take --co"),
+        (["--co", "TILED"], "does not take --co"),
+        (["--co", "COMPRESS=LZW", "--co", "PREDICTOR=3"], "PREDICTOR"),
+        (["--format", "Paper"], "no GDAL driver"),
+        (["--format", "VRT"], "a VRT holds no cells"),
+    ],
+)
+def test_options_that_lose_heights_or_mean_nothing_are_refused(options, message):
+    assert message in error(
+        "fill", write("in.tif", noise(40, 40), "uint8"), "-o", "out.tif", *options
+    )
+
+
+def test_srtm_tiles_and_mosaics_are_read():
+    z = np.full((1201, 1201), 9, ">i2")
+    z[5, 5], z[600, 600] = 2, -32768
+    z.tofile("N42E001.hgt")
+    assert summary("fill", "N42E001.hgt", "-o", "out.tif")["raised"]["sum"] == 7
+    assert properties("out.tif")["noDataValue"] == -32768
+    halves = [
+        write(f"{x}.tif", np.array(BOWL)[:, x : x + 2], transform=(x, 1, 0, 0, 0, -1))
+        for x in (0, 2)
+    ]
+    gdal.BuildVRT("mosaic.vrt", halves).FlushCache()
+    run("fill", "mosaic.vrt", "-o", "out.tif")
+    assert read("out.tif").tolist() == FILLED_BOWL
+
+
+def test_three_columns_are_a_table_and_no_grid():
+    Path("in.csv").write_text("x,y,z\n0,0,1\n1,0,2\n0,1,3\n1,1,4\n")
+    assert summary("carve", "in.csv")["lowered"]["sum"] == 6
 
 
 def test_an_older_outputs_statistics_and_overviews_go_with_it():

@@ -58,10 +58,16 @@ TYPED_TEST(Fills, TheTypesExtremesAreHeightsLikeAnyOther) {
 TYPED_TEST(Fills, DeepPitsBecomeOutlets) {
   Random random(8);
   for (int trial = 0; trial < 60; ++trial) {
-    auto ground = random_ground<TypeParam>(random, 1 + random() % 30, 1 + random() % 30);
+    // Some cross the seams between tiles, and one the corner of four.
+    const bool is_large = trial == 0 && std::is_same_v<TypeParam, std::int16_t>;
+    const auto side = [&](int turn) {
+      return is_large ? 262 : trial % 12 == turn ? 520 : 1 + random() % 20;
+    };
+    auto ground = random_ground<TypeParam>(random, side(1), side(2));
     ground.rules.max_depth = draw<double>(random, {0, 1, 1.5, 4, 12}, 1)[0];
     const auto wanted = naive_fill(with_deep_pits_as_sinks(ground, *ground.rules.max_depth));
     ASSERT_TRUE(same_bits(filled(ground), wanted));
+    ASSERT_TRUE(same_bits(filled(ground, 3), wanted));
     ASSERT_EQ(drains(ground.view(), ground.options()), wanted == ground.z);
   }
 }

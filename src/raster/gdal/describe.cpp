@@ -69,16 +69,14 @@ std::optional<T> nodata_of(GDALRasterBand& band) {
 
 }  // namespace
 
-GDALRasterBand& first_band(GDALDataset& dataset, const std::string& name) {
-  if (dataset.GetRasterCount() > 0) return *dataset.GetRasterBand(1);
+GDALRasterBand& band_of(GDALDataset& dataset, int number, const std::string& name) {
+  const int count = dataset.GetRasterCount();
+  if (number <= count) return *dataset.GetRasterBand(number);
+  if (count > 0)
+    throw failure("{}: --band {} is past its last band, which is {}", name, number, count);
   const char* part = dataset.GetMetadataItem("SUBDATASET_1_NAME", "SUBDATASETS");
   if (part == nullptr) throw failure("{}: it has no bands", name);
   throw failure("{}: it holds several rasters; name one as the input, such as {}", name, part);
-}
-
-bool has_mask_band(GDALRasterBand& band) {
-  const int flags = band.GetMaskFlags();
-  return flags != GMF_ALL_VALID && flags != GMF_NODATA;
 }
 
 Description describe(GDALRasterBand& band, const std::string& name) {
@@ -99,6 +97,11 @@ Description describe(GDALRasterBand& band, const std::string& name) {
   };
   std::visit(describe_type, description.nodata);
 
+  int has_tag = 0;
+  description.nodata_is_nan = GDALDataTypeIsFloating(band.GetRasterDataType()) != 0 &&
+                              std::isnan(band.GetNoDataValue(&has_tag)) && has_tag != 0;
+  description.has_mask = band.GetMaskFlags() != GMF_ALL_VALID && band.GetMaskFlags() != GMF_NODATA;
+  description.offset = band.GetOffset();
   description.scale = band.GetScale();
   if (description.scale == 0 || !std::isfinite(description.scale)) {
     throw failure("{}: its scale is {}, so its cells give no heights", name, description.scale);

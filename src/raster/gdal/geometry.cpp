@@ -110,6 +110,8 @@ Geometry measure_cells(GDALDataset& dataset, const std::string& height_unit) {
   const double area = std::abs(x_by_column * y_by_row - x_by_row * y_by_column);
 
   Geometry geometry;
+  geometry.transform = transform;
+  geometry.is_placed = placed;
   geometry.sheared = std::abs(x_by_column * x_by_row + y_by_column * y_by_row) > 1e-6 * area;
   geometry.rows.assign(dataset.GetRasterYSize(), {std::hypot(x_by_column, y_by_column),
                                                   std::hypot(x_by_row, y_by_row), area});

@@ -64,7 +64,7 @@ void read_rows(GDALRasterBand& band, std::size_t top, std::size_t rows, const st
 }
 
 Mask read_cells(GDALRasterBand& band, const Description& description, const std::string& name,
-                void* cells) {
+                void* cells, const Progress& progress) {
   require_whole_file(band, name);
   const std::size_t columns = description.columns;
   const std::size_t step = rows_at_a_time(band);
@@ -74,7 +74,8 @@ Mask read_cells(GDALRasterBand& band, const Description& description, const std:
       const std::size_t rows = std::min(step, description.rows - top);
       const std::span<T> part(static_cast<T*>(cells) + top * columns, rows * columns);
       read_rows(band, top, rows, name, part.data());
-      if (has_mask_band(band) || (description.has_nodata && has_near_nodata<T>(part, nodata))) {
+      if (progress) progress(static_cast<double>(top + rows) / description.rows);
+      if (description.has_mask || (description.has_nodata && has_near_nodata<T>(part, nodata))) {
         hidden.resize(description.rows * columns);
         const std::span<std::uint8_t> flags(&hidden[top * columns], part.size());
         read_rows(*band.GetMaskBand(), top, rows, name, flags.data());

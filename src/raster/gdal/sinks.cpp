@@ -22,7 +22,8 @@ std::string describe_grid(GDALDataset& dataset) {
   return crs == nullptr ? text : text + " in " + crs->GetName();
 }
 
-/// A raster with no CRS is taken to be in the other's, and a vertical datum does not matter.
+}  // namespace
+
 bool same_crs(const OGRSpatialReference* one, const OGRSpatialReference* other) {
   if (one == nullptr || other == nullptr) return true;
   std::array<OGRSpatialReference, 2> flat = {*one, *other};
@@ -33,11 +34,9 @@ bool same_crs(const OGRSpatialReference* one, const OGRSpatialReference* other) 
   return flat[0].IsSame(&flat[1], any_axis_order.data()) != 0;
 }
 
-}  // namespace
-
-Sinks read_sinks(GDALDataset& terrain, const std::string& path) {
+Sinks read_raster_sinks(GDALDataset& terrain, const std::string& path) {
   const GDALDatasetUniquePtr dataset = open_dataset(path, path);
-  GDALRasterBand& band = first_band(*dataset, path);
+  GDALRasterBand& band = band_of(*dataset, 1, path);
   if (band.GetXSize() != terrain.GetRasterXSize() || band.GetYSize() != terrain.GetRasterYSize() ||
       !same_place(terrain, *dataset) ||
       !same_crs(terrain.GetSpatialRef(), dataset->GetSpatialRef())) {

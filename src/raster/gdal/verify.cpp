@@ -79,8 +79,9 @@ std::string find_loss(GDALRasterBand& wanted, GDALDataset& found, const std::str
 void require_faithful(GDALRasterBand& wanted, const Destination& destination) {
   const GDALDatasetUniquePtr found = open_dataset(destination.path, destination.name);
   if (const std::string loss = find_loss(wanted, *found, destination.name); !loss.empty()) {
-    throw failure("{}: the {} format cannot hold {} exactly; name a .tif file instead",
-                  destination.name, found->GetDriverName(), loss);
+    throw failure(
+        "{}: the {} format cannot hold {} exactly{}", destination.name, found->GetDriverName(),
+        loss, destination.options.empty() ? "; name a .tif file instead" : " with these options");
   }
 }
 

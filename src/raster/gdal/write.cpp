@@ -1,6 +1,6 @@
 // Every format is written by CreateCopy from a dataset that wraps the cells where they lie.
-#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "files/errors.hpp"
 #include "raster/gdal/parts.hpp"
@@ -8,17 +8,6 @@
 
 namespace spillpoint::raster {
 namespace {
-
-GDALDriver* named_driver(const char* name) {
-  return GetGDALDriverManager()->GetDriverByName(name);
-}
-
-bool writes_extension(GDALDriver& driver, const std::string& extension) {
-  const auto can = [&](const char* what) { return driver.GetMetadataItem(what) != nullptr; };
-  const CPLStringList extensions(CSLTokenizeString(driver.GetMetadataItem(GDAL_DMD_EXTENSIONS)));
-  return can(GDAL_DCAP_RASTER) && (can(GDAL_DCAP_CREATE) || can(GDAL_DCAP_CREATECOPY)) &&
-         extensions.FindString(extension.c_str()) >= 0;
-}
 
 void copy_georeferencing(GDALDataset& from, GDALDataset& to) {
   // A file with no transform reports a default one, which must not be written out.
@@ -33,35 +22,44 @@ void copy_georeferencing(GDALDataset& from, GDALDataset& to) {
   }
 }
 
+void set_nodata(GDALRasterBand& band, const Description& description) {
+  const auto set = [&]<typename T>(T nodata) {
+    if constexpr (std::is_same_v<T, std::int64_t>) {
+      band.SetNoDataValueAsInt64(nodata);
+    } else if constexpr (std::is_same_v<T, std::uint64_t>) {
+      band.SetNoDataValueAsUInt64(nodata);
+    } else {
+      band.SetNoDataValue(description.nodata_is_nan ? NAN : static_cast<double>(nodata));
+    }
+  };
+  std::visit(set, description.nodata);
+}
+
 /// Other metadata is left behind, since statistics among it would be stale.
-GDALDatasetUniquePtr wrap(GDALRasterBand& model, const Description& description, const void* cells,
-                          Cell type) {
-  GDALDatasetUniquePtr dataset(
-      named_driver("MEM")->Create("", model.GetXSize(), model.GetYSize(), 0, GDT_Byte, nullptr));
-  CPLStringList options;
-  options.SetNameValue("DATAPOINTER", fmt::format("{}", cells).c_str());
-  const bool widened = type.index() != description.nodata.index();
-  const GDALDataType as_float = std::holds_alternative<float>(type) ? GDT_Float32 : GDT_Float64;
-  dataset->AddBand(widened ? as_float : model.GetRasterDataType(), options.List());
+GDALDatasetUniquePtr wrap(GDALRasterBand& model, const Description& original, const void* cells,
+                          const Description& description) {
+  const GDALDataType type = type_of(model, description.nodata);
+  GDALDatasetUniquePtr dataset = wrap_cells(cells, model.GetXSize(), model.GetYSize(), type);
   copy_georeferencing(*model.GetDataset(), *dataset);
 
   GDALRasterBand& band = *dataset->GetRasterBand(1);
-  if (!widened) {
+  // A tag that names no cell is kept too.
+  if (description.nodata == original.nodata && description.has_nodata == original.has_nodata &&
+      description.nodata_is_nan == original.nodata_is_nan) {
     GDALCopyNoDataValue(&band, &model);
-  } else if (description.has_nodata) {
-    band.SetNoDataValue(
-        std::visit([](auto value) { return static_cast<double>(value); }, description.nodata));
+  } else if (description.has_nodata || description.nodata_is_nan) {
+    set_nodata(band, description);
   }
-  if (model.GetScale() != 1 || model.GetOffset() != 0) {
-    band.SetScale(model.GetScale());
-    band.SetOffset(model.GetOffset());
+  if (description.scale != 1 || description.offset != 0) {
+    band.SetScale(description.scale);
+    band.SetOffset(description.offset);
   }
   band.SetUnitType(model.GetUnitType());
   band.SetDescription(model.GetDescription());
-  if (std::holds_alternative<std::int8_t>(type) && model.GetRasterDataType() == GDT_Byte) {
+  if (std::holds_alternative<std::int8_t>(description.nodata) && type == GDT_Byte) {
     band.SetMetadataItem("PIXELTYPE", "SIGNEDBYTE", "IMAGE_STRUCTURE");
   }
-  if (has_mask_band(model) && dataset->CreateMaskBand(GMF_PER_DATASET) == CE_None) {
+  if (description.has_mask && dataset->CreateMaskBand(GMF_PER_DATASET) == CE_None) {
     // The caller checks for failures.
     std::ignore = GDALRasterBandCopyWholeRaster(model.GetMaskBand(), band.GetMaskBand(), nullptr,
                                                 nullptr, nullptr);
@@ -69,72 +67,60 @@ GDALDatasetUniquePtr wrap(GDALRasterBand& model, const Description& description,
   return dataset;
 }
 
-/// Tiled, and compressed as the input was, but never with loss.
-CPLStringList geotiff_options(GDALRasterBand& model, unsigned threads) {
-  CPLStringList options;
-  options.SetNameValue("TILED", "YES");
-  options.SetNameValue("BIGTIFF", "IF_SAFER");
-  GDALDataset& source = *model.GetDataset();
-  const char* compression = source.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE");
-  if (compression == nullptr || EQUAL(compression, "NONE")) return options;
-
-  constexpr std::array lossless = {"DEFLATE",  "LZW",  "ZSTD",         "LZMA",
-                                   "PACKBITS", "LERC", "LERC_DEFLATE", "LERC_ZSTD"};
-  const bool keep =
-      std::ranges::any_of(lossless, [&](const char* one) { return EQUAL(one, compression); });
-  options.SetNameValue("COMPRESS", keep ? compression : "DEFLATE");
-  options.SetNameValue("PREDICTOR", source.GetMetadataItem("PREDICTOR", "IMAGE_STRUCTURE"));
-  options.SetNameValue("NUM_THREADS", std::to_string(threads).c_str());
-  return options;
+int CPL_STDCALL tell_progress(double share, const char*, void* destination) {
+  if (const Progress& progress = static_cast<const Destination*>(destination)->progress)
+    progress(share);
+  return TRUE;
 }
 
-CPLStringList creation_options(GDALDriver& driver, GDALRasterBand& model, unsigned threads) {
-  if (EQUAL(driver.GetDescription(), "GTiff")) return geotiff_options(model, threads);
-  CPLStringList options;
-  if (EQUAL(driver.GetDescription(), "AAIGrid")) options.SetNameValue("SIGNIFICANT_DIGITS", "17");
-  return options;
+void copy_to_file(GDALDataset& dataset, CPLStringList options, Destination destination) {
+  GDALDatasetUniquePtr written(driver_for(destination)
+                                   .CreateCopy(destination.path.c_str(), &dataset, FALSE,
+                                               options.List(), tell_progress, &destination));
+  const bool created = written != nullptr;
+  written.reset();
+  check(created, destination.name, "cannot write it");
 }
 
 }  // namespace
 
-GDALDriver& driver_for(const std::string& name) {
-  const std::string extension = CPLGetExtension(name.c_str());
-  if (EQUAL(extension.c_str(), "vrt")) {
-    throw failure("{}: a VRT holds no cells; name a .tif file instead", name);
-  }
-  // These come first where several drivers share an extension, or where none claims it.
-  constexpr std::array<std::array<const char*, 2>, 7> preferred = {{{"tif", "GTiff"},
-                                                                    {"tiff", "GTiff"},
-                                                                    {"txt", "AAIGrid"},
-                                                                    {"dat", "ENVI"},
-                                                                    {"bsq", "ENVI"},
-                                                                    {"flt", "EHdr"},
-                                                                    {"nc", "netCDF"}}};
-  for (const auto& [ending, driver_name] : preferred) {
-    GDALDriver* driver = named_driver(driver_name);
-    if (driver != nullptr && EQUAL(ending, extension.c_str())) return *driver;
-  }
-  GDALDriverManager& manager = *GetGDALDriverManager();
-  for (int i = 0; i < manager.GetDriverCount(); ++i) {
-    if (writes_extension(*manager.GetDriver(i), extension)) return *manager.GetDriver(i);
-  }
-  throw failure("{}: its extension names no raster format that can be written; try .tif", name);
+GDALDataType type_of(GDALRasterBand& model, const Cell& type) {
+  if (std::holds_alternative<float>(type)) return GDT_Float32;
+  return std::holds_alternative<double>(type) ? GDT_Float64 : model.GetRasterDataType();
 }
 
-void write_cells(GDALRasterBand& model, const Description& description, const void* cells,
-                 Cell type, const Destination& destination) {
-  GDALDriver& driver = driver_for(destination.name);
-  const GDALDatasetUniquePtr wrapped = wrap(model, description, cells, type);
+GDALDatasetUniquePtr wrap_cells(const void* cells, int columns, int rows, GDALDataType type,
+                                int bands) {
+  GDALDatasetUniquePtr dataset(
+      named_driver("MEM")->Create("", columns, rows, 0, GDT_Byte, nullptr));
+  const std::size_t size = GDALGetDataTypeSizeBytes(type);
+  for (int band = 0; band < bands; ++band) {
+    CPLStringList options;
+    const void* first = static_cast<const char*>(cells) + band * size;
+    options.SetNameValue("DATAPOINTER", fmt::format("{}", first).c_str());
+    options.SetNameValue("PIXELOFFSET", std::to_string(bands * size).c_str());
+    dataset->AddBand(type, options.List());
+  }
+  return dataset;
+}
+
+void write_cells(GDALRasterBand& model, const Description& original, const void* cells,
+                 const Description& description, const Destination& destination) {
+  const GDALDatasetUniquePtr wrapped = wrap(model, original, cells, description);
   check(true, destination.name, "cannot prepare it");
-  CPLStringList options = creation_options(driver, model, destination.threads);
-  GDALDatasetUniquePtr written(driver.CreateCopy(destination.path.c_str(), wrapped.get(), FALSE,
-                                                 options.List(), nullptr, nullptr));
-  const bool created = written != nullptr;
-  written.reset();
-  check(created, destination.name, "cannot write it");
-  // GeoTIFF holds everything. Other formats drop or round things without a word.
-  if (!EQUAL(driver.GetDescription(), "GTiff"))
+  copy_to_file(*wrapped, creation_options(*model.GetDataset(), destination), destination);
+  // A GeoTIFF with our own options holds everything. Others drop or round things without a word.
+  if (!EQUAL(driver_for(destination).GetDescription(), "GTiff") || !destination.options.empty()) {
     require_faithful(*wrapped->GetRasterBand(1), destination);
+  }
+}
+
+void write_picture(const void* pixels, int width, int height, const Destination& destination) {
+  copy_to_file(*wrap_cells(pixels, width, height, GDT_Byte, 3), {}, destination);
+  // The driver does not see a write fail at the very end.
+  const GDALDatasetUniquePtr written = open_dataset(destination.path, destination.name);
+  std::vector<std::uint8_t> row(width);
+  read_rows(*written->GetRasterBand(1), height - 1, 1, destination.name, row.data());
 }
 
 }  // namespace spillpoint::raster

@@ -1,0 +1,64 @@
+"""What the fill's options and reports cost."""
+
+import harness
+import numpy as np
+import richdem
+from harness import DATA, NODATA, PROGRAM, Array, Runner, duration, ratio, require, row, table
+
+SIDE = 4096
+# In the order of ours.cpp, each with the most that it may cost.
+OPTIONS = {
+    "none": None,
+    "`--connectivity 4`": 1.5,
+    "`--holes wall`": 1.5,
+    "`--sinks`": 1.5,
+    "`--only-sinks`": 1.5,
+    "`--max-depth 1`": 3,
+}
+STRICT = len(OPTIONS)
+
+
+def ours(option: int, sinks: Array) -> Runner:
+    def work(z: Array) -> Array:
+        harness.call("ours", "fill_with", z, sinks, len(z), NODATA, option)
+        return z
+
+    return Runner(work, runs_per_round=1 if option == STRICT else 7)
+
+
+def richdem_epsilon(z: Array) -> Array:
+    grid = richdem.rdarray(z, no_data=NODATA, geotransform=(0, 1, 0, 0, 0, -1))
+    richdem.FillDepressions(grid, epsilon=True, in_place=True)
+    return np.asarray(grid)
+
+
+def in_memory() -> None:
+    hills = harness.terrain("hills", SIDE)
+    holed, sinks = hills.copy(), np.zeros(hills.shape, np.uint8)
+    for y, x, size in np.random.default_rng(1).integers(1, [SIDE, SIDE, 20], (1000, 3)):
+        holed[y : y + size, x : x + size] = NODATA
+        sinks[x, y] = 1
+    runners = [ours(option, sinks) for option in range(len(OPTIONS))]
+    harness.race(holed, runners)
+    table(f"The fill's options, {SIDE}² hills with 1,000 holes", "Option", "Time", "Against none")
+    for (name, most), runner in zip(OPTIONS.items(), runners, strict=True):
+        cost = ratio(runner.seconds / runners[0].seconds, at_most=most) if most else ""
+        row(name, duration(runner.seconds), cost)
+
+    strict, peer = ours(STRICT, sinks), Runner(richdem_epsilon)
+    harness.race(hills, [strict, peer])
+    require(
+        np.allclose(np.asarray(strict.answer), np.asarray(peer.answer), rtol=1e-3), "fills agree"
+    )
+    table(f"`fill --strict`, {SIDE}² hills", "Spillpoint", "RichDEM's epsilon fill", "Faster by")
+    row(duration(strict.seconds), duration(peer.seconds), ratio(peer.seconds / strict.seconds, 3))
+
+
+def reports() -> None:
+    command: list[str] = [str(PROGRAM), "fill", str(harness.terrain_file("noise", 2900))]
+    harness.run([*command, "--report", DATA / "pools.csv"])
+    pools = len((DATA / "pools.csv").read_text().splitlines()) - 1
+    table(f"A report of {pools:,} pools, as a whole process", "Format", "Time")
+    for ending in ("csv", "gpkg", "geojson"):
+        report = DATA / f"pools.{ending}"
+        row(ending, duration(harness.time_commands([[*command, "--report", report]], 1, report)[0]))

@@ -1,0 +1,123 @@
+// Which driver writes a raster, and with which options.
+#include <algorithm>
+#include <array>
+
+#include "files/errors.hpp"
+#include "raster/gdal/parts.hpp"
+#include "raster/gdal/session.hpp"
+
+namespace spillpoint::raster {
+namespace {
+
+bool writes_rasters(GDALDriver& driver) {
+  const auto can = [&](const char* what) { return driver.GetMetadataItem(what) != nullptr; };
+  return can(GDAL_DCAP_RASTER) && (can(GDAL_DCAP_CREATE) || can(GDAL_DCAP_CREATECOPY));
+}
+
+bool lists(GDALDriver& driver, const char* key, const char* word) {
+  return CPLStringList(CSLTokenizeString(driver.GetMetadataItem(key))).FindString(word) >= 0;
+}
+
+GDALDriver& driver_by_extension(const std::string& name) {
+  const std::string extension = CPLGetExtension(name.c_str());
+  // These come first where several drivers share an extension, or where none claims it.
+  constexpr std::array<std::array<const char*, 2>, 7> preferred = {{{"tif", "GTiff"},
+                                                                    {"tiff", "GTiff"},
+                                                                    {"txt", "AAIGrid"},
+                                                                    {"dat", "ENVI"},
+                                                                    {"bsq", "ENVI"},
+                                                                    {"flt", "EHdr"},
+                                                                    {"nc", "netCDF"}}};
+  for (const auto& [ending, driver_name] : preferred) {
+    GDALDriver* driver = named_driver(driver_name);
+    if (driver != nullptr && EQUAL(ending, extension.c_str())) return *driver;
+  }
+  GDALDriverManager& manager = *GetGDALDriverManager();
+  for (int i = 0; i < manager.GetDriverCount(); ++i) {
+    GDALDriver& driver = *manager.GetDriver(i);
+    if (writes_rasters(driver) && lists(driver, GDAL_DMD_EXTENSIONS, extension.c_str()))
+      return driver;
+  }
+  throw failure("{}: its extension names no raster format that can be written; try .tif", name);
+}
+
+/// Compressed as the input was, but never with loss.
+void add_compression(GDALDataset& source, const Destination& destination, bool is_cog,
+                     CPLStringList& options) {
+  const char* compression = source.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE");
+  if (options["COMPRESS"] == nullptr && compression != nullptr && !EQUAL(compression, "NONE")) {
+    constexpr std::array lossless = {"DEFLATE", "LZW",          "ZSTD",     "LZMA",
+                                     "LERC",    "LERC_DEFLATE", "LERC_ZSTD"};
+    const auto is_it = [&](const char* one) { return EQUAL(one, compression); };
+    const bool keep = std::ranges::any_of(lossless, is_it) || (is_it("PACKBITS") && !is_cog);
+    options.SetNameValue("COMPRESS", keep ? compression : "DEFLATE");
+    const char* predictor = source.GetMetadataItem("PREDICTOR", "IMAGE_STRUCTURE");
+    if (options["PREDICTOR"] == nullptr && predictor != nullptr && !EQUAL(predictor, "1")) {
+      options.SetNameValue("PREDICTOR", is_cog ? "YES" : predictor);
+    }
+  }
+  if (options["COMPRESS"] != nullptr && options["NUM_THREADS"] == nullptr) {
+    options.SetNameValue("NUM_THREADS", std::to_string(destination.threads).c_str());
+  }
+}
+
+}  // namespace
+
+GDALDriver* named_driver(const char* name) {
+  return GetGDALDriverManager()->GetDriverByName(name);
+}
+
+GDALDriver& driver_for(const Destination& destination) {
+  GDALDriver* driver = destination.driver.empty() ? &driver_by_extension(destination.name)
+                                                  : named_driver(destination.driver.c_str());
+  if (driver == nullptr || !writes_rasters(*driver) || EQUAL(driver->GetDescription(), "MEM")) {
+    throw failure("{}: --format {} is no GDAL driver that writes rasters; try GTiff or COG",
+                  destination.name, in_quotes(destination.driver));
+  }
+  if (EQUAL(driver->GetDescription(), "VRT")) {
+    throw failure("{}: a VRT holds no cells; name a .tif file instead", destination.name);
+  }
+  return *driver;
+}
+
+CPLStringList creation_options(GDALDataset& source, const Destination& destination) {
+  CPLStringList options;
+  for (const std::string& option : destination.options) options.AddString(option.c_str());
+  const auto by_default = [&](const char* name, const char* value) {
+    if (options[name] == nullptr) options.SetNameValue(name, value);
+  };
+  const std::string driver = driver_for(destination).GetDescription();
+  if (driver == "GTiff") by_default("TILED", "YES");
+  if (driver == "GTiff" || driver == "COG") {
+    by_default("BIGTIFF", "IF_SAFER");
+    add_compression(source, destination, driver == "COG", options);
+  }
+  if (driver == "AAIGrid" && options["DECIMAL_PRECISION"] == nullptr)
+    by_default("SIGNIFICANT_DIGITS", "17");
+  return options;
+}
+
+void require_format(const Destination& destination, GDALDataType type) {
+  GDALDriver& driver = driver_for(destination);
+  // Text holds any number whatever its driver lists, and the lists leave out 64-bit integers.
+  const bool is_text =
+      lists(driver, GDAL_DMD_EXTENSIONS, "asc") || lists(driver, GDAL_DMD_EXTENSIONS, "xyz");
+  if (driver.GetMetadataItem(GDAL_DMD_CREATIONDATATYPES) != nullptr && !is_text &&
+      type != GDT_Int64 && type != GDT_UInt64 &&
+      !lists(driver, GDAL_DMD_CREATIONDATATYPES, GDALGetDataTypeName(type))) {
+    throw failure("{}: the {} format cannot hold {} cells; name a .tif file instead",
+                  destination.name, driver.GetDescription(), GDALGetDataTypeName(type));
+  }
+  for (const std::string& option : destination.options) {
+    const std::array<const char*, 2> one = {option.c_str(), nullptr};
+    if (option.find('=') == std::string::npos ||
+        driver.GetMetadataItem(GDAL_DMD_CREATIONOPTIONLIST) == nullptr ||
+        GDALValidateCreationOptions(&driver, one.data()) == 0) {
+      throw failure(
+          "{0}: the {1} format does not take --co {2}; gdalinfo --format {1} lists what it does",
+          destination.name, driver.GetDescription(), in_quotes(option));
+    }
+  }
+}
+
+}  // namespace spillpoint::raster
