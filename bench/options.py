@@ -55,7 +55,8 @@ def in_memory() -> None:
 
 
 def reports() -> None:
-    command: list[str] = [str(PROGRAM), "fill", str(harness.terrain_file("noise", 2900))]
+    command: list[str] = [str(PROGRAM), "fill", str(harness.terrain_file("noise", 2048))]
+    command += ["--connectivity", "4"]
     harness.run([*command, "--report", DATA / "pools.csv"])
     pools = len((DATA / "pools.csv").read_text().splitlines()) - 1
     table(f"A report of {pools:,} pools, as a whole process", "Format", "Time")

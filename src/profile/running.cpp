@@ -22,28 +22,44 @@ HWY_INLINE V better(V one, V other) {
   return extreme == Extreme::min ? hn::Min(one, other) : hn::Max(one, other);
 }
 
-/// Each lane takes the value `distance` lanes earlier in the scan, or else the earliest lane's.
-template <Direction direction, std::size_t distance, typename D>
-HWY_INLINE hn::Vec<D> look_back(D d, hn::Vec<D> values) {
+/// Each lane takes the value of the lane `source(lane)`, both counted in the order of the scan.
+/// Bytes move faster than lanes, but only within blocks of 16.
+template <Direction direction, bool within_blocks, typename D, typename Source>
+HWY_INLINE hn::Vec<D> shuffle(D d, hn::Vec<D> values, Source) {
   constexpr std::size_t lanes = hn::MaxLanes(D());
+  constexpr std::size_t size = within_blocks ? sizeof(hn::TFromD<D>) : 1;
+  using Index = std::conditional_t<within_blocks, std::uint8_t, hwy::MakeSigned<hn::TFromD<D>>>;
   static constexpr auto sources = [] {
-    std::array<hwy::MakeSigned<hn::TFromD<D>>, lanes> from{};
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      from[lane] = direction == Direction::forward ? lane - std::min(lane, distance)
-                                                   : std::min(lane + distance, lanes - 1);
+    std::array<Index, lanes * size> from{};
+    for (std::size_t i = 0; i < from.size(); ++i) {
+      const std::size_t lane = direction == Direction::forward
+                                   ? Source()(i / size)
+                                   : lanes - 1 - Source()(lanes - 1 - i / size);
+      from[i] = within_blocks ? (lane * size + i % size) % 16 : lane;
     }
     return from;
   }();
-  return hn::TableLookupLanes(values, hn::SetTableIndices(d, sources.data()));
+  if constexpr (within_blocks) {
+    const hn::Repartition<std::uint8_t, D> bytes;
+    return hn::BitCast(
+        d, hn::TableLookupBytes(hn::BitCast(bytes, values), hn::LoadU(bytes, sources.data())));
+  } else {
+    return hn::TableLookupLanes(values, hn::SetTableIndices(d, sources.data()));
+  }
 }
 
-template <Extreme extreme, Direction direction, std::size_t distance = 1, typename D>
+/// Stretches of `half` lanes have been scanned. Every second one takes in the end of the one
+/// before.
+template <Extreme extreme, Direction direction, std::size_t half = 1, typename D>
 HWY_INLINE hn::Vec<D> scan_lanes(D d, hn::Vec<D> values) {
-  if constexpr (distance >= hn::MaxLanes(D())) {
+  if constexpr (half >= hn::MaxLanes(D())) {
     return values;
   } else {
-    const auto wider = better<extreme>(values, look_back<direction, distance>(d, values));
-    return scan_lanes<extreme, direction, 2 * distance>(d, wider);
+    const auto source = [](std::size_t lane) {
+      return (lane & half) != 0 ? lane / half * half - 1 : lane;
+    };
+    const auto earlier = shuffle<direction, half * sizeof(hn::TFromD<D>) < 16>(d, values, source);
+    return scan_lanes<extreme, direction, 2 * half>(d, better<extreme>(values, earlier));
   }
 }
 
@@ -52,7 +68,7 @@ template <Extreme extreme, Direction direction, typename D, typename T = hn::TFr
 HWY_INLINE T scan_vectors(D d, const T* values, T* result, std::size_t count, T start) {
   constexpr std::size_t lanes = hn::MaxLanes(D());
   constexpr bool forward = direction == Direction::forward;
-  constexpr Direction reverse = forward ? Direction::backward : Direction::forward;
+  const auto last_lane = [](std::size_t) { return lanes - 1; };
   auto carried = hn::Set(d, start);
   for (std::size_t done = 0; done + lanes <= count; done += lanes) {
     const std::size_t at = forward ? done : count - done - lanes;
@@ -66,7 +82,7 @@ HWY_INLINE T scan_vectors(D d, const T* values, T* result, std::size_t count, T 
     }
     local = scan_lanes<extreme, direction>(d, local);
     auto running = better<extreme>(local, carried);
-    carried = better<extreme>(carried, look_back<reverse, lanes>(d, local));
+    carried = better<extreme>(carried, shuffle<direction, false>(d, local, last_lane));
     if constexpr (std::is_floating_point_v<T>) {
       const auto moved = extreme == Extreme::min ? hn::Lt(running, own) : hn::Gt(running, own);
       running = hn::IfThenElse(moved, running, own);
