@@ -2,6 +2,7 @@
 
 import harness
 import numpy as np
+import rasterio
 import richdem
 from harness import DATA, NODATA, PROGRAM, Array, Runner, duration, ratio, require, row, table
 
@@ -55,8 +56,14 @@ def in_memory() -> None:
 
 
 def reports() -> None:
-    command: list[str] = [str(PROGRAM), "fill", str(harness.terrain_file("noise", 2048))]
-    command += ["--connectivity", "4"]
+    """Ridges part noise into squares of 2 × 2 cells, each of which holds a pool."""
+    source = DATA / "pools.tif"
+    z = np.random.default_rng(1).random((2125, 2125), np.float32)
+    z[::3] = z[:, ::3] = 2
+    transform = rasterio.Affine(1, 0, 400000, 0, -1, 5000000)
+    with rasterio.open(source, "w", "GTiff", *z.shape, 1, "EPSG:32615", transform, z.dtype) as file:
+        file.write(z, 1)
+    command: harness.Command = [PROGRAM, "fill", source]
     harness.run([*command, "--report", DATA / "pools.csv"])
     pools = len((DATA / "pools.csv").read_text().splitlines()) - 1
     table(f"A report of {pools:,} pools, as a whole process", "Format", "Time")

@@ -45,8 +45,11 @@ void write_csv(const raster::Layer& layer, files::Output& file) {
   }
   for (std::size_t index = 0; index < layer.count; ++index) {
     const raster::Record record = layer.record(index);
-    text += fmt::format("\n{},{},{:.15g}{}", index + 1, record.cells,
-                        fmt::join(record.numbers, ","), units);
+    // Depths are differences, whose last digits are binary noise.
+    const std::span<const double> numbers = record.numbers;
+    text += fmt::format("\n{},{},{:.15g},{:.13g},{:.15g}{}", index + 1, record.cells, numbers[0],
+                        fmt::join(numbers.subspan(1, 3), ","), fmt::join(numbers.subspan(4), ","),
+                        units);
     if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
   }
   file.write(text + "\n");

@@ -40,7 +40,8 @@ raster::Layer to_layer(const Features& features, const raster::Description& rast
                        const Summary& summary, bool with_shapes) {
   const auto* pools = std::get_if<terrain::Pools>(&features);
   const auto* cuts = std::get_if<terrain::Cuts>(&features);
-  const std::vector<terrain::Feature>& list = pools != nullptr ? pools->list : cuts->list;
+  const std::vector<terrain::Feature>& list =
+      pools != nullptr ? pools->list : std::get<terrain::Cuts>(features).list;
   const std::string& unit = raster.geometry.unit;
   raster::Layer layer = {.has_outlines = pools != nullptr, .count = list.size()};
   std::shared_ptr<terrain::Outlines> outlines;

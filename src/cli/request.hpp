@@ -18,6 +18,7 @@ namespace spillpoint::cli {
 enum class Verb { water_remaining, statistics, fill, carve, check };
 enum class Kind { table, raster };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, ordered by meaning.
 struct Request {
   Verb verb = Verb::fill;
   std::string input = "-";

@@ -35,6 +35,8 @@ std::string readable(const std::string& amount, const std::string& unit) {
     const std::size_t places = amount.starts_with("0.") ? amount.find_first_not_of('0', 2) + 2 : 3;
     if (amount.size() - point - 1 > places)
       text = fmt::format("{:.{}f}", std::stold(amount), places);
+    text.erase(text.find_last_not_of('0') + 1);
+    if (text.ends_with('.')) text.pop_back();
   }
   return unit.empty() ? text : text + " " + printable(unit);
 }

@@ -21,7 +21,7 @@ struct Change {
 /// To 15 digits, which leaves out the noise of binary arithmetic.
 std::string format_rounded(double amount);
 
-/// Rounds a long fraction to what a reader wants: four digits after the leading zeros.
+/// Rounds a long fraction to what a reader wants: three digits after the leading zeros.
 std::string readable(const std::string& amount, const std::string& unit);
 
 struct Summary {

@@ -48,9 +48,17 @@ void remark_on_layout(const table::Layout& layout, std::vector<std::string>& rem
   }
 }
 
+std::string remark_on_largest_pool(const TableOutcome& outcome) {
+  const profile::Feature& pool = *outcome.account.largest;
+  return fmt::format(
+      "The largest pool{} is lowest on line {}, {} deep, and spills at line {}.",
+      outcome.table.columns.by.empty() ? "" : " (" + outcome.group_title(pool.group) + ")",
+      std::uint64_t{pool.origin.line}, to_string(pool.max_depth), std::uint64_t{pool.end.line});
+}
+
 void remark_on_largest_cut(const TableOutcome& outcome, std::vector<std::string>& remarks) {
   const auto& [request, table, solver, account, total_line] = outcome;
-  const profile::LargestCut& cut = *account.largest_cut;
+  const profile::Largest& cut = *account.largest;
   const std::string value = to_string(solver.upward(cut.level));
   remarks.push_back(fmt::format(
       "The largest cut is caused by line {} ({}{}), and lowers {} value{}, as far as line {}.",
@@ -126,7 +134,10 @@ Summary summarise(const TableOutcome& outcome) {
       (request.z_factor || !units_differ(columns))) {
     summary.volume_unit = columns.distance->unit + "²";
   }
-  if (account.largest_cut) remark_on_largest_cut(outcome, summary.remarks);
+  if (account.largest && request.verb == Verb::carve)
+    remark_on_largest_cut(outcome, summary.remarks);
+  if (account.largest && request.verb != Verb::carve)
+    summary.remarks.push_back(remark_on_largest_pool(outcome));
   remark_on_layout(table.layout, summary.remarks);
   summary.cautions = cautions(outcome);
   return summary;

@@ -119,9 +119,9 @@ void Ledger::close(std::uint32_t group, const Point* after) {
   totals.max = std::max(totals.max, track.max_depth);
   totals.volume += volume;
 
-  std::optional<LargestCut>& largest = account_.largest_cut;
-  const bool is_kept = settings_.keeps_features && is_cut == settings_.carving;
-  if (!is_kept && !(is_cut && (!largest || !(volume < largest->volume)))) return;
+  std::optional<Largest>& largest = account_.largest;
+  if (is_cut != settings_.carving) return;
+  if (!settings_.keeps_features && largest && volume < largest->volume) return;
 
   const bool to_last = track.lowest.drains_to == Outlet::last;
   const Point& origin = !is_cut ? track.lowest : to_last ? track.before : beyond;
@@ -140,8 +140,8 @@ void Ledger::close(std::uint32_t group, const Point* after) {
                            origin.result,
                            origin.place,
                            end.place};
-  if (is_kept) account_.features.push_back(feature);
-  if (is_cut && (!largest || is_larger(feature, *largest))) {
+  if (settings_.keeps_features) account_.features.push_back(feature);
+  if (!largest || is_larger(feature, *largest)) {
     largest = {feature, (to_last ? track.deepenings : -track.deepenings) > 0};
   }
 }

@@ -46,8 +46,8 @@ struct Totals {
   Decimal volume;
 };
 
-struct LargestCut : Feature {
-  /// The ground rises along most of it, as when the outlet is at the wrong end.
+struct Largest : Feature {
+  /// The ground rises along most of this cut, as when the outlet is at the wrong end.
   bool runs_uphill = false;
 };
 
@@ -55,8 +55,9 @@ struct Account {
   std::uint64_t cells = 0;
   Totals raised;
   Totals lowered;
-  std::optional<LargestCut> largest_cut;
-  /// If they were asked for: the cuts of a carve, or else the pools. Largest first.
+  /// Of the cuts of a carve, or else of the pools.
+  std::optional<Largest> largest;
+  /// All of those, largest first, if they were asked for.
   std::deque<Feature> features;
 };
 

@@ -50,8 +50,11 @@ Tally<T> tally_changes(std::span<const T> before, std::span<const T> after) {
   for (std::size_t start = 0; start < before.size(); start += block) {
     const std::size_t end = std::min(start + block, before.size());
     // Changes come in patches, and most blocks have none.
-    const void* const bits = &before[start];
-    if (end == start + block && std::memcmp(bits, &after[start], block * sizeof(T)) == 0) continue;
+    const auto bits = [&](std::span<const T> cells) {
+      return std::as_bytes(cells).data() + start * sizeof(T);
+    };
+    if (end == start + block && std::memcmp(bits(before), bits(after), block * sizeof(T)) == 0)
+      continue;
     Tally<T> part;
     for (std::size_t i = start; i < end; ++i) {
       const Gap<T> change = gap(before[i], after[i]);

@@ -39,6 +39,11 @@ Index header_above(const Sample& sample, std::size_t first_data) {
   const auto& rows = sample.rows();
   Index header;
   std::pair<bool, std::size_t> best;
+  // Where nothing is a number, the rows below the first are bad data, and no titles.
+  for (std::size_t i = 0; first_data == rows.size() && i < rows.size(); ++i) {
+    if (sample.names_over_numbers(rows[i]) > 0 && !sample.is_note(rows[i]) && !rows[i].is_comment())
+      return i;
+  }
   for (std::size_t i = first_data; i-- > 0;) {
     const SampleRow& row = rows[i];
     const bool is_units = i > 0 && sample.names_over_numbers(rows[i - 1]) > 0 &&

@@ -1,5 +1,6 @@
 """One table, saved in many ways: each gives the same numbers, or an error that names the cause."""
 
+import datetime
 import os
 import subprocess
 from pathlib import Path
@@ -102,6 +103,8 @@ def test_what_is_written(text, options, wanted):
         ("x,z\n0,10\n5\n1,12\n", [], "line 3: it has 1 field"),
         ("x,z\n5\n6\n", [], "line 2: it has 1 field"),
         ("0,1,2\n1,2\n2,3\n", ["--column", "2"], "line 1"),
+        ('"x" "z"\n"1" 0 5\n"2" 1 6\n', [], "line 2"),
+        ("bed level\nvery high\nvery low\n", [], "line 2"),
         ("7m\n5\n6\n", [], 'line 1: "7m"'),
         ("n\nabc\n5\n", [], 'line 2: "abc"'),
         ("day,n\nMon,none\nTue,5\n", [], "give it to --nodata"),
@@ -161,6 +164,15 @@ def test_a_carve_toward_the_last_row_streams():
     script = f"yes a,5 | head -n 9000000 | (ulimit -v 60000; {PROGRAM} carve {options}) | tail -1"
     done = subprocess.run(["bash", "-c", script], capture_output=True, timeout=120)
     assert done.stdout == b"a,5,-8999994,8999999\n"
+
+
+def test_a_workbook_keeps_its_dates_and_digits():
+    for header in ([["day", "n"]], []):
+        book = openpyxl.Workbook()
+        for row in [*header, [datetime.date(2024, 1, 2), 0.1234567890123456]]:
+            book.active.append(row)
+        book.save("in.xlsx")
+        assert output("fill", "in.xlsx").endswith("2024/01/02" + ",0.1234567890123456" * 2 + ",0\n")
 
 
 def test_workbooks_are_read_and_written():

@@ -49,6 +49,11 @@ def test_a_series_that_runs_the_wrong_way_is_named(outlet, other, step):
     assert "--nodata" not in text
 
 
+def test_check_says_where_water_stays():
+    text = run("check", stdin=column(9, 7, 8, 2, 4, 6, 1), status=1).stderr.decode()
+    assert "lowest on line 5, 4 deep, and spills at line 7" in text
+
+
 def test_an_ordinary_cut_gets_no_hint():
     assert "--" not in said("carve", stdin=column(9, 8, 6, 7, 5, 4))
     assert "--" not in said("carve", "--min-slope", 1, stdin=column(*[5] * 30))

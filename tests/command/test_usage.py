@@ -1,8 +1,10 @@
 import re
 import subprocess
 
+import numpy as np
 import pytest
 from program import BUILD, ROOT, error, output
+from rasters import read
 
 COMMANDS = ["water-remaining", "statistics", "fill", "carve", "check"]
 
@@ -62,3 +64,5 @@ def test_the_sessions_in_the_docs_are_true(page, tmp_path):
             assert done.stdout == wanted, command
     for picture in tmp_path.glob("*.svg"):
         assert picture.read_bytes() == (ROOT / "docs" / picture.name).read_bytes()
+    for picture in tmp_path.glob("*.png"):
+        assert np.array_equal(read(picture), read(ROOT / "docs" / picture.name))

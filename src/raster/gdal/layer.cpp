@@ -56,8 +56,12 @@ void write_geopackage(GDALDataset& terrain, const Layer& layer, const Destinatio
   GDALDatasetUniquePtr file(
       driver->Create(destination.path.c_str(), 0, 0, 0, GDT_Unknown, nullptr));
   require(file != nullptr);
-  OGRLayer* written = file->CreateLayer(layer.name.c_str(), crs ? &*crs : nullptr,
-                                        layer.has_outlines ? wkbMultiPolygon : wkbLineString);
+  // GDAL 3.6 builds its index a row at a time, which takes longer than all the rest.
+  CPLStringList options;
+  options.SetNameValue("SPATIAL_INDEX", layer.count <= 100'000 ? "YES" : "NO");
+  OGRLayer* written =
+      file->CreateLayer(layer.name.c_str(), crs ? &*crs : nullptr,
+                        layer.has_outlines ? wkbMultiPolygon : wkbLineString, options.List());
   require(written != nullptr);
   const auto add_field = [&](const std::string& name, OGRFieldType type) {
     OGRFieldDefn field(name.c_str(), type);
