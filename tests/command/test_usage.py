@@ -49,7 +49,7 @@ def test_wrong_usage_is_one_line(arguments, message):
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=str)
-def test_the_sessions_in_the_docs_are_true(page, tmp_path):
+def test_the_examples_in_the_docs_are_true(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.S):
         for step in re.split(r"^\$ ", block, flags=re.M)[1:]:

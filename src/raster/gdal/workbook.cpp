@@ -28,9 +28,9 @@ OGRLayer& choose_sheet(GDALDataset& book, const std::string& path, const std::st
 SheetInfo read_sheet(const std::string& path, const std::string& wanted,
                      const std::function<void(const std::vector<std::string>&)>& take) {
   start_gdal();
-  // GDAL's own guess would drop titles. Without its types, a date would be a count of days.
+  // GDAL's own guesses would drop titles and round integers.
   CPLSetConfigOption("OGR_XLSX_HEADERS", "DISABLE");
-  CPLSetConfigOption("OGR_XLSX_FIELD_TYPES", "AUTO");
+  CPLSetConfigOption("OGR_XLSX_FIELD_TYPES", "STRING");
   constexpr std::array<const char*, 2> drivers = {"XLSX", nullptr};
   const GDALDatasetUniquePtr book(GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR, drivers.data()));
   check(book != nullptr, path, "cannot open it as a workbook");
@@ -39,11 +39,7 @@ SheetInfo read_sheet(const std::string& path, const std::string& wanted,
   GIntBig rows = 0;
   for (const auto& row : sheet) {
     while (++rows < row->GetFID()) take(std::vector<std::string>(fields.size()));
-    for (int i = 0; i < row->GetFieldCount(); ++i) {
-      const bool is_real =
-          row->GetFieldDefnRef(i)->GetType() == OFTReal && row->IsFieldSetAndNotNull(i);
-      fields[i] = is_real ? fmt::format("{}", row->GetFieldAsDouble(i)) : row->GetFieldAsString(i);
-    }
+    for (int i = 0; i < row->GetFieldCount(); ++i) fields[i] = row->GetFieldAsString(i);
     take(fields);
   }
   check(true, path, "cannot read it");
