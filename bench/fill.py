@@ -28,7 +28,7 @@ def ours(threads: int) -> Runner:
         harness.call("ours", "fill", z, len(z), NODATA, threads)
         return z
 
-    return Runner(work, runs_per_round=20)
+    return Runner(work, runs_per_round=40)
 
 
 def richdem_wei(z: Array) -> Array:

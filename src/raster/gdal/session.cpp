@@ -49,10 +49,13 @@ void start_gdal() {
   });
 }
 
-void check(bool succeeded, std::string_view file, std::string_view action) {
-  const std::optional<std::string> cause = take_failure();
-  if (succeeded && !cause) return;
-  std::string text = cause.value_or("");
+bool has_failed() {
+  const std::lock_guard lock(failure_mutex);
+  return first_failure.has_value();
+}
+
+void fail(std::string_view file, std::string_view action) {
+  std::string text = take_failure().value_or("");
   std::ranges::replace(text, '\n', ' ');
   throw failure("{}: {}{}{}", file, action, text.empty() ? "" : ": ", text);
 }

@@ -12,9 +12,16 @@ namespace spillpoint::raster {
 /// Safe to call again.
 void start_gdal();
 
+/// Throws, with the first failure that GDAL has reported as the cause.
+[[noreturn]] void fail(std::string_view file, std::string_view action);
+
+bool has_failed();
+
 /// Throws if `succeeded` is false, or if GDAL has reported a failure since the last call. Many of
 /// its functions report success on a full disk, so the second test matters.
-void check(bool succeeded, std::string_view file, std::string_view action);
+inline void check(bool succeeded, std::string_view file, std::string_view action) {
+  if (!succeeded || has_failed()) fail(file, action);
+}
 
 /// Forgets failures that were expected.
 void forgive();
