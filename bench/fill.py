@@ -1,6 +1,7 @@
 """Filling terrains, in memory and from file to file."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import harness
 import numpy as np
@@ -31,6 +32,19 @@ def ours(threads: int) -> Runner:
     return Runner(work, runs_per_round=40)
 
 
+def two_at_once(ground: Array) -> Runner:
+    """Two separate fills on a thread each: the most that this machine gains from a second core."""
+    other = ground.copy()
+    single = ours(1).work
+
+    def work(z: Array) -> Array:
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(single, other)
+            return single(z)
+
+    return Runner(work, runs_per_round=40, prepare=lambda: np.copyto(other, ground))
+
+
 def richdem_wei(z: Array) -> Array:
     harness.call("richdem", "fill", z, len(z), NODATA)
     return z
@@ -53,6 +67,7 @@ def in_memory() -> None:
     table(
         f"Fill in memory, {SIDE}²",
         *("Terrain", "Spillpoint", "RichDEM", "TopoToolbox", "Against the faster", "Two threads"),
+        "Two fills at once",
     )
     for kind in harness.available(["hills", "coast", "noise", "mosaic", "spiral"]):
         ground = harness.terrain(kind, SIDE)
@@ -60,7 +75,8 @@ def in_memory() -> None:
         one, two, toolbox = ours(1), ours(2), topotoolbox_on(ground)
         # The package's fill floods inland nodata, which is another job.
         richdems = [Runner(richdem_wei), *([Runner(richdem_package)] if valid.all() else [])]
-        runners = [one, two, toolbox, *richdems]
+        pair = two_at_once(ground)
+        runners = [one, two, pair, toolbox, *richdems]
         harness.race(ground, runners)
         answers = [np.asarray(runner.answer)[valid] for runner in runners]
         require(all(np.array_equal(answers[0], other) for other in answers), f"all agree on {kind}")
@@ -71,6 +87,7 @@ def in_memory() -> None:
             *map(duration, (one.seconds, best_richdem, toolbox.seconds)),
             ratio(lead, at_least=3 if kind == "spiral" else 12),
             ratio(one.seconds / two.seconds, at_least=1.7),
+            ratio(2 * one.seconds / pair.seconds),
         )
 
 

@@ -7,7 +7,10 @@
 // or
 //   has come to rest too near.
 #include <algorithm>
+#include <bit>
+#include <deque>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "support/radix_sort.hpp"
@@ -19,6 +22,31 @@
 
 namespace spillpoint::terrain {
 namespace {
+
+/// Lowest first. A flat is searched in waves, so most cells come in order and need no heap.
+template <typename T>
+class WaveQueue {
+ public:
+  [[nodiscard]] bool empty() const { return in_order_.empty() && others_.empty(); }
+  [[nodiscard]] const CellHeight<T>& top() const {
+    return is_other_next() ? others_.top() : in_order_.front();
+  }
+  void pop() { is_other_next() ? others_.pop() : in_order_.pop_front(); }
+
+  void push(CellHeight<T> one) {
+    const bool follows = in_order_.empty() || in_order_.back().height <= one.height;
+    follows ? in_order_.push_back(one) : others_.push(one);
+  }
+
+ private:
+  [[nodiscard]] bool is_other_next() const {
+    return !others_.empty() &&
+           (in_order_.empty() || others_.top().height < in_order_.front().height);
+  }
+
+  std::deque<CellHeight<T>> in_order_;
+  LowestFirst<T> others_;
+};
 
 template <typename T>
 class Sweep {
@@ -32,9 +60,9 @@ class Sweep {
   void run() {
     surface_.clear_marks();
     Arena arena;
-    std::vector<CellHeight<T>> found = cells_without_fall();
+    const std::span<CellHeight<T>> found = cells_without_fall(arena);
     std::span<const CellHeight<T>> level = radix_sort(
-        std::span(found), arena.take<CellHeight<T>>(found.size()),
+        found, arena.take<CellHeight<T>>(found.size()),
         [codec = KeyCodec<T>(false)](const CellHeight<T>& one) { return codec.key(one.height); });
 
     while (!level.empty() || !doubtful_.empty() || !search_.empty()) {
@@ -50,7 +78,7 @@ class Sweep {
         // Cells of one height are all judged before any of them takes a height from another.
         const std::size_t first = unwatched_.size();
         for (; !level.empty() && level.front().height == next; level = level.subspan(1)) {
-          judge(level.front());
+          make_wait(level.front());
         }
         for (; !doubtful_.empty() && doubtful_.top().height == next; doubtful_.pop()) {
           judge(doubtful_.top());
@@ -64,15 +92,15 @@ class Sweep {
   static constexpr std::uint8_t waiting = mark::seen;
   static constexpr T top = std::numeric_limits<T>::infinity();
 
-  [[nodiscard]] std::vector<CellHeight<T>> cells_without_fall() const {
-    std::vector<CellHeight<T>> cells;
+  [[nodiscard]] std::span<CellHeight<T>> cells_without_fall(Arena& arena) const {
     const std::size_t columns = surface_.grid.columns();
-    std::vector<std::uint8_t> flags(columns);
+    const std::span<std::uint8_t> flags = arena.take<std::uint8_t>(surface_.span());
+    std::ranges::fill(flags, 0);
     for (std::size_t row = 1; row + 1 < surface_.grid.rows(); ++row) {
       const Cell start = row * surface_.grid.stride();
       const T* const own = z_ + start;
       const std::uint8_t* const marks = surface_.marks + start;
-      std::uint8_t* const lacks_fall = flags.data();
+      std::uint8_t* const lacks_fall = flags.data() + start;
       for (std::size_t i = 1; i + 1 < columns; ++i) lacks_fall[i] = (marks[i] & mark::lasting) == 0;
       for (unsigned direction = 0; direction < surface_.directions; ++direction) {
         const T* const next = own + static_cast<std::ptrdiff_t>(surface_.steps[direction]);
@@ -83,9 +111,25 @@ class Sweep {
             lacks_fall[i] &= !falls(own[i], next[i], drop);
         }
       }
-      each_flag(flags, [&](std::size_t i) { cells.push_back({own[i], start + i}); });
     }
+    const auto cells =
+        arena.take<CellHeight<T>>(std::accumulate(flags.begin(), flags.end(), std::size_t{0}));
+    std::size_t count = 0;
+    each_flag(flags, [&](Cell cell) { cells[count++] = {z_[cell], cell}; });
     return cells;
+  }
+
+  /// Calls `visit(next, direction)` for those neighbours of an inner cell that `is_wanted`. Which
+  /// they are cannot be predicted, so they are sorted out without a branch.
+  template <typename IsWanted, typename Visit>
+  void each_wanted(Cell cell, IsWanted is_wanted, Visit visit) const {
+    unsigned wanted = 0;
+    for (unsigned direction = 8; direction-- > 0;)
+      wanted = 2 * wanted + is_wanted(cell + surface_.steps[direction]);
+    for (wanted &= (1U << surface_.directions) - 1; wanted != 0; wanted &= wanted - 1) {
+      const unsigned direction = std::countr_zero(wanted);
+      visit(cell + surface_.steps[direction], direction);
+    }
   }
 
   void judge(CellHeight<T> doubted) {
@@ -97,24 +141,29 @@ class Sweep {
       keeps_height = falls(z_[cell], z_[cell + surface_.steps[direction]], drops[direction]) &&
                      !surface_.has(cell + surface_.steps[direction], waiting);
     }
-    if (keeps_height) return offer_to_neighbours(cell);
-    surface_.marks[cell] |= waiting;
-    z_[cell] = top;
-    unwatched_.push_back(doubted);
+    keeps_height ? offer_to_neighbours(cell) : make_wait(doubted);
+  }
+
+  void make_wait(CellHeight<T> own) {
+    surface_.marks[own.cell] |= waiting;
+    z_[own.cell] = top;
+    unwatched_.push_back(own);
   }
 
   /// Takes the best height that the final ground around the cell offers.
   void begin_waiting(CellHeight<T> own) {
-    const StepLengths::Row& drops = drops_.from(own.cell);
-    T best = z_[own.cell];
-    surface_.each_neighbour(own.cell, [&](Cell next, unsigned direction) {
-      if (surface_.has(next, waiting)) return;
-      if (z_[next] > own.height) {
-        lowest_bank_ = std::min(lowest_bank_, z_[next]);
-      } else {
-        best = std::min(best, step_from<T>(z_[next], Toward::up, drops[direction], nodata_));
-      }
+    T best = top;
+    T bank = lowest_bank_;
+    const auto is_final = [&](Cell next) {
+      const bool is_ground = !surface_.has(next, waiting | mark::missing);
+      bank = std::min(bank, is_ground & (z_[next] > own.height) ? z_[next] : top);
+      return is_ground & (z_[next] <= own.height);
+    };
+    each_wanted(own.cell, is_final, [&](Cell next, unsigned direction) {
+      best = std::min(
+          best, step_from<T>(z_[next], Toward::up, drops_.from(own.cell)[direction], nodata_));
     });
+    lowest_bank_ = bank;
     offer(own.cell, best);
   }
 
@@ -128,12 +177,18 @@ class Sweep {
     const StepLengths::Row& drops = drops_.from(cell);
     double last_drop = -1;
     T height{};
-    surface_.each_neighbour(cell, [&](Cell next, unsigned direction) {
-      if (!surface_.has(next, waiting) || z_[next] <= z_[cell]) return;
+    const auto offer_to = [&](Cell next, unsigned direction) {
       if (std::exchange(last_drop, drops[direction]) != drops[direction]) {
         height = step_from<T>(z_[cell], Toward::up, drops[direction], nodata_);
       }
       offer(next, height);
+    };
+    const auto may_gain = [&, own = z_[cell]](Cell next) {
+      return surface_.has(next, waiting) & (z_[next] > own);
+    };
+    if (!surface_.has(cell, mark::outlet)) return each_wanted(cell, may_gain, offer_to);
+    surface_.each_neighbour(cell, [&](Cell next, unsigned direction) {
+      if (may_gain(next)) offer_to(next, direction);
     });
   }
 
@@ -173,7 +228,7 @@ class Sweep {
   std::span<const T> nodata_;
   StepLengths drops_;
   LowestFirst<T> doubtful_;
-  LowestFirst<T> search_;
+  WaveQueue<T> search_;
   std::vector<CellHeight<T>> unwatched_;  // Cells that began to wait, with their old heights.
   T lowest_bank_ = top;                   // The lowest of their higher neighbours.
 };
