@@ -156,7 +156,7 @@ class Sweep {
     T bank = lowest_bank_;
     const auto is_final = [&](Cell next) {
       const bool is_ground = !surface_.has(next, waiting | mark::missing);
-      bank = std::min(bank, is_ground & (z_[next] > own.height) ? z_[next] : top);
+      bank = std::min(bank, (is_ground & (z_[next] > own.height)) ? z_[next] : top);
       return is_ground & (z_[next] <= own.height);
     };
     each_wanted(own.cell, is_final, [&](Cell next, unsigned direction) {
