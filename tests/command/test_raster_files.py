@@ -124,12 +124,21 @@ def test_a_signal_leaves_the_older_output(ending):
         "pipe",
     ]
     reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+
+    def hear_interrupts():
+        """A background job inherits an ignored SIGINT, which the program respects."""
+        for heard in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(heard, signal.SIG_DFL)
+
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=hear_interrupts) as process:
         while not list(Path().glob(".spillpoint-*")) and process.poll() is None:
             time.sleep(0.01)
         time.sleep(0.1)
         process.send_signal(ending)
-        said = process.communicate()[1]
+        try:
+            said = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
     os.close(reader)
     assert process.returncode == -ending
     assert Path("out.tif").read_text() == "older"
