@@ -52,6 +52,9 @@ struct ProfileOptions {
   bool fill_rest = false;
   /// carve only: first raise one-value pits to their lower neighbour.
   bool fill_pits = false;
+
+  /// Empty, or a flag for each value that is non-zero where it is missing.
+  std::span<const std::uint8_t> missing = {};
 };
 
 /// Writes the lowest draining profile that is nowhere below `ground`.

@@ -1,114 +1,107 @@
-// Running a verb on a raster in place, and adding up what it changed.
+// Counting a raster's cells, and adding up what a verb changed. No sum depends on the threads or on
+// how the raster was cut into blocks.
 #pragma once
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cmath>
-#include <vector>
+#include <limits>
+#include <numeric>
+#include <span>
 
+#include "cli/raster_job.hpp"
 #include "cli/summary.hpp"
-#include "raster/raster.hpp"
-#include "terrain/fill.hpp"
-#include "terrain/verbs.hpp"
+#include "support/parallel.hpp"
+#include "support/tally.hpp"
+#include "support/total.hpp"
+#include "terrain/tile.hpp"
 
 namespace spillpoint::cli {
 
 /// The changes in one direction, in the cells' own values.
 template <typename T>
 struct Changes {
-  Tally<T> tally;
-  double sum_by_area = 0;
+  std::uint64_t cells = 0;
+  Gap<T> max = 0;
+  std::conditional_t<std::is_integral_v<T>, ExactSum, Total> sum{};
+  Total sum_by_area;
 
   void add(const Tally<T>& more, double cell_area) {
-    *this += {more, static_cast<double>(more.sum) * cell_area};
+    if (more.cells == 0) return;
+    cells += more.cells;
+    max = std::max(max, more.max);
+    sum += more.sum;
+    sum_by_area += static_cast<double>(more.sum) * cell_area;
+  }
+
+  /// The grids begin at a tile's left edge, and `shapes` at their first row.
+  void add(GridView<const T> before, GridView<const T> after, std::span<const CellShape> shapes) {
+    const Tiling strips({before.rows(), before.columns()}, {1, terrain::tile_columns});
+    for (std::size_t index = 0; index < strips.size(); ++index) {
+      const Window strip = strips[index];
+      add(tally_changes(crop(before, strip).row(0), crop(after, strip).row(0)),
+          shapes[strip.top].area);
+    }
   }
 
   Changes& operator+=(const Changes& other) {
-    tally += other.tally;
+    cells += other.cells;
+    max = std::max(max, other.max);
+    sum += other.sum;
     sum_by_area += other.sum_by_area;
     return *this;
   }
 
   [[nodiscard]] Change in_real_units(const raster::Description& raster) const {
     const double scale = std::abs(raster.scale);
-    const auto format = [&](auto amount) {
-      if (std::is_integral_v<T> && scale == 1) return fmt::format("{}", amount);
+    const auto format = [&](const auto& amount) {
+      if constexpr (std::is_integral_v<T>) {
+        if (scale == 1) return fmt::format("{}", amount);
+      }
       return format_rounded(static_cast<double>(amount) * scale);
     };
-    return {tally.cells, format(tally.sum), format(tally.max),
-            format_rounded(sum_by_area * scale * raster.geometry.z_factor)};
+    return {cells, format(sum), format(max),
+            format_rounded(static_cast<double>(sum_by_area) * scale * raster.geometry.z_factor)};
   }
 };
 
 template <typename T>
-struct Movement {
-  Changes<T> raised;
-  Changes<T> lowered;
-
-  void add(T before, T after, bool depths, double cell_area) {
-    if (const Gap<T> change = gap(before, after); change > 0) {
-      ((after > before) != depths ? raised : lowered).add({1, change, change}, cell_area);
-    }
-  }
-};
-
-/// Needs no second raster. Tiles are added up in their own order, so no sum depends on the threads.
-template <typename T>
-Movement<T> measure_level_fill(GridView<T> ground, const TerrainOptions<T>& options,
-                               const raster::Geometry& geometry) {
-  const terrain::Tiling tiling(ground.rows(), ground.columns());
-  std::vector<Changes<T>> raised(tiling.size());
-  terrain::fill_level_tiles<T>(ground, options, [&](std::size_t index, GridView<const T> filled) {
-    const terrain::Window window = tiling[index];
-    const GridView<T> heights = terrain::crop(ground, window);
-    for (std::size_t row = 0; row < window.rows; ++row) {
-      raised[index].add(tally_changes<T>(heights.row(row), filled.row(row)),
-                        geometry.rows[window.top + row].area);
-    }
-    terrain::copy_cells(filled, heights);
-  });
-  Movement<T> movement;
-  for (const Changes<T>& part : raised) movement.raised += part;
-  return movement;
+void count_cells(GridView<const T> ground, const TerrainOptions<T>& options, CellCounts& counts) {
+  const Tiling tiling = terrain::tiles_of(ground);
+  run_jobs(worker_count(options.threads, tiling.size()), tiling.size(),
+           [&](unsigned, std::size_t index) {
+             const terrain::Tile<T> tile(ground, options, tiling[index]);
+             std::size_t valid = tiling[index].cells();
+             unsigned sinks = 0;
+             for (std::size_t row = 0; row < tile.ground.rows(); ++row) {
+               const auto missing = tile.missing_in_row(row);
+               valid -= std::accumulate(missing.begin(), missing.end(), std::uint16_t{0},
+                                        std::plus<std::uint16_t>());  // NOLINT: narrow is faster.
+               for (std::size_t i = 0; i < tile.sinks.columns(); ++i)
+                 sinks += tile.sinks(row, i) > missing[i];
+             }
+             counts.valid += valid;
+             counts.sinks += sinks;
+           });
 }
 
-/// Needs no second raster either, since the cuts are logged.
+/// It refers to its arguments.
 template <typename T>
-Movement<T> measure_breaches(GridView<T> ground, const TerrainOptions<T>& options,
-                             const raster::Geometry& geometry) {
-  Movement<T> movement;
-  std::vector<bool> counted(ground.rows() * ground.stride());
-  for (const auto& batch : terrain::carve_in_place(ground, options)) {
-    for (const auto [before, cell] : batch) {
-      if (counted[cell]) continue;
-      counted[cell] = true;
-      movement.add(before, ground.data()[cell], options.depths,
-                   geometry.rows[cell / ground.stride()].area);
+ChangeReader read_changes(GridView<const T> ground, GridView<const T> result,
+                          const TerrainOptions<T>& options, double scale) {
+  return [=, &options](const Window& strip, double* heights, double* changes) {
+    const terrain::Tile<T> tile(ground, options, strip);
+    const auto missing = tile.missing_in_row(0);
+    for (std::size_t i = 0; i < strip.columns; ++i) {
+      const T before = tile.ground(0, i);
+      const T after = result(strip.top, strip.left + i);
+      const double depth = static_cast<double>(gap(before, after)) * std::abs(scale);
+      heights[i] = static_cast<double>(before) * scale;
+      changes[i] = depth == 0 || (after > before) != options.depths ? depth : -depth;
+      if (missing[i] != 0) heights[i] = changes[i] = std::numeric_limits<double>::quiet_NaN();
     }
-  }
-  return movement;
-}
-
-/// Carves or fills `ground`.
-template <typename T>
-Movement<T> run_and_measure(bool carving, GridView<T> ground, const TerrainOptions<T>& options,
-                            const raster::Geometry& geometry) {
-  if (carving && terrain::only_breaches(options))
-    return measure_breaches(ground, options, geometry);
-  if (!carving && !terrain::wants_slope(options))
-    return measure_level_fill(ground, options, geometry);
-
-  Arena arena;
-  const GridView<T> before = terrain::copy_of<T>(ground, arena);
-  carving ? carve(ground, ground, options) : fill(ground, ground, options);
-  Movement<T> movement;
-  for (std::size_t row = 0; row < ground.rows(); ++row) {
-    for (std::size_t column = 0; column < ground.columns(); ++column) {
-      movement.add(before(row, column), ground(row, column), options.depths,
-                   geometry.rows[row].area);
-    }
-  }
-  return movement;
+  };
 }
 
 }  // namespace spillpoint::cli

@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <limits>
+#include <mutex>
 
 #include "files/errors.hpp"
+#include "support/relay.hpp"
 #include "support/tally.hpp"
 #include "table/numbers.hpp"
 
@@ -36,65 +38,91 @@ T to_cell(const std::string& word, const Request& request, const raster::Descrip
                 in_quotes(word), raster.type_name);
 }
 
-/// A file can name only one missing value, so the others become that one.
-template <typename T>
-void unite_nodata(Heights& heights, const std::vector<T>& further) {
-  raster::Description& raster = heights.raster;
-  for (const T value : further) {
-    if (std::isnan(value)) continue;
-    if (!raster.has_nodata && !raster.nodata_is_nan) {
-      raster.nodata = value;
-      raster.has_nodata = true;
-    }
-    T* const cells = heights.grid<T>().data();
-    std::replace(
-        cells, cells + raster.rows * raster.columns, value,
-        raster.has_nodata ? std::get<T>(raster.nodata) : std::numeric_limits<T>::quiet_NaN());
-  }
-}
-
 /// A slope in whole units would cut hundreds of times as much, so integers become the smallest
 /// floats that hold them.
 template <typename T>
-void convert_to_floats(Heights& heights, T nodata, const std::string& name, Arena& arena) {
-  using Float = std::conditional_t<sizeof(T) <= 2, float, double>;
-  raster::Description& raster = heights.raster;
-  const T* const cells = heights.grid<T>().data();
-  const std::span<Float> floats = arena.take<Float>(raster.rows * raster.columns);
-  for (std::size_t i = 0; i < floats.size(); ++i) {
-    floats[i] = static_cast<Float>(cells[i]);
-    const bool is_nodata = raster.has_nodata && cells[i] == nodata;
-    if (is_nodata || (!heights.hidden.empty() && heights.hidden[i] != 0)) continue;
+using FloatFor = std::conditional_t<sizeof(T) <= 2 || std::is_same_v<T, float>, float, double>;
+
+template <typename T>
+void convert_to_floats(const T* cells, std::optional<T> nodata, const raster::Mask& hidden,
+                       const Window& window, const std::string& name, FloatFor<T>* floats) {
+  for (std::size_t i = 0; i < window.cells(); ++i) {
+    floats[i] = static_cast<FloatFor<T>>(cells[i]);
+    if (cells[i] == nodata || (!hidden.empty() && hidden[i] != 0)) continue;
     if (gap<T>(cells[i], 0) > std::uint64_t{1} << 53) {
       throw failure("{}: row {}, column {}: a slope needs floats, which cannot hold {} exactly",
-                    name, i / raster.columns + 1, i % raster.columns + 1, cells[i]);
+                    name, window.top + i / window.columns + 1, window.left + i % window.columns + 1,
+                    cells[i]);
     }
   }
-  heights.cells = floats.data();
-  raster.nodata = static_cast<Float>(nodata);
 }
 
 }  // namespace
 
-Heights read_heights(const Request& request, raster::Raster& file, Arena& arena,
-                     Progress& progress) {
-  Heights heights = {file.description(), nullptr, {}};
-  const auto read = [&]<typename T>(T) {
-    std::vector<T> further;
+raster::Cell float_for(const raster::Cell& type) {
+  return std::visit([]<typename T>(T cell) { return raster::Cell(static_cast<FloatFor<T>>(cell)); },
+                    type);
+}
+
+/// A file can name only one missing value, so the others become that one.
+HeightReader::HeightReader(const Request& request, raster::Raster& file)
+    : request_(request), file_(file), raster_(file.description()) {
+  const auto unite = [&]<typename T>(T) {
     for (const std::string& word : request.table.nodata) {
-      further.push_back(to_cell<T>(word, request, heights.raster));
+      const T value = to_cell<T>(word, request, raster_);
+      if (std::isnan(value)) continue;
+      further_nodata_.emplace_back(value);
+      if (raster_.has_nodata || raster_.nodata_is_nan) continue;
+      raster_.nodata = value;
+      raster_.has_nodata = true;
     }
-    heights.cells = arena.take<T>(heights.raster.rows * heights.raster.columns).data();
-    heights.hidden = file.read(heights.cells, [&](double share) { progress.set(share); });
-    unite_nodata(heights, further);
+    united_nodata_ = raster_.has_nodata ? raster_.nodata : std::numeric_limits<T>::quiet_NaN();
+  };
+  std::visit(unite, file.description().nodata);
+  if (request.wants_slope()) raster_.nodata = float_for(raster_.nodata);
+  if (request.z_factor) raster_.geometry.z_factor = to_double(*request.z_factor);
+}
+
+raster::Mask HeightReader::read(const Window& window, void* cells) const {
+  const auto read_as = [&]<typename T>(T nodata) {
+    std::vector<T> integers(std::is_integral_v<T> && request_.wants_slope() ? window.cells() : 0);
+    T* const stored = integers.empty() ? static_cast<T*>(cells) : integers.data();
+    raster::Mask hidden = file_.read(window, stored);
+    for (const raster::Cell& value : further_nodata_)
+      std::replace(stored, stored + window.cells(), std::get<T>(value), nodata);
     if constexpr (std::is_integral_v<T>) {
-      if (request.strict || request.min_slope.value_or(Decimal{}).digits > 0) {
-        convert_to_floats(heights, std::get<T>(heights.raster.nodata), request.input, arena);
+      if (!integers.empty()) {
+        convert_to_floats(stored, raster_.has_nodata ? std::optional(nodata) : std::nullopt, hidden,
+                          window, request_.input, static_cast<FloatFor<T>*>(cells));
       }
     }
+    return hidden;
   };
-  std::visit(read, file.description().nodata);
-  if (request.z_factor) heights.raster.geometry.z_factor = to_double(*request.z_factor);
+  return std::visit(read_as, united_nodata_);
+}
+
+Heights HeightReader::read_whole(unsigned readers, Arena& arena, Progress& progress) const {
+  const Extent extent = raster_.extent();
+  char* const cells = arena.take<char>(extent.cells() * raster_.cell_bytes()).data();
+  Heights heights = {{0, 0, extent.rows, extent.columns}, cells};
+  const Tiling bands(extent, raster_.piece(extent.columns));
+  std::vector<Window> taken(readers);
+  std::size_t next = 0;
+  const auto take = [&](unsigned reader) {
+    progress.set(static_cast<double>(next) / bands.size());
+    if (next < bands.size()) taken[reader] = bands[next];
+    return next++ < bands.size();
+  };
+  std::once_flag first_hidden;
+  const auto read_band = [&](unsigned reader) {
+    const std::size_t first = taken[reader].top * extent.columns;
+    const raster::Mask hidden = read(taken[reader], cells + first * raster_.cell_bytes());
+    if (hidden.empty()) return;
+    std::call_once(first_hidden, [&] { heights.hidden.resize(extent.cells()); });
+    std::ranges::copy(hidden, &heights.hidden[first]);
+  };
+  run_relay(std::min<std::size_t>(readers, bands.size()), take,
+            std::array{Stage{false, read_band}});
   return heights;
 }
 

@@ -1,8 +1,7 @@
 #include "cli/raster_outputs.hpp"
 
 #include "cli/layer_text.hpp"
-#include "plot/map.hpp"
-#include "support/parallel.hpp"
+#include "terrain/tile.hpp"
 
 namespace spillpoint::cli {
 namespace {
@@ -15,33 +14,46 @@ bool is_geojson(const std::string& path) {
   return table::is_one_of(extension_of(path), {".geojson", ".json"});
 }
 
-/// float32 where that holds the heights, as for a slope.
-raster::Cell float_for(const raster::Cell& type) {
-  const auto fits = []<typename T>(T) { return sizeof(T) <= 2 || std::is_same_v<T, float>; };
-  return std::visit(fits, type) ? raster::Cell(0.0F) : raster::Cell(0.0);
+raster::Description of_changes(raster::Description raster) {
+  raster.nodata = float_for(raster.nodata);
+  raster.has_nodata = raster.has_mask = false;
+  raster.nodata_is_nan = true;
+  raster.scale = 1;
+  raster.offset = 0;
+  return raster;
+}
+
+plot::MapSettings map_of(const raster::Description& raster, Verb verb, const Summary& summary) {
+  const raster::Geometry& geometry = raster.geometry;
+  const CellShape cell = geometry.cell(raster.rows / 2);
+  return {raster.extent(),
+          cell.width,
+          cell.height,
+          geometry.is_placed && geometry.transform[5] > 0,
+          geometry.unit,
+          summary.height_unit,
+          verb == Verb::carve ? "raised by" : "water depth"};
 }
 
 }  // namespace
 
 RasterOutputs::RasterOutputs(const Request& request, raster::Raster& file,
+                             const raster::Description& raster, const Summary& summary,
                              const std::vector<std::string>& inputs)
     : request_(request),
       file_(file),
+      raster_(raster),
       text_report_(is_csv(request.report) || is_geojson(request.report) ? request.report : "",
                    inputs),
       json_(request.json, inputs) {
-  const raster::Cell type = file.description().nodata;
   if (!request.output.empty()) {
-    const bool sloped = request.strict || request.min_slope.value_or(Decimal{}).digits > 0;
-    file.require_format(
-        {.name = request.output, .driver = request.format, .options = request.creation_options},
-        sloped ? float_for(type) : type);
+    file.require_format(result_destination(), raster.nodata);
     result_.emplace(request.output, inputs);
   } else if (!request.format.empty() || !request.creation_options.empty()) {
     throw failure("{}: --format and --co are for the result; give -o FILE", request.input);
   }
   if (!request.change.empty()) {
-    file.require_format({.name = request.change}, float_for(type));
+    file.require_format({.name = request.change}, float_for(raster.nodata));
     change_.emplace(request.change, inputs);
   }
   if (!request.plot.empty()) {
@@ -49,6 +61,7 @@ RasterOutputs::RasterOutputs(const Request& request, raster::Raster& file,
       throw failure("{}: for a raster, --plot writes a .png file", request.plot);
     }
     map_.emplace(request.plot, inputs);
+    picture_.emplace(map_of(raster, request.verb, summary));
   }
   if (is_geojson(request.report)) {
     epsg_code_ = file.epsg_code(request.report);
@@ -59,54 +72,69 @@ RasterOutputs::RasterOutputs(const Request& request, raster::Raster& file,
   }
 }
 
-void RasterOutputs::write_result(const Heights& heights, Progress& progress) {
-  if (!result_) return;
-  file_.write_like(heights.cells, heights.raster,
-                   {request_.output, result_->path(), request_.format, request_.creation_options,
-                    worker_count(request_.threads, heights.raster.rows),
-                    [&](double share) { progress.set(share); }});
+raster::Destination RasterOutputs::result_destination() const {
+  return {request_.output, result_ ? result_->path() : "", request_.format,
+          request_.creation_options};
 }
 
-void RasterOutputs::write_change(const raster::Description& raster, const ChangeReader& read) {
-  if (!change_) return;
-  raster::Description changes = raster;
-  changes.nodata = float_for(raster.nodata);
-  changes.has_nodata = changes.has_mask = false;
-  changes.nodata_is_nan = true;
-  changes.scale = 1;
-  changes.offset = 0;
-  const auto write = [&]<typename T>(T) {
-    std::vector<T> cells(raster.rows * raster.columns);
-    std::vector<double> ground(raster.columns);
-    std::vector<double> change(raster.columns);
-    for (std::size_t row = 0; row < raster.rows; ++row) {
-      read(row, ground, change);
-      std::ranges::copy(change, &cells[row * raster.columns]);
-    }
-    file_.write_like(cells.data(), changes,
-                     {.name = request_.change,
-                      .path = change_->path(),
-                      .threads = worker_count(request_.threads, raster.rows)});
+OutputNeeds RasterOutputs::needs() const {
+  OutputNeeds needs;
+  if (picture_) needs = {picture_->gathering_bytes(), 0, picture_->drawing_bytes()};
+  const auto add = [&](const raster::Destination& destination) {
+    const raster::WritingNeeds more = file_.needs_of(destination);
+    needs.encoder_bytes += more.each_thread;
+    needs.closing_bytes = std::max(needs.closing_bytes, more.closing);
   };
-  std::holds_alternative<float>(changes.nodata) ? write(0.0F) : write(0.0);
+  if (result_) add(result_destination());
+  if (change_) add({request_.change});
+  return needs;
 }
 
-void RasterOutputs::write_map(const raster::Description& raster, const Summary& summary,
-                              const ChangeReader& read) {
-  if (!map_) return;
-  const raster::Geometry& geometry = raster.geometry;
-  const raster::Geometry::Row& cell = geometry.rows[raster.rows / 2];
-  const plot::Image image =
-      plot::draw({raster.rows, raster.columns, read, cell.width, cell.height,
-                  geometry.is_placed && geometry.transform[5] > 0, geometry.unit,
-                  summary.height_unit, request_.verb == Verb::carve ? "raised by" : "water depth"});
-  file_.write_picture(image.pixels.data(), image.width, image.height,
-                      {.name = request_.plot, .path = map_->path()});
+void RasterOutputs::create_rasters(unsigned encoders, Progress& progress) {
+  raster::Destination result = result_destination();
+  result.threads = encoders;
+  result.progress = [&](double share) { progress.set(share); };
+  if (result_) result_writer_ = file_.create_like(raster_, result);
+  if (change_) {
+    change_writer_ =
+        file_.create_like(of_changes(raster_),
+                          {.name = request_.change, .path = change_->path(), .threads = encoders});
+  }
 }
 
-void RasterOutputs::write_report(const raster::Description& raster, const Summary& summary,
-                                 const Features& features) {
-  const raster::Layer layer = to_layer(features, raster, summary, !is_csv(request_.report));
+void RasterOutputs::write_result(const Window& window, const void* cells,
+                                 const raster::Mask& hidden) {
+  if (result_) result_writer_->write(window, cells, hidden);
+}
+
+void RasterOutputs::write_changes(const Window& window, const ChangeReader& read) {
+  if (!change_ && !picture_) return;
+  const auto write = [&]<typename T>(T) {
+    std::vector<double> ground(terrain::tile_columns);
+    std::vector<double> change(terrain::tile_columns);
+    const Tiling bands({window.rows, window.columns}, {terrain::tile_rows, window.columns});
+    std::vector<T> cells(change_ ? bands[0].cells() : 0);
+    for (std::size_t index = 0; index < bands.size(); ++index) {
+      const Window band = bands[index];
+      const Tiling strips({band.rows, band.columns}, {1, terrain::tile_columns});
+      for (std::size_t i = 0; i < strips.size(); ++i) {
+        const auto [row, left, rows, length] = strips[i];
+        read({band.top + row, left, rows, length}, ground.data(), change.data());
+        if (change_) std::copy_n(change.begin(), length, &cells[row * band.columns + left]);
+        if (picture_)
+          picture_->add(window.top + band.top + row, window.left + left, {ground.data(), length},
+                        change);
+      }
+      if (change_)
+        change_writer_->write({window.top + band.top, window.left, band.rows, band.columns},
+                              cells.data(), {});
+    }
+  };
+  std::holds_alternative<float>(float_for(raster_.nodata)) ? write(0.0F) : write(0.0);
+}
+
+void RasterOutputs::write_report(const Summary& summary, const Features& features) {
+  const raster::Layer layer = to_layer(features, raster_, summary, !is_csv(request_.report));
   if (geopackage_) {
     file_.write_geopackage(layer, {.name = request_.report, .path = geopackage_->path()});
   } else if (is_geojson(request_.report)) {
@@ -114,6 +142,17 @@ void RasterOutputs::write_report(const raster::Description& raster, const Summar
   } else if (text_report_) {
     write_csv(layer, *text_report_);
   }
+}
+
+void RasterOutputs::close() {
+  if (picture_) {
+    const plot::Image image = picture_->draw();
+    picture_.reset();
+    file_.write_picture(image.pixels.data(), image.width, image.height,
+                        {.name = request_.plot, .path = map_->path()});
+  }
+  if (result_) result_writer_->close();
+  if (change_) change_writer_->close();
 }
 
 void RasterOutputs::commit(const Summary& summary) {

@@ -1,127 +1,14 @@
-// fill, carve and check on a raster.
-#include <atomic>
-#include <limits>
+// fill, carve and check on a raster: open the files, plan the memory, and run.
+#include <malloc.h>
 
 #include "cli/commands.hpp"
-#include "cli/raster_changes.hpp"
-#include "cli/raster_outputs.hpp"
-#include "cli/raster_rules.hpp"
+#include "cli/raster_job.hpp"
 #include "files/errors.hpp"
-#include "support/parallel.hpp"
+#include "files/memory.hpp"
+#include "terrain/packets.hpp"
 
 namespace spillpoint::cli {
 namespace {
-
-template <typename T>
-std::uint64_t count_valid(GridView<const T> ground, const TerrainOptions<T>& options) {
-  const terrain::Tiling tiling(ground.rows(), ground.columns());
-  std::atomic<std::uint64_t> count = 0;
-  run_jobs(worker_count(options.threads, tiling.size()), tiling.size(),
-           [&](unsigned, std::size_t index) {
-             count += terrain::Tile<T>(ground, options, tiling[index]).count_valid();
-           });
-  return count;
-}
-
-template <typename T>
-bool is_missing(GridView<const T> ground, const TerrainOptions<T>& options, std::size_t cell) {
-  const T height = ground.data()[cell];
-  return std::isnan(height) || std::ranges::count(options.nodata, height) > 0 ||
-         (!options.missing.empty() && options.missing.data()[cell] != 0);
-}
-
-template <typename T>
-void check_sinks(const Request& request, GridView<const T> ground, const TerrainOptions<T>& options,
-                 Summary& summary) {
-  if (request.sinks.empty()) return;
-  for (std::size_t cell = 0; cell < ground.rows() * ground.columns(); ++cell) {
-    if (options.sinks.data()[cell] != 0 && !is_missing(ground, options, cell)) return;
-  }
-  const std::string fault = request.sinks + ": no sink is on a valid cell of the terrain";
-  if (request.only_sinks) throw failure("{}, and --only-sinks leaves no other outlet", fault);
-  summary.cautions.push_back(fault);
-}
-
-/// Turns `ground` into the result.
-template <typename T>
-void run_verb_on(const Request& request, const raster::Description& raster, GridView<T> ground,
-                 const TerrainOptions<T>& options, Summary& summary) {
-  TerrainOptions<T> unlimited = options;
-  unlimited.max_depth.reset();
-  summary.cells = count_valid<T>(ground, options);
-  summary.stranded = terrain::count_stranded<T>(ground, options);
-  const bool checking = request.verb == Verb::check;
-  if (checking && options.max_depth)
-    summary.undrained = terrain::count_undrained<T>(ground, unlimited);
-  const Movement<T> movement =
-      run_and_measure(request.verb == Verb::carve, ground, options, raster.geometry);
-  summary.raised = movement.raised.in_real_units(raster);
-  summary.lowered = movement.lowered.in_real_units(raster);
-
-  const bool limited = (options.max_depth || options.max_cells) && !options.fill_rest;
-  if (!limited) summary.undrained = summary.stranded + (checking ? summary.raised.cells : 0);
-  if (limited && !checking) summary.undrained = terrain::count_undrained<T>(ground, unlimited);
-  summary.slope_cut_past_limit =
-      options.max_depth && static_cast<double>(movement.lowered.tally.max) > *options.max_depth;
-}
-
-template <typename T>
-ChangeReader read_changes(GridView<const T> ground, GridView<const T> result,
-                          const TerrainOptions<T>& options, const raster::Description& raster) {
-  return [=, &options, &raster](std::size_t row, std::span<double> heights,
-                                std::span<double> changes) {
-    for (std::size_t column = 0; column < ground.columns(); ++column) {
-      const T before = ground(row, column);
-      const T after = result(row, column);
-      const double depth = static_cast<double>(gap(before, after)) * std::abs(raster.scale);
-      heights[column] = static_cast<double>(before) * raster.scale;
-      changes[column] = depth == 0 || (after > before) != options.depths ? depth : -depth;
-      if (is_missing(ground, options, row * ground.columns() + column)) {
-        heights[column] = changes[column] = std::numeric_limits<double>::quiet_NaN();
-      }
-    }
-  };
-}
-
-template <typename T>
-Features find_features(Verb verb, GridView<T> ground, GridView<T> result,
-                       const TerrainOptions<T>& options, const raster::Geometry& geometry) {
-  std::vector<double> areas;
-  std::vector<CellSize> sizes;
-  for (const auto& row : geometry.rows) {
-    areas.push_back(row.area);
-    sizes.push_back({row.width, row.height});
-  }
-  if (verb == Verb::carve) return terrain::find_cuts<T>(ground, result, options, areas, sizes);
-  return terrain::find_pools<T>(ground, result, options, areas);
-}
-
-template <typename T>
-void run_with_side_outputs(const Request& request, const Heights& heights,
-                           const raster::Mask& sinks, RasterOutputs& outputs, Progress& progress,
-                           Summary& summary) {
-  const raster::Description& raster = heights.raster;
-  const GridView<T> result = heights.grid<T>();
-  const TerrainOptions<T> options = rules_for<T>(request, raster, heights.hidden, sinks);
-  check_sinks<T>(request, result, options, summary);
-  const bool lists_pools = request.verb == Verb::check && !request.quiet;
-  const bool needs_features = lists_pools || !request.report.empty();
-  Arena arena;
-  const bool needs_ground = needs_features || !request.change.empty() || !request.plot.empty();
-  const GridView<T> ground = needs_ground ? terrain::copy_of<T>(result, arena) : GridView<T>();
-  run_verb_on(request, raster, result, options, summary);
-  if (!needs_ground) return;
-
-  progress.begin("reporting", 0.8);
-  const ChangeReader changes = read_changes<T>(ground, result, options, raster);
-  outputs.write_change(raster, changes);
-  outputs.write_map(raster, summary, changes);
-  if (!needs_features) return;
-  const Features features = find_features(request.verb, ground, result, options, raster.geometry);
-  if (lists_pools)
-    summary.remarks = list_largest(std::get<terrain::Pools>(features), raster, summary);
-  outputs.write_report(raster, summary, features);
-}
 
 std::string describe_outlets(const Request& request) {
   if (request.only_sinks) return "only at sinks";
@@ -147,6 +34,34 @@ Summary describe(const Request& request, const raster::Description& raster) {
   return summary;
 }
 
+std::string no_valid_sink(const Request& request) {
+  return request.sinks + ": no sink is on a valid cell of the terrain";
+}
+
+void run(RasterJob& job, const MemoryPlan& plan) {
+  const Request& request = job.request;
+  try {
+    const auto* blocks = std::get_if<BlockPlan>(&plan.way);
+    blocks != nullptr ? run_in_blocks(job, *blocks)
+                      : run_on_whole(job, std::get<WholePlan>(plan.way));
+  } catch (const std::range_error& error) {
+    throw failure("{}: {}; is its nodata value missing?", request.input, error.what());
+  } catch (const terrain::NoOutlet&) {
+    throw failure("{}, and --only-sinks leaves no other outlet", no_valid_sink(request));
+  } catch (const terrain::GroundChanged&) {
+    throw failure("{}: it changed while it was read", request.input);
+  }
+  job.summary.cells = job.counts.valid;
+  if (job.sinks && job.counts.sinks == 0) job.summary.cautions.push_back(no_valid_sink(request));
+}
+
+/// By default malloc learns to keep large freed blocks, which stay resident.
+void return_freed_memory() {
+#ifdef M_MMAP_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
+}
+
 }  // namespace
 
 Summary run_on_raster(const Request& request) {
@@ -158,28 +73,41 @@ Summary run_on_raster(const Request& request) {
   if (request.min_slope && file->description().geometry.sheared) {
     throw failure("{}: --min-slope needs rectangular cells; gdalwarp can make them", request.input);
   }
-  const raster::Sinks sinks =
-      request.sinks.empty() ? raster::Sinks() : file->read_sinks(request.sinks);
+  std::optional<raster::Sinks> sinks;
   std::vector<std::string> inputs = file->description().files;
-  inputs.insert(inputs.end(), sinks.files.begin(), sinks.files.end());
-  RasterOutputs outputs(request, *file, inputs);
-
-  progress.begin("reading", 0.3);
-  Arena arena;
-  const Heights heights = read_heights(request, *file, arena, progress);
-  progress.begin(request.verb == Verb::carve ? "carving" : "filling", 0.7);
-  Summary summary = describe(request, heights.raster);
-  const auto run = [&]<typename T>(T) {
-    run_with_side_outputs<T>(request, heights, sinks.cells, outputs, progress, summary);
-  };
-  try {
-    std::visit(run, heights.raster.nodata);
-  } catch (const std::range_error& error) {
-    throw failure("{}: {}; is its nodata value missing?", request.input, error.what());
+  if (!request.sinks.empty()) {
+    sinks = file->open_sinks(request.sinks);
+    inputs.insert(inputs.end(), sinks->files.begin(), sinks->files.end());
   }
+  const HeightReader reader(request, *file);
+  Summary summary = describe(request, reader.raster());
+  RasterOutputs outputs(request, *file, reader.raster(), summary, inputs);
+
+  const MemoryPlan plan = plan_memory(request, reader.raster(), sinks, outputs.needs());
+  std::optional<files::MemoryGuard> guard;
+  if (request.memory) {
+    guard.emplace(
+        *request.memory,
+        fmt::format("{}: this job needs more memory than was foreseen; raise --memory past {}",
+                    request.input, files::format_size(*request.memory)));
+  }
+  const bool is_tight = request.memory || std::holds_alternative<BlockPlan>(plan.way);
+  if (is_tight) {
+    return_freed_memory();
+    file->limit_cache(plan.cache_bytes);
+  }
+  outputs.create_rasters(plan.encoders, progress);
+  RasterJob job = {request, reader, sinks, outputs, progress, summary};
+  run(job, plan);
   progress.begin("writing", 1);
-  outputs.write_result(heights, progress);
+  if (is_tight) file->limit_cache(plan.closing_cache_bytes);
+  outputs.close();
+  guard.reset();  // It must not end the program between two renames.
   outputs.commit(summary);
+  if (request.verb != Verb::check && request.output.empty() && request.change.empty() &&
+      request.report.empty() && request.plot.empty() && request.json.empty()) {
+    summary.remarks.emplace_back("Nothing was written; -o FILE keeps the result.");
+  }
   return summary;
 }
 

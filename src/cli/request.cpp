@@ -1,14 +1,13 @@
 #include "cli/request.hpp"
 
-#include <CLI/CLI.hpp>
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <sstream>
 
-#include "files/errors.hpp"
+#include "cli/option_kinds.hpp"
+#include "cli/usage.hpp"
 #include "files/output.hpp"
-#include "table/numbers.hpp"
+#include "raster/raster.hpp"
+#include "support/target.hpp"
 
 namespace spillpoint::cli {
 namespace {
@@ -32,6 +31,7 @@ constexpr std::array commands = {
             "  echo 4  10 0 9 8 | spillpoint statistics"},
     Command{Verb::fill, "fill", "Raise the ground to the level at which water stays",
             "  spillpoint fill dem.tif -o filled.tif\n"
+            "  spillpoint fill country.vrt -o filled.tif --memory 2G\n"
             "  spillpoint fill dem.tif --sinks drains.gpkg --report pools.gpkg --plot map.png\n"
             "  spillpoint fill section.csv --distance station --report pools.csv --plot pools.svg"},
     Command{Verb::carve, "carve", "Lower the ground as little as possible so that it drains",
@@ -43,82 +43,6 @@ constexpr std::array commands = {
             "  spillpoint check dem.tif\n"
             "  spillpoint check ditch.csv --outlet both --json -"},
 };
-
-/// An option whose value is one of a few words. A character can also stand for itself.
-template <typename Value, typename Destination>
-CLI::Option* add_choice(CLI::App& app, const std::string& name, Destination& destination,
-                        const std::vector<std::pair<std::string, Value>>& choices,
-                        const std::string& help) {
-  std::string words;
-  for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
-  const auto choose = [=, &destination](const std::string& word) {
-    const auto found = std::ranges::find_if(choices, [&](const auto& choice) {
-      if constexpr (std::is_same_v<Value, char>) {
-        if (word == std::string{choice.second} || (word == "\\t" && choice.second == '\t'))
-          return true;
-      }
-      return word == choice.first;
-    });
-    if (found == choices.end()) throw failure("{} takes {}, not {}", name, words, in_quotes(word));
-    destination = found->second;
-  };
-  return app.add_option_function<std::string>(name, choose, help)->type_name(words);
-}
-
-/// An option whose value is a whole number from 1.
-template <typename Count, typename Destination>
-CLI::Option* add_count(CLI::App& app, const std::string& name, Destination& destination,
-                       const std::string& help) {
-  const auto parse = [=, &destination](const std::string& word) {
-    const char* end = word.data() + word.size();
-    Count count = 0;
-    const auto result = std::from_chars(word.data(), end, count);
-    destination = count;
-    if (result.ec != std::errc{} || result.ptr != end || count < 1) {
-      throw failure("{} takes a whole number from 1, not {}", name, in_quotes(word));
-    }
-  };
-  return app.add_option_function<std::string>(name, parse, help)->type_name("N");
-}
-
-enum class Zero { allowed, refused };
-
-/// An option whose value is a number that is not negative.
-CLI::Option* add_amount(CLI::App& app, const std::string& name, std::optional<Decimal>& destination,
-                        Zero zero, const std::string& type, const std::string& help) {
-  const auto parse = [=, &destination](const std::string& word) {
-    const table::Parsed number = table::read_number(word, {.doubted = ","});
-    const double nearest = to_double(number.value);
-    if (!number || nearest < 0 || std::isinf(nearest) || (nearest == 0 && zero == Zero::refused)) {
-      throw failure("{} takes a number {} 0, such as 0.5, not {}", name,
-                    zero == Zero::refused ? "above" : "from", in_quotes(word));
-    }
-    destination = number.value;
-  };
-  return app.add_option_function<std::string>(name, parse, help)->type_name(type);
-}
-
-/// An empty value, as from an unset shell variable, must not pass for no option at all.
-CLI::Option* add_text(CLI::App& app, const std::string& name, std::string& destination,
-                      const std::string& type, const std::string& help) {
-  const auto store = [=, &destination](const std::string& word) {
-    if (word.empty()) throw failure("{} has an empty value", name);
-    destination = word;
-  };
-  return app.add_option_function<std::string>(name, store, help)->type_name(type);
-}
-
-/// An option that may be given again, with one value each time.
-void add_list(CLI::App& app, const std::string& name, std::vector<std::string>& destination,
-              const std::string& type, const std::string& help) {
-  const auto store = [=, &destination](const std::string& word) {
-    if (word.empty()) throw failure("{} has an empty value", name);
-    destination.push_back(word);
-  };
-  app.add_option_function<std::string>(name, store, help + "; repeatable")
-      ->type_name(type)
-      ->trigger_on_parse();
-}
 
 void add_common_options(CLI::App& app, Verb verb, Request& request) {
   add_text(app, "INPUT", request.input, "",
@@ -185,9 +109,13 @@ void add_raster_options(CLI::App& app, Verb verb, Request& request) {
                     {{"outlet", Holes::outlet}, {"wall", Holes::wall}},
                     "What missing cells are, away from the edge (default: outlet)");
   add_text(app, "--sinks", request.sinks, "FILE",
-           "More outlets: a raster's non-zero cells, or those that a vector file touches");
+           "More outlets: a raster's non-zero cells, or a vector file's shapes");
   app.add_flag("--only-sinks", request.only_sinks, "Nothing else is an outlet");
   add_text(app, "--change", request.change, "FILE", "A raster of the result minus the ground");
+  app.add_option_function<std::string>(
+         "--memory", [&](const std::string& word) { request.memory = read_size(word); },
+         "A cap such as 512M or 8G (default: what is available)")
+      ->type_name("SIZE");
   if (verb != Verb::check) {
     add_text(app, "--format", request.format, "DRIVER", "The result's GDAL driver, such as COG");
     add_list(app, "--co", request.creation_options, "NAME=VALUE",
@@ -202,6 +130,7 @@ void add_raster_options(CLI::App& app, Verb verb, Request& request) {
 
 void add_command(CLI::App& program, const Command& command, Request& request) {
   CLI::App& app = *program.add_subcommand(command.name, command.purpose);
+  app.group("Commands");
   app.footer(fmt::format("Examples:\n{}", command.examples));
   if (command.verb == Verb::water_remaining || command.verb == Verb::statistics) {
     add_text(app, "FILE", request.input, "", "The problem's input (default: standard input)");
@@ -226,16 +155,44 @@ std::runtime_error usage_error(const CLI::App& program, const std::string& cause
                  chosen.empty() ? "" : chosen.front()->get_name() + " ");
 }
 
+std::runtime_error unexpected(const CLI::App& program, const std::string& word) {
+  std::vector<CommandWords> known;
+  for (const CLI::App* command : program.get_subcommands({})) {
+    std::vector<std::string>& options =
+        known.emplace_back(CommandWords{command->get_name(), {}}).options;
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& name : option->get_snames()) options.push_back("-" + name);
+      for (const std::string& name : option->get_lnames()) options.push_back("--" + name);
+    }
+  }
+  const auto chosen = program.get_subcommands();
+  const std::string hint = hint_for(word, chosen.empty() ? "" : chosen.front()->get_name(), known);
+  return usage_error(program, fmt::format("{} is not expected here{}", in_quotes(word),
+                                          hint.empty() ? "" : " (" + hint + ")"));
+}
+
+std::string version() {
+  const std::optional<std::string> gdal = raster::gdal_version();
+  return fmt::format("spillpoint " SPILLPOINT_VERSION "\nvector target: {}\n{}",
+                     name_of(best_target()),
+                     gdal ? "GDAL " + *gdal : "no GDAL, so no rasters or workbooks");
+}
+
 }  // namespace
 
 std::optional<Request> parse_arguments(int count, const char* const* arguments) {
   Request request;
   CLI::App program("Where does water stay, and what is the least to cut so that it runs off?",
                    "spillpoint");
-  program.set_version_flag("--version", "spillpoint " SPILLPOINT_VERSION);
+  program.set_version_flag("--version", version,
+                           "Print the version, the vector target and GDAL's version");
   program.require_subcommand(0, 1);
   program.allow_extras();
-  program.footer("Each command has its own --help.");
+  program.footer(
+      "Each command has its own --help.\n\nExamples:\n"
+      "  echo 5  3 8 7 4 6  0 | spillpoint water-remaining\n"
+      "  spillpoint fill dem.tif -o filled.tif\n"
+      "  spillpoint carve river.csv --distance chainage -o carved.csv");
   for (const Command& command : commands) add_command(program, command, request);
 
   try {
@@ -249,7 +206,7 @@ std::optional<Request> parse_arguments(int count, const char* const* arguments) 
     throw usage_error(program, error.what());
   }
   if (const auto extras = program.remaining(true); !extras.empty()) {
-    throw usage_error(program, in_quotes(extras.front()) + " is not expected here");
+    throw unexpected(program, extras.front());
   }
   if (program.get_subcommands().empty()) throw usage_error(program, "no command given");
   return request;

@@ -46,6 +46,7 @@ struct Request {
   std::vector<std::string> creation_options;
   bool strict = false;
   std::optional<std::uint64_t> max_cells;
+  std::optional<std::uint64_t> memory;
 
   // Tables
   table::Choices table;  // Its nodata is for rasters too.
@@ -56,6 +57,11 @@ struct Request {
   /// The options given that apply to one kind of input only.
   std::vector<std::string> table_options;
   std::vector<std::string> raster_options;
+
+  [[nodiscard]] bool wants_slope() const {
+    return strict || min_slope.value_or(Decimal{}).digits > 0;
+  }
+  [[nodiscard]] bool may_have_walls() const { return only_sinks || holes == Holes::wall; }
 };
 
 /// In lower case, with its dot.

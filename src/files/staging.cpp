@@ -38,9 +38,7 @@ void remove_folder(const char* path) {
 }
 
 void clean_up_and_end(int signal) {
-  for (const auto& folder : open_folders) {
-    if (const char* path = folder) remove_folder(path);
-  }
+  abandon_outputs();
   constexpr std::string_view message = "spillpoint: interrupted\n";
   if (signal != SIGPIPE) std::ignore = write(STDERR_FILENO, message.data(), message.size());
   std::signal(signal, SIG_DFL);
@@ -67,6 +65,12 @@ fs::path resolved(const fs::path& path) {
 }
 
 }  // namespace
+
+void abandon_outputs() {
+  for (const auto& folder : open_folders) {
+    if (const char* path = folder) remove_folder(path);
+  }
+}
 
 bool same_file(const fs::path& one, const fs::path& other) {
   std::error_code absent;

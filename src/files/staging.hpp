@@ -32,6 +32,9 @@ class Staging {
   std::filesystem::path folder_;
 };
 
+/// Removes every such folder, before the program ends at once. A signal handler may call it.
+void abandon_outputs();
+
 /// Whether two paths name one file, which need not exist yet.
 bool same_file(const std::filesystem::path& one, const std::filesystem::path& other);
 

@@ -1,19 +1,17 @@
 // A map of a terrain: shaded relief, water in blue and cuts in red by depth, and a legend.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "plot/image.hpp"
+#include "support/window.hpp"
 
 namespace spillpoint::plot {
 
-struct Map {
-  std::size_t rows;
-  std::size_t columns;
-  /// Gives a row's heights, NaN where missing, and the result minus those.
-  std::function<void(std::size_t row, std::span<double> ground, std::span<double> change)> read;
+struct MapSettings {
+  Extent grid;
   double cell_width;
   double cell_height;
   /// The first row is the southern one.
@@ -25,6 +23,38 @@ struct Map {
 };
 
 /// Where a pixel covers several cells it shows their greatest change, so no cut is lost.
-Image draw(const Map& map);
+class Map {
+ public:
+  /// One or more cells.
+  struct Patch {
+    double sum = 0;
+    std::uint32_t count = 0;
+    float change = 0;  // The deepest cut, or else the deepest water.
+
+    [[nodiscard]] double height() const { return sum / count; }
+  };
+
+  explicit Map(MapSettings settings);
+
+  /// What it holds from the first `add`, and what `draw` needs besides.
+  [[nodiscard]] std::size_t gathering_bytes() const { return size_.cells() * sizeof(Patch); }
+  [[nodiscard]] std::size_t drawing_bytes() const { return 8 * pixels_.cells(); }
+
+  /// Takes part of a row: its heights, NaN where missing, and the result minus those.
+  void add(std::size_t row, std::size_t left, std::span<const double> ground,
+           std::span<const double> change);
+
+  [[nodiscard]] Image draw() const;
+
+ private:
+  MapSettings settings_;
+  double pixel_size_;
+  Extent pixels_;
+  Extent size_;  // In patches.
+  double aspect_;
+  std::vector<Patch> patches_;
+  double most_raised_ = 0;
+  double most_lowered_ = 0;
+};
 
 }  // namespace spillpoint::plot

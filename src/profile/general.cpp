@@ -25,6 +25,8 @@ void require_sense(std::size_t size, const ProfileOptions& options) {
   require(options.distance.empty() || options.distance.size() == size,
           "distance needs one position for each value");
   require(options.by.empty() || options.by.size() == size, "by needs one label for each value");
+  require(options.missing.empty() || options.missing.size() == size,
+          "missing needs one flag for each value");
   require(options.max_depth.value_or(0) >= 0, "max_depth must be 0 or more");
   require(options.min_slope >= 0 && std::isfinite(options.min_slope),
           "min_slope must be finite, and 0 or more");
@@ -83,7 +85,7 @@ void require_next_distance(const std::vector<double>& earlier, double position, 
 
 template <typename Cost, typename T, typename Verb>
 void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
-         const ProfileOptions& options, Verb verb) {
+         const ProfileOptions& options, std::span<std::optional<Outlet>> ends, Verb verb) {
   require_sense<T>(ground.size(), options);
   const std::vector<T> nodata = turned_nodata<T>(options);
   const BinaryRules<T, Cost> rules = {options.min_slope / options.z_factor,
@@ -92,11 +94,13 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
   const bool straight = !options.distance.empty();
   const auto height = [&](std::size_t i) { return turned(ground[i], options.depths); };
   const auto is_valid = [&](std::size_t i) {
-    return !std::isnan(ground[i]) && std::ranges::count(nodata, height(i)) == 0;
+    return !std::isnan(ground[i]) && std::ranges::count(nodata, height(i)) == 0 &&
+           (options.missing.empty() || options.missing[i] == 0);
   };
 
   std::vector<T> z;
   std::vector<double> x;
+  std::vector<Outlet> own_ends;
   each_group(ground.size(), options.by, [&](std::size_t count, auto row) {
     z.clear();
     x.clear();
@@ -107,12 +111,17 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
       if (straight) require_next_distance(x, options.distance[i], i);
       if (straight || rules.slope > 0) x.push_back(straight ? options.distance[i] : place);
     }
-    verb(Section<BinaryRules<T, Cost>>{rules, z, x, straight}, plan, [](std::size_t, Outlet) {});
+    own_ends.assign(ends.empty() ? 0 : z.size(), Outlet::last);
+    verb(Section<BinaryRules<T, Cost>>{rules, z, x, straight}, plan,
+         [&](std::size_t i, Outlet end) {
+           if (!ends.empty()) own_ends[i] = end;
+         });
     auto next = z.begin();
     for (std::size_t place = 0; place < count; ++place) {
       const std::size_t i = row(place);
       const bool valid = is_valid(i);
       result[i] = valid && *next != height(i) ? turned(*next, options.depths) : ground[i];
+      if (valid && !ends.empty()) ends[i] = own_ends[next - z.begin()];
       next += valid;
     }
   });
@@ -122,24 +131,28 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
 
 template <typename T>
 void fill_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
-                  const ProfileOptions& options) {
+                  const ProfileOptions& options, std::span<std::optional<Outlet>> ends) {
   require(!options.fill_rest && !options.fill_pits, "fill_rest and fill_pits are for carve");
-  run<long double>(ground, result, outlet, options, [](auto... all) { fill_section(all...); });
+  run<long double>(ground, result, outlet, options, ends,
+                   [](auto... all) { fill_section(all...); });
 }
 
 template <typename T>
 void carve_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
-                   const ProfileOptions& options) {
+                   const ProfileOptions& options, std::span<std::optional<Outlet>> ends) {
   const auto verb = [](auto... all) { carve_section(all...); };
   if constexpr (std::is_integral_v<T>) {
-    if (options.distance.empty()) return run<__int128_t>(ground, result, outlet, options, verb);
+    if (options.distance.empty())
+      return run<__int128_t>(ground, result, outlet, options, ends, verb);
   }
-  run<long double>(ground, result, outlet, options, verb);
+  run<long double>(ground, result, outlet, options, ends, verb);
 }
 
 #define INSTANTIATE(T)                                                                         \
-  template void fill_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&); \
-  template void carve_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&);
+  template void fill_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&,  \
+                             std::span<std::optional<Outlet>>);                                \
+  template void carve_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&, \
+                              std::span<std::optional<Outlet>>);
 SPILLPOINT_EACH_PROFILE_HEIGHT(INSTANTIATE)
 
 }  // namespace spillpoint::profile

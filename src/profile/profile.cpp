@@ -88,9 +88,9 @@ std::size_t unbeaten_length(std::span<const T> values, Extreme extreme) {
 }
 
 bool is_plain(const ProfileOptions& options) {
-  return options.nodata.empty() && options.distance.empty() && options.by.empty() &&
-         !options.max_depth && options.min_slope == 0 && options.z_factor == 1 &&
-         !options.fill_rest && !options.fill_pits;
+  return options.nodata.empty() && options.missing.empty() && options.distance.empty() &&
+         options.by.empty() && !options.max_depth && options.min_slope == 0 &&
+         options.z_factor == 1 && !options.fill_rest && !options.fill_pits;
 }
 
 /// How many values drain to the first end, where only one end is open.

@@ -11,6 +11,9 @@
 #include <variant>
 #include <vector>
 
+#include "support/earth.hpp"
+#include "support/window.hpp"
+
 namespace spillpoint::raster {
 
 /// A value in one of the cell types.
@@ -22,12 +25,8 @@ using Corner = std::array<double, 2>;
 
 /// The size of the cells, in `unit`: metres on a grid in degrees, and otherwise the CRS's own.
 struct Geometry {
-  struct Row {
-    double width;
-    double height;
-    double area;
-  };
-  std::vector<Row> rows;
+  /// By row. It is no table, since a file can declare any number of rows.
+  std::function<CellShape(std::size_t row)> cell;
   std::string unit;  // Empty if unknown.
   /// From the band's unit to `unit` where both are known, else 1.
   double z_factor = 1;
@@ -36,10 +35,28 @@ struct Geometry {
   std::array<double, 6> transform = {};
   bool is_placed = false;
 
+  [[nodiscard]] std::vector<CellShape> cells(std::size_t top, std::size_t rows) const {
+    std::vector<CellShape> shapes(rows);
+    for (std::size_t row = 0; row < rows; ++row) shapes[row] = cell(top + row);
+    return shapes;
+  }
+
   [[nodiscard]] Corner place(Corner corner) const {
     return {transform[0] + corner[0] * transform[1] + corner[1] * transform[2],
             transform[3] + corner[0] * transform[4] + corner[1] * transform[5]};
   }
+};
+
+/// How the cells lie in the files.
+struct Storage {
+  /// Windows made of these decode nothing over and over.
+  Extent grain;
+  /// What one reader holds besides its window.
+  std::size_t decoding_bytes = 0;
+  /// Windows can be read in any order, and at once.
+  bool is_parallel = false;
+  /// Of all its files, if they are local.
+  std::optional<std::uint64_t> file_bytes = {};
 };
 
 struct Description {
@@ -58,15 +75,39 @@ struct Description {
   double offset = 0;
   std::string height_unit;  // Empty if unknown.
   Geometry geometry;
+  Storage storage;
   std::vector<std::string> files;
+
+  [[nodiscard]] Extent extent() const { return {rows, columns}; }
+
+  /// Whole grains, at least `least_columns` across, and otherwise few enough to stay in cache.
+  [[nodiscard]] Extent piece(std::size_t least_columns = 0) const {
+    constexpr std::size_t cells = 1 << 18;
+    const Extent grain = storage.grain;
+    const std::size_t wanted = std::max({cells / grain.rows, least_columns, std::size_t{1}});
+    const std::size_t across = std::min(round_up(wanted, grain.columns), columns);
+    return {std::max<std::size_t>(cells / across / grain.rows, 1) * grain.rows, across};
+  }
+
+  /// With the piece's cells, its mask, and a driver's own copy of them.
+  [[nodiscard]] std::size_t reading_bytes(Extent piece) const {
+    return storage.decoding_bytes + piece.cells() * (2 * cell_bytes() + 2);
+  }
+
+  [[nodiscard]] std::size_t cell_bytes() const {
+    return std::visit([](auto cell) { return sizeof cell; }, nodata);
+  }
 };
 
 /// A byte a cell, non-zero where it is marked; or empty.
 using Mask = std::vector<std::uint8_t>;
 
+/// Further outlets, which are read a piece at a time.
 struct Sinks {
-  Mask cells;
   std::vector<std::string> files;
+  Extent piece;
+  std::size_t reading_bytes = 0;
+  std::function<Mask(const Window& piece)> read;
 };
 
 /// Is told how much is done, of 1.
@@ -79,6 +120,12 @@ struct Destination {
   std::vector<std::string> options = {};  // NAME=VALUE
   unsigned threads = 1;
   Progress progress = {};
+};
+
+/// In bytes of memory.
+struct WritingNeeds {
+  std::size_t each_thread;
+  std::size_t closing;
 };
 
 /// A pool or a cut.
@@ -99,6 +146,18 @@ struct Layer {
   std::function<Record(std::size_t)> record = {};
 };
 
+/// A raster that is being written. It fails if its format does not hold the cells exactly.
+class Writer {
+ public:
+  /// Windows begin and end at multiples of this, or at the edge.
+  static constexpr std::size_t alignment = 256;
+
+  virtual ~Writer() = default;
+  /// `hidden` is the window's mask, if the raster has one.
+  virtual void write(const Window& window, const void* cells, const Mask& hidden) = 0;
+  virtual void close() = 0;
+};
+
 /// One band of an open raster. Cells are in row order, in the band's type.
 class Raster {
  public:
@@ -107,19 +166,24 @@ class Raster {
   [[nodiscard]] virtual const Description& description() const = 0;
 
   /// Returns the cells that the file hides, unless NaN and the exact nodata value account for them.
-  virtual Mask read(void* cells, const Progress& progress) = 0;
+  /// Several threads may call it if the storage is parallel.
+  virtual Mask read(const Window& window, void* cells) = 0;
+
+  /// Sets how much GDAL may cache, whatever the environment says, and keeps few files open.
+  virtual void limit_cache(std::size_t bytes) = 0;
 
   /// The valid, non-zero cells of a raster on this one's grid, or those that a vector file touches.
-  virtual Sinks read_sinks(const std::string& path) = 0;
+  virtual Sinks open_sinks(const std::string& path) = 0;
 
   /// Fails if it can be known now that cells of this type cannot be written there.
   virtual void require_format(const Destination& destination, Cell type) const = 0;
 
-  /// Writes `cells` on this raster's grid. Their `description` may differ from this one's in
-  /// nodata, mask, scale and offset, and by a floating type. Fails if the format does not hold them
-  /// exactly.
-  virtual void write_like(const void* cells, const Description& description,
-                          const Destination& destination) = 0;
+  [[nodiscard]] virtual WritingNeeds needs_of(const Destination& destination) const = 0;
+
+  /// On this raster's grid. The `description` may differ from this one's in nodata, mask, scale and
+  /// offset, and by a floating type.
+  virtual std::unique_ptr<Writer> create_like(const Description& description,
+                                              const Destination& destination) = 0;
 
   /// For the GeoJSON file `name`: nothing if there is no CRS, and a failure if it has no code.
   [[nodiscard]] virtual std::optional<int> epsg_code(const std::string& name) const = 0;
@@ -136,7 +200,11 @@ class Raster {
 
 std::unique_ptr<Raster> open(const std::string& path, int band);
 
-/// The module's entry point for rasters. The caller owns the result.
+/// Such as "3.6.2", or nothing where GDAL cannot be loaded.
+std::optional<std::string> gdal_version();
+
+/// The module's entry points. The caller owns the raster.
+extern "C" [[gnu::visibility("default")]] const char* spillpoint_gdal_version();
 extern "C" [[gnu::visibility("default")]] Raster* spillpoint_open_raster(const std::string& path,
                                                                          int band);
 

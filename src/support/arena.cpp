@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "support/window.hpp"
+
 namespace spillpoint {
 namespace {
 
@@ -19,10 +21,6 @@ constexpr std::size_t small_job = SIZE_MAX;
 #else
 constexpr std::size_t small_job = huge_page / 2;
 #endif
-
-std::size_t round_up(std::size_t bytes, std::size_t unit) {
-  return (bytes + unit - 1) / unit * unit;
-}
 
 }  // namespace
 

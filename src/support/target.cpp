@@ -13,6 +13,10 @@ Target best_target() {
   return Target::baseline;
 }
 
+const char* name_of(Target target) {
+  return target == Target::avx2 ? "AVX2" : target == Target::sse4 ? "SSE4" : "baseline";
+}
+
 std::vector<Target> supported_targets() {
   std::vector<Target> targets;
   for (const Target target : {Target::baseline, Target::sse4, Target::avx2}) {

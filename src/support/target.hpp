@@ -15,4 +15,6 @@ std::vector<Target> supported_targets();
 
 Target best_target();
 
+const char* name_of(Target target);
+
 }  // namespace spillpoint

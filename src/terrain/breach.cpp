@@ -99,7 +99,7 @@ class alignas(128) TileBreacher {
 template <typename T>
 CutLog<T> breach_tiles(const Surface<T>& surface, const CutLimits<T>& limits, unsigned threads,
                        unsigned effort) {
-  const Tiling tiling(surface.grid.rows(), surface.grid.columns());
+  const Tiling tiling = tiles_of(surface.grid);
   std::vector<TileBreacher<T>> workers(worker_count(threads, tiling.size()));
   CutLog<T> cuts(tiling.size());
   run_jobs(workers.size(), tiling.size(), [&](unsigned worker, std::size_t index) {

@@ -19,7 +19,7 @@ class Corridors {
  public:
   explicit Corridors(const Surface<T>& surface)
       : surface_(surface),
-        tiling_(surface.grid.rows(), surface.grid.columns(), side, side),
+        tiling_({surface.grid.rows(), surface.grid.columns()}, {side, side}),
         blocks_(tiling_.size()) {
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
       Block& block = blocks_[index];

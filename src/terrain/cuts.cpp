@@ -6,6 +6,7 @@
 #include "support/height_types.hpp"
 #include "terrain/features.hpp"
 #include "terrain/pits.hpp"
+#include "terrain/real_units.hpp"
 #include "terrain/slope.hpp"
 #include "terrain/step_lengths.hpp"
 
@@ -15,13 +16,12 @@ namespace {
 template <typename T>
 class CutFinder {
  public:
-  CutFinder(const Terrain<T>& ground, const T* result, std::span<const double> areas,
-            const std::vector<CellSize>& sizes)
+  CutFinder(const Terrain<T>& ground, const T* result, std::span<const CellShape> shapes)
       : terrain_(ground),
         surface_(ground.surface()),
         result_(result),
-        areas_(areas),
-        lengths_(sizes, surface_.grid.stride()),
+        shapes_(shapes),
+        lengths_(sizes_in_steps(shapes, 1), surface_.grid.stride()),
         sloped_(wants_slope(ground.options())),
         pits_(find_pits(surface_)) {
     std::sort(pits_.begin(), pits_.end());
@@ -95,7 +95,7 @@ class CutFinder {
       const Cell cell = queue_[cut.cells];
       const auto depth = static_cast<double>(gap(surface_.z[cell], carved(cell)));
       cut.max_depth = std::max(cut.max_depth, depth);
-      cut.volume += depth * areas_[cell / surface_.grid.stride()];
+      cut.volume += depth * shapes_[cell / surface_.grid.stride()].area;
       bool is_way_out = surface_.has(cell, mark::outlet);
       surface_.each_neighbour(cell, [&](Cell next, unsigned direction) {
         is_way_out |= carved(next) < carved(cell);
@@ -126,7 +126,7 @@ class CutFinder {
   const Terrain<T>& terrain_;
   const Surface<T>& surface_;
   const T* result_;
-  std::span<const double> areas_;
+  std::span<const CellShape> shapes_;
   StepLengths lengths_;
   bool sloped_;
   std::vector<CellHeight<T>> pits_;
@@ -138,19 +138,19 @@ class CutFinder {
 
 template <typename T>
 Cuts find_cuts(GridView<T> ground, GridView<const T> result, const TerrainOptions<T>& options,
-               std::span<const double> areas, const std::vector<CellSize>& sizes) {
+               std::span<const CellShape> shapes) {
   for (Cell cell = 0; cell < ground.rows() * ground.columns(); ++cell) {
     T& height = ground.data()[cell];
     height = options.depths ? std::min(height, result.data()[cell])
                             : std::max(height, result.data()[cell]);
   }
   const Terrain<T> terrain(ground, options);
-  return CutFinder<T>(terrain, result.data(), areas, sizes).find();
+  return CutFinder<T>(terrain, result.data(), shapes).find();
 }
 
 #define INSTANTIATE(T)                                                              \
   template Cuts find_cuts(GridView<T>, GridView<const T>, const TerrainOptions<T>&, \
-                          std::span<const double>, const std::vector<CellSize>&);
+                          std::span<const CellShape>);
 SPILLPOINT_EACH_TERRAIN_HEIGHT(INSTANTIATE)
 
 }  // namespace spillpoint::terrain

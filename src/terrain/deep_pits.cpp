@@ -173,7 +173,7 @@ std::vector<std::size_t> find_deep_pits(GridView<const T> ground,
     const T other = codec.height(pit);
     return exceeds(std::max(one, other), std::min(one, other), *options.max_depth);
   };
-  const Tiling tiling(ground.rows(), ground.columns());
+  const Tiling tiling = tiles_of(ground);
   std::vector<Worker> workers(worker_count(options.threads, tiling.size()));
   std::vector<Remainder<Key>> tiles(tiling.size());
   run_jobs(workers.size(), tiling.size(), [&](unsigned number, std::size_t index) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "support/earth.hpp"
 #include "terrain/runs.hpp"
 #include "terrain/surface.hpp"
 
@@ -39,15 +40,15 @@ struct Cuts {
   std::vector<std::vector<Cell>> lines;
 };
 
-/// `areas` holds the area of a cell in each row.
+/// `shapes` holds that of a cell in each row, in the unit of length.
 template <typename T>
 Pools find_pools(GridView<const T> ground, GridView<T> result, const TerrainOptions<T>& options,
-                 std::span<const double> areas);
+                 std::span<const CellShape> shapes);
 
-/// Where the carve raised `ground`, so does this. `sizes` are by row, in the unit of length.
+/// Where the carve raised `ground`, so does this.
 template <typename T>
 Cuts find_cuts(GridView<T> ground, GridView<const T> result, const TerrainOptions<T>& options,
-               std::span<const double> areas, const std::vector<CellSize>& sizes);
+               std::span<const CellShape> shapes);
 
 inline void sort_largest_first(std::vector<Feature>& features) {
   std::ranges::stable_sort(features, std::greater(), &Feature::volume);

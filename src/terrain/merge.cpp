@@ -37,6 +37,11 @@ class Merger {
       std::ranges::for_each(numbers, [&](Terminal& one) { number(one); });
 
     const auto passes = list_passes(open);
+    const auto leads_out = [](auto pass) {
+      return (pass.one == outside) != (pass.other == outside);
+    };
+    if (whole.terminals == 1 && count_ > 1 && std::ranges::none_of(passes, leads_out))
+      throw NoOutlet();
     PassGraph<Key, Terminal> graph(Target::baseline, scratch_, count_, whole.terminals,
                                    passes.size());
     const auto spills = graph.contract(passes, count_, whole.terminals);

@@ -24,7 +24,7 @@ Rank<T> rank_as_spill_point(const Surface<T>& surface, Cell cell) {
 
 template <typename T>
 Pools find_pools(GridView<const T> ground, GridView<T> result, const TerrainOptions<T>& options,
-                 std::span<const double> areas) {
+                 std::span<const CellShape> shapes) {
   Pools pools;
   std::vector<std::uint8_t> flags(ground.columns());
   for (std::size_t row = 0; row < ground.rows(); ++row) {
@@ -50,8 +50,8 @@ Pools find_pools(GridView<const T> ground, GridView<T> result, const TerrainOpti
       const auto depth = static_cast<double>(gap(bed(cell), surface.z[cell]));
       if (pool.cells++ == 0 || bed(cell) < bed(pool.origin)) pool.origin = cell;
       pool.max_depth = std::max(pool.max_depth, depth);
-      pool.extent += areas[run.row];
-      pool.volume += depth * areas[run.row];
+      pool.extent += shapes[run.row].area;
+      pool.volume += depth * shapes[run.row].area;
       surface.each_neighbour(cell, [&](Cell next, unsigned) {
         if (bed(next) != surface.z[next] || (spill && std::get<0>(*spill) < surface.z[next]))
           return;
@@ -70,7 +70,7 @@ Pools find_pools(GridView<const T> ground, GridView<T> result, const TerrainOpti
 
 #define INSTANTIATE(T)                                                                \
   template Pools find_pools(GridView<const T>, GridView<T>, const TerrainOptions<T>&, \
-                            std::span<const double>);
+                            std::span<const CellShape>);
 SPILLPOINT_EACH_TERRAIN_HEIGHT(INSTANTIATE)
 
 }  // namespace spillpoint::terrain

@@ -41,7 +41,7 @@ void Terrain<T>::mark_outlets() {
   const GridView<std::uint8_t> marks = surface_.mark_grid();
   const std::size_t rows = marks.rows();
   const std::size_t columns = marks.columns();
-  const Tiling tiling(rows, columns);
+  const Tiling tiling = tiles_of(marks);
   run_jobs(worker_count(options_.threads, tiling.size()), tiling.size(),
            [&](unsigned, std::size_t index) {
              const Tile<T> tile(surface_.grid, options_, tiling[index]);

@@ -83,7 +83,7 @@ void fill(std::type_identity_t<GridView<const T>> ground, GridView<T> result,
   require_result<T>(ground, result);
   require_no_carving(options);
   if (terrain::is_plain_fill(options)) return terrain::fill(best_target(), ground, result, options);
-  terrain::copy_cells(ground, result);
+  copy_cells(ground, result);
   terrain::fill_in_place(result, options);
 }
 
@@ -92,7 +92,7 @@ void carve(std::type_identity_t<GridView<const T>> ground, GridView<T> result,
            const TerrainOptions<T>& options) {
   require_valid(ground, options);
   require_result<T>(ground, result);
-  terrain::copy_cells(ground, result);
+  copy_cells(ground, result);
   terrain::carve_in_place(result, options);
 }
 

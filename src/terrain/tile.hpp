@@ -6,11 +6,11 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <numeric>
 #include <span>
 
 #include "spillpoint/terrain.hpp"
 #include "support/arena.hpp"
+#include "support/window.hpp"
 
 namespace spillpoint::terrain {
 
@@ -28,36 +28,6 @@ T* take_tile_array(Arena& arena, std::size_t rows) {
   const std::span<T> cells = arena.take<T>(rows * tile_columns + 2 * margin);
   std::fill(cells.begin(), cells.end(), T{0});
   return cells.data() + margin;
-}
-
-struct Window {
-  std::size_t top;
-  std::size_t left;
-  std::size_t rows;
-  std::size_t columns;
-};
-
-/// A window with a margin, as far as a grid of `rows` by `columns` has room.
-inline Window widened(const Window& window, std::size_t margin, std::size_t rows,
-                      std::size_t columns) {
-  const std::size_t top = window.top - std::min(window.top, margin);
-  const std::size_t left = window.left - std::min(window.left, margin);
-  return {top, left, std::min(window.top + window.rows + margin, rows) - top,
-          std::min(window.left + window.columns + margin, columns) - left};
-}
-
-/// The part of a grid in a window. An empty grid stays empty.
-template <typename T>
-GridView<T> crop(GridView<T> grid, const Window& window) {
-  if (grid.empty()) return {};
-  return {&grid(window.top, window.left), window.rows, window.columns, grid.stride()};
-}
-
-template <typename T>
-void copy_cells(GridView<const T> from, GridView<T> to) {
-  if (from.data() == to.data()) return;
-  for (std::size_t row = 0; row < from.rows(); ++row)
-    std::ranges::copy(from.row(row), to.row(row).begin());
 }
 
 template <typename T>
@@ -89,29 +59,10 @@ template <typename T>
   }
 }
 
-/// Cuts a grid into tiles, numbered in row order.
-class Tiling {
- public:
-  Tiling(std::size_t rows, std::size_t columns, std::size_t height = tile_rows,
-         std::size_t width = tile_columns)
-      : rows_(rows), columns_(columns), height_(height), width_(width) {}
-
-  [[nodiscard]] std::size_t down() const { return (rows_ + height_ - 1) / height_; }
-  [[nodiscard]] std::size_t across() const { return (columns_ + width_ - 1) / width_; }
-  [[nodiscard]] std::size_t size() const { return down() * across(); }
-
-  [[nodiscard]] Window operator[](std::size_t index) const {
-    const std::size_t top = index / across() * height_;
-    const std::size_t left = index % across() * width_;
-    return {top, left, std::min(height_, rows_ - top), std::min(width_, columns_ - left)};
-  }
-
- private:
-  std::size_t rows_;
-  std::size_t columns_;
-  std::size_t height_;
-  std::size_t width_;
-};
+template <typename T>
+Tiling tiles_of(GridView<T> grid) {
+  return {{grid.rows(), grid.columns()}, {tile_rows, tile_columns}};
+}
 
 template <typename T>
 struct Tile {
@@ -133,15 +84,6 @@ struct Tile {
     }
     for (std::size_t i = 0; i < missing.columns(); ++i) flags[i] |= missing(row, i) != 0;
     return flags;
-  }
-
-  [[nodiscard]] std::size_t count_valid() const {
-    std::size_t count = ground.rows() * ground.columns();
-    for (std::size_t row = 0; row < ground.rows(); ++row) {
-      const auto flags = missing_in_row(row);
-      count -= std::accumulate(flags.begin(), flags.end(), 0U);
-    }
-    return count;
   }
 
   GridView<const T> ground;

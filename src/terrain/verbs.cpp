@@ -40,9 +40,7 @@ void with_plain_options(GridView<T> heights, const TerrainOptions<T>& options, W
 template <typename T, typename Raise>
 void raise_toward_fill(const Terrain<T>& terrain, const TerrainOptions<T>& options, Raise raise) {
   const Surface<T>& surface = terrain.surface();
-  const Tiling tiling(surface.grid.rows(), surface.grid.columns());
-  fill_tiles<T>(surface.grid, options, [&](std::size_t index, GridView<const T> filled) {
-    const Window window = tiling[index];
+  fill_tiles<T>(surface.grid, options, [&](const Window& window, GridView<const T> filled) {
     for (std::size_t row = 0; row < window.rows; ++row) {
       Cell cell = (window.top + row) * surface.grid.stride() + window.left;
       for (const T level : filled.row(row)) {
@@ -165,9 +163,8 @@ std::uint64_t count_undrained(GridView<const T> ground, const TerrainOptions<T>&
       count += tally_changes(before.row(row), after.row(row)).cells;
   };
   if (is_plain_fill(options)) {
-    const Tiling tiling(ground.rows(), ground.columns());
-    fill_tiles<T>(ground, options, [&](std::size_t index, GridView<const T> filled) {
-      add(crop(ground, tiling[index]), filled);
+    fill_tiles<T>(ground, options, [&](const Window& window, GridView<const T> filled) {
+      add(crop(ground, window), filled);
     });
   } else {
     Arena arena;

@@ -1,11 +1,9 @@
 #include "terrain/walls.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
-#include <stdexcept>
 
 #include "support/height_types.hpp"
+#include "terrain/merge.hpp"
 #include "terrain/tile.hpp"
 
 namespace spillpoint::terrain {
@@ -42,23 +40,6 @@ bool drop_open_parts(Runs& runs, unsigned connectivity, IsOpen is_open) {
   return std::erase_if(runs, [&](const Run&) -> bool { return open[parts.of_run[index++]]; }) > 0;
 }
 
-/// The greatest height that is not nodata.
-template <typename T>
-T wall_height(const TerrainOptions<T>& options) {
-  using Limits = std::numeric_limits<T>;
-  T height = options.depths ? Limits::lowest() : Limits::max();
-  if constexpr (Limits::has_infinity) height = std::copysign(Limits::infinity(), height);
-  for (std::size_t tries = options.nodata.size(); tries > 0; --tries) {
-    if (std::ranges::count(options.nodata, height) == 0) break;
-    if constexpr (Limits::has_infinity) {
-      height = std::nextafter(height, T{0});
-    } else {
-      height += options.depths ? 1 : -1;
-    }
-  }
-  return height;
-}
-
 }  // namespace
 
 template <typename T>
@@ -78,9 +59,7 @@ ClosedCells find_closed_cells(GridView<const T> ground, const TerrainOptions<T>&
         for (const std::uint8_t sink : cells_of(options.sinks, run)) sinks |= sink;
         return sinks != 0;
       });
-  if (options.only_sinks && !has_outlet) {
-    throw std::invalid_argument("spillpoint: only_sinks needs a sink on a valid cell");
-  }
+  if (options.only_sinks && !has_outlet) throw NoOutlet();
   return closed;
 }
 

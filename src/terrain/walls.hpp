@@ -2,7 +2,10 @@
 // stand at the greatest height while a verb runs, so that it needs no other notion of a wall.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "spillpoint/terrain.hpp"
@@ -15,12 +18,29 @@ bool may_have_walls(const TerrainOptions<T>& options) {
   return options.holes == Holes::wall || options.only_sinks;
 }
 
+/// The greatest height that is not nodata.
+template <typename T>
+T wall_height(const TerrainOptions<T>& options) {
+  using Limits = std::numeric_limits<T>;
+  T height = options.depths ? Limits::lowest() : Limits::max();
+  if constexpr (Limits::has_infinity) height = std::copysign(Limits::infinity(), height);
+  for (std::size_t tries = options.nodata.size(); tries > 0; --tries) {
+    if (std::ranges::count(options.nodata, height) == 0) break;
+    if constexpr (Limits::has_infinity) {
+      height = std::nextafter(height, T{0});
+    } else {
+      height += options.depths ? 1 : -1;
+    }
+  }
+  return height;
+}
+
 struct ClosedCells {
   Runs walls;
   Runs stranded;
 };
 
-/// With only_sinks, no sink on a valid cell is std::invalid_argument.
+/// With only_sinks, no sink on a valid cell is NoOutlet.
 template <typename T>
 ClosedCells find_closed_cells(GridView<const T> ground, const TerrainOptions<T>& options);
 

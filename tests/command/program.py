@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPILLPOINT_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "spillpoint"
-SANITIZED = "SPILLPOINT_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+SANITIZED = bool(re.search(r"SANITIZE\w*:BOOL=ON", (BUILD / "CMakeCache.txt").read_text()))
 
 
 def run(*arguments, stdin=b"", status=0, **keywords):

@@ -3,7 +3,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from program import BUILD, ROOT, error, output
+from program import BUILD, ROOT, error, output, run
 from rasters import read
 
 COMMANDS = ["water-remaining", "statistics", "fill", "carve", "check"]
@@ -16,7 +16,12 @@ def test_help_ends_with_examples(command):
 
 
 def test_version():
-    assert re.match(r"spillpoint \d+\.\d+\.\d+", output("--version"))
+    wanted = r"spillpoint \d+\.\d+\.\d+\nvector target: \w+\nGDAL \d[\d.]+\n"
+    assert re.fullmatch(wanted, output("--version"))
+
+
+def test_a_forgotten_output_is_pointed_out():
+    assert b"Nothing was written" in run("fill", ROOT / "examples/valley.asc").stderr
 
 
 @pytest.mark.parametrize(
@@ -24,7 +29,12 @@ def test_version():
     [
         ([], "no command"),
         (["flood"], '"flood"'),
-        (["fill", "--outlets", "last"], '"--outlets" is not expected here; see spillpoint fill'),
+        (["fill", "--outlets", "last"], "(did you mean --outlet?); see spillpoint fill --help"),
+        (["fill", "--treads=2"], "did you mean --threads?"),
+        (["fill", "--zzzzzz"], '"--zzzzzz" is not expected here; see spillpoint fill'),
+        (["crave"], "did you mean carve?"),
+        (["dem.tif"], "first name a command"),
+        (["fill", "dem.tif", "out.tif"], "an output is named with -o"),
         (["fill", "--outlet", "left"], "first|last|both"),
         (["fill", "--threads", "0"], "--threads"),
         (["fill", "--threads", "2x"], "--threads"),
@@ -35,7 +45,10 @@ def test_version():
         (["fill", "dem.tif", "--depths"], "--depths is for tables"),
         (["fill", "--connectivity", "4"], "--connectivity is for rasters"),
         (["fill", "--delimiter", "x"], "comma|semicolon"),
-        (["fill", "dem.tif", "--fill-rest"], '"--fill-rest"'),
+        (
+            ["fill", "dem.tif", "--fill-rest"],
+            '"--fill-rest" is not expected here (it is for carve)',
+        ),
         (["carve", "dem.tif", "--max-depth", "-1"], "--max-depth takes a number from 0"),
         (["carve", "dem.tif", "--min-slope", "0,5"], "--min-slope"),
         (["carve", "dem.tif", "--max-cells", "1.5"], "--max-cells"),

@@ -41,15 +41,21 @@ GDALDriver& driver_by_extension(const std::string& name) {
   throw failure("{}: its extension names no raster format that can be written; try .tif", name);
 }
 
+bool is_among(const char* word, std::initializer_list<const char*> words) {
+  return std::ranges::any_of(words, [&](const char* one) { return EQUAL(one, word); });
+}
+
+bool is_lossless(const char* compression) {
+  return is_among(compression,
+                  {"DEFLATE", "LZW", "ZSTD", "LZMA", "LERC", "LERC_DEFLATE", "LERC_ZSTD"});
+}
+
 /// Compressed as the input was, but never with loss.
 void add_compression(GDALDataset& source, const Destination& destination, bool is_cog,
                      CPLStringList& options) {
   const char* compression = source.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE");
   if (options["COMPRESS"] == nullptr && compression != nullptr && !EQUAL(compression, "NONE")) {
-    constexpr std::array lossless = {"DEFLATE", "LZW",          "ZSTD",     "LZMA",
-                                     "LERC",    "LERC_DEFLATE", "LERC_ZSTD"};
-    const auto is_it = [&](const char* one) { return EQUAL(one, compression); };
-    const bool keep = std::ranges::any_of(lossless, is_it) || (is_it("PACKBITS") && !is_cog);
+    const bool keep = is_lossless(compression) || (EQUAL(compression, "PACKBITS") && !is_cog);
     options.SetNameValue("COMPRESS", keep ? compression : "DEFLATE");
     const char* predictor = source.GetMetadataItem("PREDICTOR", "IMAGE_STRUCTURE");
     if (options["PREDICTOR"] == nullptr && predictor != nullptr && !EQUAL(predictor, "1")) {
@@ -95,6 +101,33 @@ CPLStringList creation_options(GDALDataset& source, const Destination& destinati
   if (driver == "AAIGrid" && options["DECIMAL_PRECISION"] == nullptr)
     by_default("SIGNIFICANT_DIGITS", "17");
   return options;
+}
+
+bool is_plain_geotiff(const Destination& destination) {
+  const auto is_harmless = [](const std::string& option) {
+    const std::string name = option.substr(0, option.find('='));
+    const char* value = option.c_str() + name.size() + 1;
+    return is_among(name.c_str(),
+                    {"PREDICTOR", "ZLEVEL", "ZSTD_LEVEL", "BIGTIFF", "NUM_THREADS"}) ||
+           is_among(option.c_str(), {"TILED=YES", "COMPRESS=NONE"}) ||
+           (EQUAL(name.c_str(), "COMPRESS") && is_lossless(value));
+  };
+  return EQUAL(driver_for(destination).GetDescription(), "GTiff") &&
+         std::ranges::all_of(destination.options, is_harmless);
+}
+
+WritingNeeds needs_of(GDALDataset& source, const Destination& destination) {
+  const CPLStringList options = creation_options(source, destination);
+  const char* compression = options.FetchNameValueDef("COMPRESS", "NONE");
+  const bool is_cog = EQUAL(driver_for(destination).GetDescription(), "COG");
+  constexpr std::size_t megabyte = 1 << 20;
+  const std::size_t encoder = is_among(compression, {"ZSTD", "LERC_ZSTD", "LZMA"}) ? 32
+                              : EQUAL(compression, "NONE") && !is_cog              ? 0
+                                                                                   : 4;
+  // A copy and its check hold some rows, and a COG's overviews some more.
+  const std::size_t copy =
+      (is_cog ? 48 : 16) * megabyte + std::size_t{128} * source.GetRasterXSize();
+  return {encoder * megabyte, is_plain_geotiff(destination) ? 0 : copy};
 }
 
 void require_format(const Destination& destination, GDALDataType type) {

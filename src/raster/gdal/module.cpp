@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <mutex>
 
 #include "raster/gdal/parts.hpp"
 #include "raster/gdal/session.hpp"
@@ -12,26 +13,42 @@ class GdalRaster final : public Raster {
       : name_(path),
         dataset_(open_dataset(path, path)),
         band_(band_of(*dataset_, band, path)),
-        description_(describe(band_, path)) {}
+        description_(describe(band_, path)) {
+    require_whole_file(band_, path);
+  }
 
   [[nodiscard]] const Description& description() const override { return description_; }
 
-  Mask read(void* cells, const Progress& progress) override {
-    return read_cells(band_, description_, name_, cells, progress);
+  Mask read(const Window& window, void* cells) override {
+    start_gdal();
+    GDALRasterBand* band = borrow_band();
+    Mask hidden = read_cells(*band, description_, window, name_, cells);
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(band);
+    return hidden;
   }
 
-  Sinks read_sinks(const std::string& path) override {
-    std::optional<Sinks> sinks = read_vector_sinks(*dataset_, description_.geometry, path);
-    return sinks ? std::move(*sinks) : read_raster_sinks(*dataset_, path);
+  void limit_cache(std::size_t bytes) override {
+    GDALSetCacheMax64(static_cast<GIntBig>(bytes));
+    CPLSetConfigOption("GDAL_MAX_DATASET_POOL_SIZE", std::to_string(open_sources).c_str());
+  }
+
+  Sinks open_sinks(const std::string& path) override {
+    std::optional<Sinks> sinks = open_vector_sinks(*dataset_, description_.geometry, path);
+    return sinks ? std::move(*sinks) : open_raster_sinks(*dataset_, path);
   }
 
   void require_format(const Destination& destination, Cell type) const override {
     raster::require_format(destination, type_of(band_, type));
   }
 
-  void write_like(const void* cells, const Description& description,
-                  const Destination& destination) override {
-    write_cells(band_, description_, cells, description, destination);
+  [[nodiscard]] WritingNeeds needs_of(const Destination& destination) const override {
+    return raster::needs_of(*dataset_, destination);
+  }
+
+  std::unique_ptr<Writer> create_like(const Description& description,
+                                      const Destination& destination) override {
+    return raster::create_like(band_, description_, description, destination);
   }
 
   [[nodiscard]] std::optional<int> epsg_code(const std::string& name) const override {
@@ -60,13 +77,35 @@ class GdalRaster final : public Raster {
   }
 
  private:
+  /// One dataset serves one thread, so a further reader opens the file again.
+  GDALRasterBand* borrow_band() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) {
+      GDALRasterBand& band =
+          band_of(*others_.emplace_back(open_dataset(name_, name_)), band_.GetBand(), name_);
+      check(band.GetRasterDataType() == band_.GetRasterDataType(), name_,
+            "it changed while it was read");
+      return &band;
+    }
+    GDALRasterBand* band = idle_.back();
+    idle_.pop_back();
+    return band;
+  }
+
   std::string name_;
   GDALDatasetUniquePtr dataset_;
   GDALRasterBand& band_;
   Description description_;
+  std::mutex mutex_;
+  std::vector<GDALRasterBand*> idle_ = {&band_};
+  std::vector<GDALDatasetUniquePtr> others_;
 };
 
 }  // namespace
+
+const char* spillpoint_gdal_version() {
+  return GDALVersionInfo("RELEASE_NAME");
+}
 
 Raster* spillpoint_open_raster(const std::string& path, int band) {
   start_gdal();

@@ -10,7 +10,7 @@ namespace spillpoint::raster {
 namespace {
 
 /// GDAL's mask also hides floats that are nearly nodata. It is slow to read, so it is asked only
-/// about rows that hold a value anywhere near.
+/// about windows that hold a value anywhere near.
 template <typename T>
 bool has_near_nodata(std::span<const T> cells, T nodata) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -23,14 +23,7 @@ bool has_near_nodata(std::span<const T> cells, T nodata) {
   return false;
 }
 
-/// Whole blocks, so that none is decoded twice, and few enough to stay in cache.
-std::size_t rows_at_a_time(GDALRasterBand& band) {
-  int block_columns = 0;
-  int block_rows = 0;
-  band.GetBlockSize(&block_columns, &block_rows);
-  const std::size_t wanted = (std::size_t{1} << 18) / band.GetXSize();
-  return std::max<std::size_t>(wanted / block_rows, 1) * block_rows;
-}
+}  // namespace
 
 /// The ENVI driver takes a short file for a sparse one, and reads the rest as zeros.
 void require_whole_file(GDALRasterBand& band, const std::string& name) {
@@ -52,38 +45,33 @@ void require_whole_file(GDALRasterBand& band, const std::string& name) {
   }
 }
 
-}  // namespace
-
-void read_rows(GDALRasterBand& band, std::size_t top, std::size_t rows, const std::string& name,
-               void* cells) {
-  const int columns = band.GetXSize();
-  const int count = static_cast<int>(rows);
-  const CPLErr status = band.RasterIO(GF_Read, 0, static_cast<int>(top), columns, count, cells,
-                                      columns, count, band.GetRasterDataType(), 0, 0, nullptr);
-  check(status == CE_None, name, fmt::format("cannot read rows {} to {}", top + 1, top + rows));
+void read_window(GDALRasterBand& band, const Window& window, const std::string& name, void* cells) {
+  const int columns = static_cast<int>(window.columns);
+  const int rows = static_cast<int>(window.rows);
+  const CPLErr status =
+      band.RasterIO(GF_Read, static_cast<int>(window.left), static_cast<int>(window.top), columns,
+                    rows, cells, columns, rows, band.GetRasterDataType(), 0, 0, nullptr);
+  check(status == CE_None, name,
+        fmt::format("cannot read rows {} to {}", window.top + 1, window.top + window.rows));
 }
 
-Mask read_cells(GDALRasterBand& band, const Description& description, const std::string& name,
-                void* cells, const Progress& progress) {
-  require_whole_file(band, name);
-  const std::size_t columns = description.columns;
-  const std::size_t step = rows_at_a_time(band);
-  Mask hidden;
-  const auto read = [&]<typename T>(T nodata) {
-    for (std::size_t top = 0; top < description.rows; top += step) {
-      const std::size_t rows = std::min(step, description.rows - top);
-      const std::span<T> part(static_cast<T*>(cells) + top * columns, rows * columns);
-      read_rows(band, top, rows, name, part.data());
-      if (progress) progress(static_cast<double>(top + rows) / description.rows);
-      if (description.has_mask || (description.has_nodata && has_near_nodata<T>(part, nodata))) {
-        hidden.resize(description.rows * columns);
-        const std::span<std::uint8_t> flags(&hidden[top * columns], part.size());
-        read_rows(*band.GetMaskBand(), top, rows, name, flags.data());
-        for (std::uint8_t& flag : flags) flag = flag == 0;
-      }
-    }
+Mask read_cells(GDALRasterBand& band, const Description& description, const Window& window,
+                const std::string& name, void* cells) {
+  read_window(band, window, name, cells);
+  const auto is_near = [&]<typename T>(T nodata) {
+    return has_near_nodata<T>({static_cast<T*>(cells), window.cells()}, nodata);
   };
-  std::visit(read, description.nodata);
+  if (!description.has_mask && !(description.has_nodata && std::visit(is_near, description.nodata)))
+    return {};
+  Mask hidden(window.cells());
+  // The mask of nodata reads the cells again, into a buffer of its own.
+  const Tiling bands({window.rows, window.columns}, {Writer::alignment, window.columns});
+  for (std::size_t index = 0; index < bands.size(); ++index) {
+    const Window part = bands[index];
+    read_window(*band.GetMaskBand(), {window.top + part.top, window.left, part.rows, part.columns},
+                name, &hidden[part.top * part.columns]);
+  }
+  for (std::uint8_t& flag : hidden) flag = flag == 0;
   return hidden;
 }
 

@@ -13,18 +13,23 @@ namespace {
 // Rows are read and written once, in order, so GDAL's default cache would only double the memory.
 constexpr GIntBig cache_bytes = 16 << 20;
 
-std::mutex failure_mutex;  // GDAL's compressing threads report here too.
-std::optional<std::string> first_failure;
+// A thread of ours keeps its own failures, so that a reader's is not blamed on the output. GDAL's
+// compressing threads share one place.
+thread_local bool is_our_thread = false;
+thread_local std::optional<std::string> own_failure;
+std::mutex shared_mutex;
+std::optional<std::string> shared_failure;
 
 /// The first failure names the cause; those after it only repeat that something failed.
 void CPL_STDCALL keep_first_failure(CPLErr severity, CPLErrorNum, const char* message) {
-  const std::lock_guard lock(failure_mutex);
-  if (severity >= CE_Failure && !first_failure) first_failure = message;
+  const std::lock_guard lock(shared_mutex);
+  std::optional<std::string>& first = is_our_thread ? own_failure : shared_failure;
+  if (severity >= CE_Failure && !first) first = message;
 }
 
 std::optional<std::string> take_failure() {
-  const std::lock_guard lock(failure_mutex);
-  return std::exchange(first_failure, std::nullopt);
+  const std::lock_guard lock(shared_mutex);
+  return std::exchange(own_failure ? own_failure : shared_failure, std::nullopt);
 }
 
 void set_default(const char* option, const char* value) {
@@ -34,6 +39,7 @@ void set_default(const char* option, const char* value) {
 }  // namespace
 
 void start_gdal() {
+  is_our_thread = true;
   static std::once_flag started;
   std::call_once(started, [] {
     CPLSetErrorHandler(keep_first_failure);
@@ -50,8 +56,8 @@ void start_gdal() {
 }
 
 bool has_failed() {
-  const std::lock_guard lock(failure_mutex);
-  return first_failure.has_value();
+  const std::lock_guard lock(shared_mutex);
+  return own_failure || shared_failure;
 }
 
 void fail(std::string_view file, std::string_view action) {
@@ -61,10 +67,13 @@ void fail(std::string_view file, std::string_view action) {
 }
 
 void forgive() {
-  take_failure();
+  own_failure.reset();
 }
 
 GDALDatasetUniquePtr open_dataset(const std::string& path, std::string_view name) {
+  // An uncompressed GeoTIFF is then read past the cache, and a strip in part.
+  const CPLConfigOptionSetter direct("GTIFF_DIRECT_IO", path.starts_with("/vsi") ? "NO" : "YES",
+                                     false);
   GDALDatasetUniquePtr dataset(
       GDALDataset::Open(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR));
   if (dataset) forgive();  // Drivers that were tried first may have complained.

@@ -9,7 +9,7 @@
 
 namespace spillpoint::raster {
 
-/// Safe to call again.
+/// Every thread that is to use GDAL calls it first. It is safe to call again.
 void start_gdal();
 
 /// Throws, with the first failure that GDAL has reported as the cause.

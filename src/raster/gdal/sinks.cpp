@@ -34,8 +34,8 @@ bool same_crs(const OGRSpatialReference* one, const OGRSpatialReference* other) 
   return flat[0].IsSame(&flat[1], any_axis_order.data()) != 0;
 }
 
-Sinks read_raster_sinks(GDALDataset& terrain, const std::string& path) {
-  const GDALDatasetUniquePtr dataset = open_dataset(path, path);
+Sinks open_raster_sinks(GDALDataset& terrain, const std::string& path) {
+  const std::shared_ptr<GDALDataset> dataset = open_dataset(path, path);
   GDALRasterBand& band = band_of(*dataset, 1, path);
   if (band.GetXSize() != terrain.GetRasterXSize() || band.GetYSize() != terrain.GetRasterYSize() ||
       !same_place(terrain, *dataset) ||
@@ -44,19 +44,26 @@ Sinks read_raster_sinks(GDALDataset& terrain, const std::string& path) {
         "{}: the sinks are on another grid: {}, and the terrain has {}; gdalwarp can move them",
         path, describe_grid(*dataset), describe_grid(terrain));
   }
+  require_whole_file(band, path);
   const Description description = describe(band, path);
-  Sinks sinks = {Mask(description.rows * description.columns), description.files};
-  const auto find = [&]<typename T>(T nodata) {
-    std::vector<T> cells(sinks.cells.size());
-    const Mask hidden = read_cells(band, description, path, cells.data());
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      const bool missing = std::isnan(cells[i]) || (description.has_nodata && cells[i] == nodata) ||
-                           (!hidden.empty() && hidden[i] != 0);
-      sinks.cells[i] = !missing && cells[i] != 0;
-    }
+  const auto read = [dataset, description, path](const Window& window) {
+    Mask sinks(window.cells());
+    const auto find = [&]<typename T>(T nodata) {
+      std::vector<T> cells(sinks.size());
+      const Mask hidden =
+          read_cells(*dataset->GetRasterBand(1), description, window, path, cells.data());
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        const bool missing = std::isnan(cells[i]) ||
+                             (description.has_nodata && cells[i] == nodata) ||
+                             (!hidden.empty() && hidden[i] != 0);
+        sinks[i] = !missing && cells[i] != 0;
+      }
+    };
+    std::visit(find, description.nodata);
+    return sinks;
   };
-  std::visit(find, description.nodata);
-  return sinks;
+  const Extent piece = description.piece();
+  return {description.files, piece, description.reading_bytes(piece), read};
 }
 
 }  // namespace spillpoint::raster

@@ -41,9 +41,60 @@ void read_shapes(OGRLayer& layer, const OGRSpatialReference* terrain_crs, const 
   check(true, path, "cannot read it");
 }
 
+/// From the CRS to a band of the grid's rows.
+struct Placement {
+  std::array<double, 6> to_grid{};
+  std::size_t top = 0;
+
+  [[nodiscard]] Corner operator()(double x, double y) const {
+    return {to_grid[0] + x * to_grid[1] + y * to_grid[2],
+            to_grid[3] + x * to_grid[4] + y * to_grid[5] - static_cast<double>(top)};
+  }
+
+  static int apply(void* self, int, int count, double* x, double* y, double*, int* placed) {
+    for (int i = 0; i < count; ++i) {
+      const Corner corner = (*static_cast<Placement*>(self))(x[i], y[i]);
+      x[i] = corner[0];
+      y[i] = corner[1];
+      placed[i] = TRUE;
+    }
+    return TRUE;
+  }
+};
+
+Mask rasterise(const Shapes& shapes, Placement place, const Window& band, const std::string& path) {
+  place.top = band.top;
+  std::vector<OGRGeometryH> near;
+  for (const auto& shape : shapes) {
+    OGREnvelope box;
+    shape->getEnvelope(&box);
+    const auto [first, last] =
+        std::minmax({place(box.MinX, box.MinY)[1], place(box.MinX, box.MaxY)[1],
+                     place(box.MaxX, box.MinY)[1], place(box.MaxX, box.MaxY)[1]});
+    if (last >= -1 && first <= band.rows + 1) near.push_back(OGRGeometry::ToHandle(shape.get()));
+  }
+  Mask sinks(band.cells());
+  if (near.empty()) return sinks;
+  const GDALDatasetUniquePtr grid = wrap_cells(sinks.data(), static_cast<int>(band.columns),
+                                               static_cast<int>(band.rows), GDT_Byte);
+  const std::vector<double> ones(near.size(), 1);
+  const int first_band = 1;
+  // GDAL would choose its method and its chunks by the size of its cache, and they round
+  // differently.
+  const std::string chunk = fmt::format("CHUNKYSIZE={}", band.rows);
+  const std::array<const char*, 4> options = {"ALL_TOUCHED=TRUE", "OPTIM=RASTER", chunk.c_str(),
+                                              nullptr};
+  const CPLErr status = GDALRasterizeGeometries(
+      grid.get(), 1, &first_band, static_cast<int>(near.size()), near.data(), Placement::apply,
+      &place, ones.data(), options.data(), nullptr, nullptr);
+  grid->FlushCache();
+  check(status == CE_None, path, "cannot put it on the terrain's grid");
+  return sinks;
+}
+
 }  // namespace
 
-std::optional<Sinks> read_vector_sinks(GDALDataset& terrain, const Geometry& geometry,
+std::optional<Sinks> open_vector_sinks(GDALDataset& terrain, const Geometry& geometry,
                                        const std::string& path) {
   constexpr std::array<const char*, 3> csv_columns = {"X_POSSIBLE_NAMES=x,easting",
                                                       "Y_POSSIBLE_NAMES=y,northing", nullptr};
@@ -51,31 +102,22 @@ std::optional<Sinks> read_vector_sinks(GDALDataset& terrain, const Geometry& geo
       GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR, nullptr, csv_columns.data()));
   forgive();
   if (!file) return std::nullopt;
-  Shapes shapes;
+  const auto shapes = std::make_shared<Shapes>();
   bool has_shapes = false;
   for (OGRLayer* layer : file->GetLayers()) {
     has_shapes |= layer->GetGeomType() != wkbNone;
-    read_shapes(*layer, terrain.GetSpatialRef(), path, shapes);
+    read_shapes(*layer, terrain.GetSpatialRef(), path, *shapes);
   }
   if (!has_shapes) return std::nullopt;
 
-  const int columns = terrain.GetRasterXSize();
-  const int rows = terrain.GetRasterYSize();
-  Sinks sinks = {Mask(std::size_t{1} * rows * columns), files_of(*file)};
-  const GDALDatasetUniquePtr grid = wrap_cells(sinks.cells.data(), columns, rows, GDT_Byte);
   std::array<double, 6> transform = geometry.transform;
-  grid->SetGeoTransform(transform.data());
-  std::vector<OGRGeometryH> handles;
-  for (const auto& shape : shapes) handles.push_back(OGRGeometry::ToHandle(shape.get()));
-  const std::vector<double> ones(shapes.size(), 1);
-  const int band = 1;
-  constexpr std::array<const char*, 2> touching = {"ALL_TOUCHED=TRUE", nullptr};
-  const CPLErr status = GDALRasterizeGeometries(
-      grid.get(), 1, &band, static_cast<int>(handles.size()), handles.data(), nullptr, nullptr,
-      ones.data(), touching.data(), nullptr, nullptr);
-  grid->FlushCache();
-  check(status == CE_None, path, "cannot put it on the terrain's grid");
-  return sinks;
+  Placement place;
+  check(GDALInvGeoTransform(transform.data(), place.to_grid.data()) != 0, path,
+        "the terrain's cells have no size");
+  const std::size_t columns = terrain.GetRasterXSize();
+  const Extent piece = {std::max<std::size_t>((1 << 21) / columns, 1), columns};
+  return Sinks{files_of(*file), piece, 2 * piece.cells(),
+               [=](const Window& band) { return rasterise(*shapes, place, band, path); }};
 }
 
 }  // namespace spillpoint::raster

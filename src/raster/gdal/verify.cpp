@@ -22,10 +22,11 @@ class RowReader {
         visible_(band.GetXSize()) {}
 
   const std::vector<long double>& read(std::size_t row) {
-    read_rows(*band_.GetMaskBand(), row, 1, name_, visible_.data());
+    const Window window = {row, 0, 1, heights_.size()};
+    read_window(*band_.GetMaskBand(), window, name_, visible_.data());
     const auto widen = [&]<typename T>(T nodata) {
       std::vector<T> cells(heights_.size());
-      read_rows(band_, row, 1, name_, cells.data());
+      read_window(band_, window, name_, cells.data());
       for (std::size_t i = 0; i < cells.size(); ++i) {
         const bool missing = visible_[i] == 0 || (description_.has_nodata && cells[i] == nodata);
         heights_[i] = missing ? NAN : static_cast<long double>(cells[i]);

@@ -1,6 +1,6 @@
-// Every format is written by CreateCopy from a dataset that wraps the cells where they lie.
-#include <array>
-#include <cmath>
+// A plain GeoTIFF is written tile by tile, past GDAL's cache. Any other output is a CreateCopy: of
+// the cells where they lie if they all come at once, and otherwise of a scratch GeoTIFF.
+#include <algorithm>
 
 #include "files/errors.hpp"
 #include "raster/gdal/parts.hpp"
@@ -8,64 +8,6 @@
 
 namespace spillpoint::raster {
 namespace {
-
-void copy_georeferencing(GDALDataset& from, GDALDataset& to) {
-  // A file with no transform reports a default one, which must not be written out.
-  std::array<double, 6> transform{};
-  if (from.GetGeoTransform(transform.data()) == CE_None) to.SetGeoTransform(transform.data());
-  to.SetSpatialRef(from.GetSpatialRef());
-  if (from.GetGCPCount() > 0)
-    to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
-  if (char** polynomials = from.GetMetadata("RPC")) to.SetMetadata(polynomials, "RPC");
-  if (const char* anchor = from.GetMetadataItem(GDALMD_AREA_OR_POINT)) {
-    to.SetMetadataItem(GDALMD_AREA_OR_POINT, anchor);
-  }
-}
-
-void set_nodata(GDALRasterBand& band, const Description& description) {
-  const auto set = [&]<typename T>(T nodata) {
-    if constexpr (std::is_same_v<T, std::int64_t>) {
-      band.SetNoDataValueAsInt64(nodata);
-    } else if constexpr (std::is_same_v<T, std::uint64_t>) {
-      band.SetNoDataValueAsUInt64(nodata);
-    } else {
-      band.SetNoDataValue(description.nodata_is_nan ? NAN : static_cast<double>(nodata));
-    }
-  };
-  std::visit(set, description.nodata);
-}
-
-/// Other metadata is left behind, since statistics among it would be stale.
-GDALDatasetUniquePtr wrap(GDALRasterBand& model, const Description& original, const void* cells,
-                          const Description& description) {
-  const GDALDataType type = type_of(model, description.nodata);
-  GDALDatasetUniquePtr dataset = wrap_cells(cells, model.GetXSize(), model.GetYSize(), type);
-  copy_georeferencing(*model.GetDataset(), *dataset);
-
-  GDALRasterBand& band = *dataset->GetRasterBand(1);
-  // A tag that names no cell is kept too.
-  if (description.nodata == original.nodata && description.has_nodata == original.has_nodata &&
-      description.nodata_is_nan == original.nodata_is_nan) {
-    GDALCopyNoDataValue(&band, &model);
-  } else if (description.has_nodata || description.nodata_is_nan) {
-    set_nodata(band, description);
-  }
-  if (description.scale != 1 || description.offset != 0) {
-    band.SetScale(description.scale);
-    band.SetOffset(description.offset);
-  }
-  band.SetUnitType(model.GetUnitType());
-  band.SetDescription(model.GetDescription());
-  if (std::holds_alternative<std::int8_t>(description.nodata) && type == GDT_Byte) {
-    band.SetMetadataItem("PIXELTYPE", "SIGNEDBYTE", "IMAGE_STRUCTURE");
-  }
-  if (description.has_mask && dataset->CreateMaskBand(GMF_PER_DATASET) == CE_None) {
-    // The caller checks for failures.
-    std::ignore = GDALRasterBandCopyWholeRaster(model.GetMaskBand(), band.GetMaskBand(), nullptr,
-                                                nullptr, nullptr);
-  }
-  return dataset;
-}
 
 int CPL_STDCALL tell_progress(double share, const char*, void* destination) {
   if (const Progress& progress = static_cast<const Destination*>(destination)->progress)
@@ -82,12 +24,136 @@ void copy_to_file(GDALDataset& dataset, CPLStringList options, Destination desti
   check(created, destination.name, "cannot write it");
 }
 
-}  // namespace
-
-GDALDataType type_of(GDALRasterBand& model, const Cell& type) {
-  if (std::holds_alternative<float>(type)) return GDT_Float32;
-  return std::holds_alternative<double>(type) ? GDT_Float64 : model.GetRasterDataType();
+Mask visible_cells(const Mask& hidden) {
+  Mask visible(hidden.size());
+  std::ranges::transform(hidden, visible.begin(), [](auto flag) { return flag != 0 ? 0 : 255; });
+  return visible;
 }
+
+class GdalWriter final : public Writer {
+ public:
+  GdalWriter(GDALRasterBand& model, const Description& original, Description description,
+             Destination destination)
+      : model_(model),
+        original_(original),
+        description_(std::move(description)),
+        destination_(std::move(destination)),
+        options_(creation_options(*model.GetDataset(), destination_)),
+        type_(type_of(model, description_.nodata)),
+        has_signed_bytes_(std::holds_alternative<std::int8_t>(description_.nodata) &&
+                          type_ == GDT_Byte),
+        is_plain_(is_plain_geotiff(destination_)) {
+    if (is_plain_) create_geotiff(destination_.path, options_);
+  }
+
+  void write(const Window& window, const void* cells, const Mask& hidden) override {
+    start_gdal();
+    if (!is_plain_ && window.cells() == description_.extent().cells())
+      return copy_from_memory(cells, hidden);
+    if (!geotiff_) create_scratch();
+    GDALRasterBand& band = *geotiff_->GetRasterBand(1);
+    write_tiles(band, window, cells);
+    if (description_.has_mask)
+      write_tiles(*band.GetMaskBand(), window, visible_cells(hidden).data());
+  }
+
+  void close() override {
+    if (!geotiff_) return;
+    geotiff_.reset();
+    check(true, destination_.name, "cannot write it");
+    if (is_plain_) return;
+    copy_and_verify(*open_dataset(scratch_path(), destination_.name));
+    named_driver("GTiff")->Delete(scratch_path().c_str());
+    check(true, destination_.name, "cannot remove its scratch file");
+  }
+
+ private:
+  [[nodiscard]] std::string scratch_path() const {
+    return std::string(CPLGetPath(destination_.path.c_str())) + "/.spillpoint-scratch.tif";
+  }
+
+  void create_geotiff(const std::string& path, CPLStringList options) {
+    const double bytes = 1.0 * description_.extent().cells() * description_.cell_bytes();
+    const GIntBig free = VSIGetDiskFreeSpace(CPLGetPath(path.c_str()));
+    if (EQUAL(options.FetchNameValueDef("COMPRESS", "NONE"), "NONE") && free >= 0 && bytes > free) {
+      throw failure("{}: cannot write it: it needs {:.0f} bytes of disk space, and {} are free",
+                    destination_.name, bytes, free);
+    }
+    if (has_signed_bytes_) options.SetNameValue("PIXELTYPE", "SIGNEDBYTE");
+    // Left for later, a tile of nodata or zeros would lose its NaN's bits or its zeros' signs.
+    options.SetNameValue("@WRITE_EMPTY_TILES_SYNCHRONOUSLY", "YES");
+    // Closing a file that failed would first fill all its other tiles.
+    options.SetNameValue("SPARSE_OK", "YES");
+    geotiff_.reset(named_driver("GTiff")->Create(path.c_str(), model_.GetXSize(), model_.GetYSize(),
+                                                 1, type_, options.List()));
+    check(geotiff_ != nullptr, destination_.name, "cannot write it");
+    label_like(model_, original_, description_, *geotiff_);
+    check(true, destination_.name, "cannot prepare it");
+  }
+
+  /// Its tiles are low, since most drivers copy by rows.
+  void create_scratch() {
+    CPLStringList options;
+    for (const char* option : {"TILED=YES", "BLOCKYSIZE=16", "BIGTIFF=IF_SAFER"})
+      options.AddString(option);
+    create_geotiff(scratch_path(), options);
+  }
+
+  void write_tiles(GDALRasterBand& band, const Window& window, const void* cells) {
+    int width = 0;
+    int height = 0;
+    band.GetBlockSize(&width, &height);
+    const std::size_t size = GDALGetDataTypeSizeBytes(band.GetRasterDataType());
+    const Extent whole_tile = {static_cast<std::size_t>(height), width * size};
+    const GridView bytes(static_cast<const char*>(cells), window.rows, window.columns * size);
+    const Tiling tiles({bytes.rows(), bytes.columns()}, whole_tile);
+    std::vector<char> tile(whole_tile.cells());
+    for (std::size_t index = 0; index < tiles.size(); ++index) {
+      const Window part = tiles[index];
+      if (part.cells() < tile.size()) std::ranges::fill(tile, 0);
+      copy_cells(crop(bytes, part), GridView(tile.data(), whole_tile.rows, whole_tile.columns));
+      const CPLErr status =
+          band.WriteBlock(static_cast<int>((window.left + part.left / size) / width),
+                          static_cast<int>((window.top + part.top) / height), tile.data());
+      check(status == CE_None, destination_.name, "cannot write it");
+      if (destination_.progress && window.rows == description_.rows)
+        destination_.progress(static_cast<double>(index) / tiles.size());
+    }
+  }
+
+  void copy_from_memory(const void* cells, const Mask& hidden) {
+    const int columns = model_.GetXSize();
+    const int rows = model_.GetYSize();
+    const GDALDatasetUniquePtr wrapped = wrap_cells(cells, columns, rows, type_);
+    label_like(model_, original_, description_, *wrapped);
+    GDALRasterBand& band = *wrapped->GetRasterBand(1);
+    if (has_signed_bytes_) band.SetMetadataItem("PIXELTYPE", "SIGNEDBYTE", "IMAGE_STRUCTURE");
+    const bool has_mask =
+        !description_.has_mask ||
+        band.GetMaskBand()->RasterIO(GF_Write, 0, 0, columns, rows, visible_cells(hidden).data(),
+                                     columns, rows, GDT_Byte, 0, 0, nullptr) == CE_None;
+    check(has_mask, destination_.name, "cannot prepare it");
+    copy_and_verify(*wrapped);
+  }
+
+  /// Other formats and options drop or round things without a word.
+  void copy_and_verify(GDALDataset& dataset) {
+    copy_to_file(dataset, options_, destination_);
+    require_faithful(*dataset.GetRasterBand(1), destination_);
+  }
+
+  GDALRasterBand& model_;
+  const Description& original_;
+  Description description_;
+  Destination destination_;
+  CPLStringList options_;
+  GDALDataType type_;
+  bool has_signed_bytes_;
+  bool is_plain_;
+  GDALDatasetUniquePtr geotiff_;
+};
+
+}  // namespace
 
 GDALDatasetUniquePtr wrap_cells(const void* cells, int columns, int rows, GDALDataType type,
                                 int bands) {
@@ -104,15 +170,10 @@ GDALDatasetUniquePtr wrap_cells(const void* cells, int columns, int rows, GDALDa
   return dataset;
 }
 
-void write_cells(GDALRasterBand& model, const Description& original, const void* cells,
-                 const Description& description, const Destination& destination) {
-  const GDALDatasetUniquePtr wrapped = wrap(model, original, cells, description);
-  check(true, destination.name, "cannot prepare it");
-  copy_to_file(*wrapped, creation_options(*model.GetDataset(), destination), destination);
-  // A GeoTIFF with our own options holds everything. Others drop or round things without a word.
-  if (!EQUAL(driver_for(destination).GetDescription(), "GTiff") || !destination.options.empty()) {
-    require_faithful(*wrapped->GetRasterBand(1), destination);
-  }
+std::unique_ptr<Writer> create_like(GDALRasterBand& model, const Description& original,
+                                    const Description& description,
+                                    const Destination& destination) {
+  return std::make_unique<GdalWriter>(model, original, description, destination);
 }
 
 void write_picture(const void* pixels, int width, int height, const Destination& destination) {
@@ -120,7 +181,8 @@ void write_picture(const void* pixels, int width, int height, const Destination&
   // The driver does not see a write fail at the very end.
   const GDALDatasetUniquePtr written = open_dataset(destination.path, destination.name);
   std::vector<std::uint8_t> row(width);
-  read_rows(*written->GetRasterBand(1), height - 1, 1, destination.name, row.data());
+  read_window(*written->GetRasterBand(1), {height - std::size_t{1}, 0, 1, row.size()},
+              destination.name, row.data());
 }
 
 }  // namespace spillpoint::raster

@@ -1,0 +1,223 @@
+"""--memory: the same results in blocks, a cap that holds, and refusals that say what is needed."""
+
+import json
+import os
+import re
+import resource
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from osgeo import gdal
+from program import PROGRAM, SANITIZED, error, run, summary
+from rasters import BOWL, noise, properties, read, write
+
+N = -9999
+SHAPE = (1100, 1500)
+TILED = ["TILED=YES"]
+unsanitized = pytest.mark.skipif(SANITIZED, reason="a sanitizer has memory of its own")
+
+
+def terrain(shape=SHAPE):
+    """Wide basins, a sea with an inlet, scattered holes, and an island in a moat."""
+    y, x = np.indices(shape)
+    z = np.rint(200 * (np.sin(y / 90) + np.cos(x / 130))) + noise(*shape) / 8
+    z[:300, :300] = z[100:110, :700] = z[noise(*shape, seed=2) == 0] = N
+    z[400:700, 500:505] = z[400:700, 800:805] = z[400:405, 500:805] = z[695:700, 500:805] = N
+    return z
+
+
+def needed(*arguments, **keywords):
+    message = error(*arguments, "--memory", "1M", **keywords)
+    return int(re.search(r"needs? (\d+)M of memory, but --memory allows 1024K", message)[1])
+
+
+def measured(*arguments):
+    """The peak memory in MB and the bytes read, of a run that succeeds."""
+    script = '/usr/bin/time -f %M -o peak "$@" && grep rchar /proc/$$/io'
+    done = subprocess.run(["sh", "-c", script, "sh", PROGRAM, *arguments], capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return int(Path("peak").read_text()) / 1024, int(done.stdout.split()[-1])
+
+
+def assert_same_in_blocks(source, *options, output="out.tif", extras=(), spare=0, **keywords):
+    """Under the least cap that the program takes, and with none."""
+    found = []
+    for folder in (Path("whole"), Path("blocks")):
+        folder.mkdir()
+        arguments = ["fill", source, *options, "-o", folder / output]
+        arguments += [word for option, name in extras for word in (option, folder / name)]
+        if folder.name == "blocks":
+            arguments += ["--memory", f"{needed(*arguments, **keywords) + spare}M"]
+        found.append(summary(*arguments, **keywords))
+    assert found[0] == found[1]
+    assert found[0]["raised"]["cells"] > 0
+    assert sorted(os.listdir("whole")) == sorted(os.listdir("blocks"))
+    for name in (output, *(name for _, name in extras)):
+        one, other = (gdal.Open(f"{folder}/{name}") for folder in ("whole", "blocks"))
+        assert one.ReadRaster() == other.ReadRaster()
+        masks = [dataset.GetRasterBand(1).GetMaskBand().ReadRaster() for dataset in (one, other)]
+        assert masks[0] == masks[1]
+        assert properties(f"whole/{name}") == properties(f"blocks/{name}")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        ["--connectivity", 4, "--nodata", 7, "--threads", 1],
+        ["--holes", "wall"],
+        ["--holes", "wall", "--connectivity", 4, "--sinks", "sinks.tif"],
+        ["--only-sinks", "--sinks", "sinks.geojson"],
+    ],
+    ids=str,
+)
+def test_every_option_gives_the_same_bits(options):
+    grid = {"crs": "EPSG:4326", "transform": (10, 0.01, 0, 60, 0, -0.01)}
+    write("in.tif", terrain(), nodata=N, options=TILED, **grid)
+    write("sinks.tif", (noise(*SHAPE, seed=3) == 0) & (noise(*SHAPE, seed=4) == 0), "uint8", **grid)
+    line = {"type": "LineString", "coordinates": [[20, 59], [24, 50]]}
+    Path("sinks.geojson").write_text(json.dumps(line))
+    assert_same_in_blocks("in.tif", *options, extras=[("--change", "c.tif"), ("--plot", "p.png")])
+
+
+@pytest.mark.parametrize("spare", [0, 12])
+@pytest.mark.parametrize(
+    ("name", "dtype", "layout"),
+    [
+        ("strips.tif", "float64", {"nodata": N}),
+        ("packed.tif", "int16", {"nodata": N, "scale": -0.5, "options": ["COMPRESS=LZW"]}),
+        ("mask.tif", "int64", {"mask": terrain() != N, "options": ["COMPRESS=ZSTD", *TILED]}),
+        ("erdas.img", "float32", {"nodata": N, "driver": "HFA"}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_every_input_gives_the_same_bits(name, dtype, layout, spare):
+    assert_same_in_blocks(write(name, terrain(), dtype, **layout), spare=spare)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("o.tif", ["--format", "COG"]), ("o.bil", []), ("o.tif", ["--co", "TILED=NO"])],
+)
+def test_other_formats_leave_no_scratch_file(name, options):
+    write("in.tif", terrain(), nodata=N, crs="EPSG:32615", options=TILED)
+    assert_same_in_blocks("in.tif", *options, output=name)
+
+
+def test_standard_input_is_read_once():
+    text = Path(write("in.tif", terrain(), nodata=N))
+    assert_same_in_blocks("-", "--as", "raster", stdin=text.read_bytes())
+
+
+def test_check_in_blocks_gives_the_counts():
+    options = ["check", write("in.tif", terrain(), nodata=N), "--holes", "wall"]
+    capped = [*options, "--memory", f"{needed(*options)}M"]
+    assert summary(*capped, status=1) == summary(*options, status=1)
+    assert b"read in blocks" in run(*capped, status=1).stderr
+
+
+def test_tiles_of_nothing_keep_their_bits():
+    z = np.full((256, 512), -0.0, np.float32)
+    z[:, 256:] = -np.nan
+    run("fill", write("in.tif", z, options=["COMPRESS=LZW"]), "-o", "out.tif")
+    assert read("out.tif").tobytes() == z.tobytes()
+
+
+@unsanitized
+@pytest.mark.parametrize(
+    "options",
+    [
+        "fill -o o.tif",
+        "fill -o o.tif --co COMPRESS=ZSTD --holes wall --change c.tif --plot p.png --threads 16",
+        "fill -o o.tif --format COG",
+        "fill -o o.tif --strict",
+        "fill --max-depth 1 --report r.csv",
+        "carve -o o.tif",
+    ],
+)
+def test_the_memory_that_a_refusal_names_is_enough(options, monkeypatch):
+    monkeypatch.setenv("GDAL_CACHEMAX", "1000")
+    side = 3000 if options.count("-o") and "--strict" not in options and "fill" in options else 1200
+    source = write("in.tif", noise(side, side), options=[*TILED, "COMPRESS=DEFLATE", "ZLEVEL=1"])
+    least = needed(*options.split(), source)
+    for cap in (least, least + 40):
+        assert measured(*options.split(), source, "--memory", f"{cap}M")[0] <= cap
+
+
+@unsanitized
+@pytest.mark.parametrize("layout", ["tiles", "strips", "packed strips", "VRT"])
+def test_no_input_is_read_over_and_over(layout):
+    z = np.random.default_rng(1).random((512, 16000), np.float32)
+    options = {"tiles": TILED, "strips": []}.get(layout, ["COMPRESS=DEFLATE", "ZLEVEL=1"])
+    files = [
+        write(f"{i}.tif", part, options=options, transform=(i * part.shape[1], 1, 0, 0, 0, -1))
+        for i, part in enumerate(np.hsplit(z, 20 if layout == "VRT" else 1))
+    ]
+    gdal.BuildVRT("all.vrt", files).FlushCache()
+    arguments = ["fill", "all.vrt" if layout == "VRT" else files[0]]
+    cap = needed(*arguments) + 4
+    peak, bytes_read = measured(*arguments, "--memory", f"{cap}M")
+    assert peak <= cap
+    # Reading a scratch copy counts too, and so does the rounding of reads to whole pages.
+    assert bytes_read < {"tiles": 2.2, "packed strips": 3.2}.get(layout, 4.5) * z.nbytes
+
+
+@unsanitized
+def test_a_ulimit_is_seen_without_a_flag():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (400 << 20,) * 2)
+
+    gdal.Translate("big.vrt", write("in.tif", BOWL), width=12000, height=9000).FlushCache()
+    assert summary("fill", "big.vrt", preexec_fn=limit)["raised"]["cells"] == 6000 * 3000
+    assert "is available" in error("carve", "big.vrt", preexec_fn=limit)
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["carve", "fill --strict", "check --min-slope 1", "fill --max-depth 1", "fill --report r.csv"],
+)
+def test_a_job_that_needs_the_whole_raster_is_refused_before_it_reads(options):
+    gdal.Translate("big.vrt", write("in.tif", BOWL), width=20000, height=20000).FlushCache()
+    Path("in.tif").unlink()
+    message = error(*options.split(), "big.vrt", "--memory", "1G")
+    assert re.search(
+        r"big.vrt: \S+ holds all 20000 × 20000 cells at once.* \d+G of memory", message
+    )
+
+
+@pytest.mark.parametrize("side", [100_000, 2_000_000_000])
+@pytest.mark.parametrize("verb", ["fill", "check", "carve"])
+def test_a_small_file_of_absurd_size_is_refused(verb, side):
+    Path("huge.vrt").write_text(
+        f'<VRTDataset rasterXSize="{side}" rasterYSize="{side}">'
+        '<VRTRasterBand dataType="Float64" band="1"/></VRTDataset>'
+    )
+    assert re.search(
+        rf"{side} × {side} cells.* of memory", error(verb, "huge.vrt", "--memory", "8G")
+    )
+
+
+def test_failures_in_blocks_name_their_file(monkeypatch):
+    write("in.tif", terrain(), nodata=N, options=TILED)
+    write("none.tif", np.zeros(SHAPE), "uint8")
+    options = ["fill", "in.tif", "-o", "out.tif", "--sinks", "none.tif"]
+    options += ["--memory", f"{needed(*options)}M"]
+    assert "none.tif: no sink is on a valid cell" in error(*options, "--only-sinks")
+    assert b"no sink" in run(*options).stderr
+    os.truncate("in.tif", 4_000_000)
+    assert "in.tif: cannot read rows" in error(*options)
+    write("none.tif", np.ones(SHAPE), "uint8")
+    monkeypatch.setenv("TMPDIR", "absent")
+    assert "absent: cannot write a scratch file" in error(*options)
+
+
+@pytest.mark.parametrize("size", ["2G", "2048m", "1.5 GiB", "900MB", "2000000000"])
+def test_sizes_as_people_write_them(size):
+    assert summary("fill", write("in.tif", BOWL), "--memory", size)["raised"]["sum"] == 5
+
+
+@pytest.mark.parametrize("size", ["", "0", "-1G", "lots", "1,5G", "2X", "1.2.3G", "9999999999T"])
+def test_sizes_that_are_none(size):
+    assert "--memory" in error("fill", "in.tif", "--memory", size)
