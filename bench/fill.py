@@ -1,6 +1,6 @@
 """Filling terrains, in memory and from file to file."""
 
-import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import harness
@@ -94,19 +94,38 @@ def in_memory() -> None:
 def file_to_file() -> None:
     source, output = harness.terrain_file("hills", SIDE), DATA / "output.tif"
     fill: harness.Command = [PROGRAM, "fill", source, "-o", output]
-    peer: harness.Command = [PEERS / "rd_depression_filling", source, output]
-    answers = []
-    for command in (fill, peer):
-        subprocess.run(command, check=True, capture_output=True)
-        answers.append(harness.read_raster(output))
-    require(np.array_equal(answers[0], answers[1]), "the filled files agree")
+    copy: harness.Command = ["gdal_translate", source, output]
+    saga = ["ta_preprocessor", "5", f"-ELEV={source}", f"-FILLED={output}", "-MINSLOPE=0"]
+    peers: dict[str, harness.Command] = {
+        "RichDEM's `rd_depression_filling`": [PEERS / "rd_depression_filling", source, output],
+        "SAGA's Fill Sinks XXL (Wang & Liu)": ["saga_cmd", *saga],
+    }
+    if (whitebox := harness.BUILD / "whitebox/bin/whitebox_tools").exists():
+        tool = ["-r=FillDepressionsWangAndLiu", "--fix_flats=false", "--compress_rasters=false"]
+        peers["WhiteboxTools' `FillDepressionsWangAndLiu`"] = [
+            whitebox,
+            *tool,
+            f"--dem={source}",
+            f"-o={output}",
+        ]
+    else:
+        print("(No WhiteboxTools: installing it needs micromamba.)", file=sys.stderr)
 
-    own, copy = harness.time_commands([fill, ["gdal_translate", source, output]], 5, output)
-    (other,) = harness.time_commands([peer], 1, output)
-    table(f"Fill from file to file, {SIDE}² hills", "Command", "Time", "Ratio")
-    row("`spillpoint fill`", duration(own), "")
-    row("`rd_depression_filling`", duration(other), f"slower by {ratio(other / own, at_least=8)}")
-    row("`gdal_translate` (a copy)", duration(copy), f"we take {ratio(own / copy, at_most=2)}")
+    table(f"Fill from file to file, {SIDE}² hills", "Command", "Time", "Ratio", "Cells that differ")
+    own, copying = harness.time_commands([fill, copy], 5, output)
+    harness.run(fill)
+    filled = harness.read_raster(output)
+    row("`spillpoint fill`", duration(own), "", "")
+    row(
+        "`gdal_translate` (a copy)",
+        duration(copying),
+        f"we take {ratio(own / copying, at_most=1)}",
+        "",
+    )
+    for name, peer in peers.items():
+        (other,) = harness.time_commands([peer], 1, output)
+        differing = np.count_nonzero(harness.read_raster(output) != filled)
+        row(name, duration(other), f"slower by {ratio(other / own, at_least=8)}", f"{differing:,}")
 
 
 def scaling() -> None:

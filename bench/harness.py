@@ -123,10 +123,19 @@ def run(command: Command) -> None:
     subprocess.run(command, check=True, capture_output=True)
 
 
-def peak_bytes(command: Command) -> int:
+def once(command: Command) -> tuple[float, int]:
+    """The seconds and peak bytes of one run. `check` may find that the ground does not drain."""
     report = DATA / "peak.txt"
-    run(["/usr/bin/time", "-f", "%M", "-o", report, *command])
-    return 1024 * int(report.read_text())
+    done = subprocess.run(
+        ["/usr/bin/time", "-qf", "%e %M", "-o", report, *command], capture_output=True
+    )
+    require(done.returncode <= ("check" in command), f"this works: {done.stderr.decode()}")
+    seconds, kilobytes = report.read_text().split()
+    return float(seconds), 1024 * int(kilobytes)
+
+
+def peak_bytes(command: Command) -> int:
+    return once(command)[1]
 
 
 def require(holds: bool | np.bool_, claim: str) -> None:

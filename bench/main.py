@@ -5,7 +5,9 @@ import sys
 import carve
 import fill
 import harness
+import large
 import options
+import package
 import profiles
 import tables
 
@@ -21,12 +23,19 @@ SECTIONS = {
     "tables-scale": tables.scaling,
     "minimum": profiles.running_minimum,
     "problems": profiles.problems,
+    "python": package.calls,
+}
+LONG_SECTIONS = {
+    "memory": large.under_a_cap,
+    "summaries": large.summaries,
+    "dask": package.zarr_to_zarr,
 }
 
 if __name__ == "__main__":
-    chosen = sys.argv[1:] or list(SECTIONS)
-    if not set(chosen) <= set(SECTIONS):
-        sys.exit(f"usage: bench/run [{' | '.join(SECTIONS)}]...")
+    known = SECTIONS | LONG_SECTIONS
+    chosen = [word for word in sys.argv[1:] if word != "--long"]
+    if not set(chosen) <= set(known):
+        sys.exit(f"usage: bench/run [--long] [{' | '.join(known)}]...")
     harness.DATA.mkdir(exist_ok=True)
-    for name in chosen:
-        SECTIONS[name]()
+    for name in chosen or (known if "--long" in sys.argv else SECTIONS):
+        known[name]()

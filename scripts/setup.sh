@@ -7,9 +7,18 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Debian's NumPy and GDAL bindings belong to this Python, whichever is first on the path.
 python=/usr/bin/python3
 
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+    return
+  fi
+  command -v sudo >/dev/null || { echo "That needs root or sudo." >&2 && exit 2; }
+  sudo "$@"
+}
+
 # install_packages NAME...: installs those Debian packages that are missing.
 install_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian, so nothing is installed for you. Needed: $*" >&2
     return
@@ -22,12 +31,8 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
 
   echo "Installing ${missing[*]}" >&2
-  if ((EUID != 0)); then
-    command -v sudo >/dev/null || { echo "That needs root or sudo." >&2 && exit 2; }
-    as_root=(sudo)
-  fi
-  "${as_root[@]}" apt-get update -qq </dev/null >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get update -qq </dev/null >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
 }
 

@@ -1,0 +1,92 @@
+"""Terrains that are larger than the memory allowed."""
+
+import json
+import shutil
+from pathlib import Path
+
+import harness
+import numpy as np
+import rasterio
+from harness import DATA, PROGRAM, duration, ratio, require, row, table
+
+from spillpoint import _core
+from spillpoint._options import Rules
+
+SIDE = 16384
+HUGE_SIDE = 2**16 + 256
+OUTPUT = DATA / "output.tif"
+
+
+def repeated(tile: Path) -> Path:
+    sources = "".join(
+        f"<SimpleSource><SourceFilename>{tile}</SourceFilename>"
+        f'<SrcRect xOff="0" yOff="0" xSize="{SIDE}" ySize="{SIDE}"/>'
+        f'<DstRect xOff="{x}" yOff="{y}" xSize="{SIDE}" ySize="{SIDE}"/></SimpleSource>'
+        for y in range(0, HUGE_SIDE, SIDE)
+        for x in range(0, HUGE_SIDE, SIDE)
+    )
+    path = DATA / "huge.vrt"
+    path.write_text(
+        f'<VRTDataset rasterXSize="{HUGE_SIDE}" rasterYSize="{HUGE_SIDE}">'
+        f'<VRTRasterBand dataType="Float32" band="1">{sources}</VRTRasterBand></VRTDataset>'
+    )
+    return path
+
+
+def same_bits(one: Path, other: Path) -> bool:
+    with rasterio.open(one) as first, rasterio.open(other) as second:
+        return all(
+            first.read(1, window=window).tobytes() == second.read(1, window=window).tobytes()
+            for _, window in first.block_windows(1)
+        )
+
+
+def run(verb: str, source: Path, cap: str, runs: int) -> tuple[float, int, dict[str, int]]:
+    """The median time, the greatest peak, and the summary."""
+    summary = DATA / "summary.json"
+    command: list[str | Path] = [PROGRAM, verb, source, "--quiet", "--json", summary]
+    command += ["-o", OUTPUT] if verb == "fill" else []
+    results = []
+    for _ in range(runs):
+        OUTPUT.unlink(missing_ok=True)
+        results.append(harness.once([*command, *(["--memory", cap] if cap else [])]))
+    times, peaks = zip(*results, strict=True)
+    return float(np.median(times)), max(peaks), json.loads(summary.read_text())
+
+
+def under_a_cap() -> None:
+    table("Under a memory cap, on hills", "Run", "`--memory`", "Time", "Peak", "Time for a cell")
+    source, whole = harness.terrain_file("hills", SIDE), DATA / "whole.tif"
+    for verb in ("check", "fill"):
+        free, peak, wanted = run(verb, source, "", 5)
+        row(f"`{verb}`, {SIDE}²", "none", duration(free), f"{peak >> 20} MiB", "")
+        if verb == "fill":
+            OUTPUT.rename(whole)
+        capped, peak, found = run(verb, source, "256M", 5)
+        require(found == wanted and (verb == "check" or same_bits(whole, OUTPUT)), "both agree")
+        against = f"{ratio(capped / free, at_most=2)} that with none"
+        row(f"`{verb}`, {SIDE}²", "256M", duration(capped), f"{peak >> 20} MiB", against)
+        whole.unlink(missing_ok=True)
+
+        if verb == "check" or shutil.disk_usage(DATA).free > 5 * HUGE_SIDE**2:
+            huge, peak, found = run(verb, repeated(source), "2G", 1)
+            require(found["cells"] == HUGE_SIDE**2, "every cell is counted")
+            against = f"{ratio(huge / HUGE_SIDE**2 / (capped / SIDE**2), at_most=1.5)} that at 256M"
+            row(
+                f"`{verb}`, {HUGE_SIDE}² as a VRT",
+                "2G",
+                duration(huge),
+                f"{peak >> 20} MiB",
+                against,
+            )
+    OUTPUT.unlink(missing_ok=True)
+
+
+def summaries() -> None:
+    side = 2048
+    table(f"The summary of a block of {side}² cells", "Terrain", "Bytes", "For a cell of its rim")
+    for kind in harness.available(["hills", "coast", "noise", "mosaic", "spiral"]):
+        block = harness.terrain(kind, 4096)[1000 : 1000 + side, 1000 : 1000 + side]
+        rules = Rules(nodata=np.array([[harness.NODATA]], block.dtype))
+        size = len(_core.summarise_block(block, rules, [False] * 4, []))
+        row(kind, f"{size:,}", f"{size / (4 * side):.1f}")

@@ -1,0 +1,81 @@
+"""The Python package: what a call adds to the library's, and Dask."""
+
+import re
+import shutil
+import time
+from functools import partial
+from pathlib import Path
+
+import dask.array as da
+import harness
+import large
+import numpy as np
+import rasterio
+from distributed import Client, LocalCluster
+from harness import DATA, NODATA, Array, Runner, duration, ratio, require, row, table
+
+import spillpoint
+
+WORKER_LIMIT = 512 << 20
+
+
+def calls() -> None:
+    table("A call from Python, 4096² hills", "Call", "Python", "C++", "A copy", "Against both")
+    ground = harness.terrain("hills", 4096)
+    for verb, more, runs in ((spillpoint.fill, (), 10), (spillpoint.carve, (0,), 2)):
+
+        def direct(z: Array, name: str = verb.__name__, more: tuple[int, ...] = more) -> Array:
+            harness.call("ours", name, z, len(z), NODATA, 1, *more)
+            return z
+
+        package = Runner(partial(verb, nodata=NODATA, threads=1), runs)
+        library, copy = Runner(direct, runs), Runner(np.copy, runs)
+        harness.race(ground, [package, library, copy])
+        require(
+            np.array_equal(np.asarray(package.answer), np.asarray(library.answer)), "they agree"
+        )
+        cost = ratio(package.seconds / (library.seconds + copy.seconds), at_most=1.2)
+        row(f"`{verb.__name__}`", *(duration(r.seconds) for r in (package, library, copy)), cost)
+
+
+def peak_of_worker() -> int:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) >> 10
+
+
+def zarr_to_zarr() -> None:
+    source, output = DATA / "hills.zarr", DATA / "filled.zarr"
+    with rasterio.open(harness.terrain_file("hills", large.SIDE)) as file:
+        ground = np.tile(file.read(1), (2, 2))
+    require(ground.nbytes == 4 * 2 * WORKER_LIMIT, "it is four times what two workers may hold")
+    shutil.rmtree(source, ignore_errors=True)
+    da.from_array(ground, 2048, name=False).to_zarr(source, compressors=None)
+    wanted = da.from_array(spillpoint.fill(ground), 2048, name=False)
+    del ground
+
+    table(
+        f"Dask, Zarr to Zarr: {2 * large.SIDE}² hills (4 GiB), workers of {WORKER_LIMIT >> 20} MiB",
+        *("Workers", "`fill`", "A copy by Dask", "Against the copy", "A worker's peak"),
+    )
+    for workers in (1, 2):
+        times = []
+        with (
+            LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                memory_limit=WORKER_LIMIT,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+            ) as cluster,
+            Client(cluster) as client,
+        ):
+            for work in (da.asarray, spillpoint.fill):
+                shutil.rmtree(output, ignore_errors=True)
+                start = time.perf_counter()
+                work(da.from_zarr(source)).to_zarr(output, compressors=None)
+                times.append(time.perf_counter() - start)
+            peak = max(client.run(peak_of_worker).values())
+        require((da.from_zarr(output) == wanted).all().compute(), "it equals the fill in memory")
+        copy, own = times
+        row(str(workers), duration(own), duration(copy), ratio(own / copy), f"{peak} MiB")
+    for folder in (source, output):
+        shutil.rmtree(folder)

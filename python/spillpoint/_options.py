@@ -1,0 +1,192 @@
+"""The keywords that users give, and the checked rules that the library takes."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Verb = Literal["fill", "carve", "drains", "pools", "cuts"]
+
+
+class Options(TypedDict, total=False):
+    """One that does not apply to the call or to the ground is an error. None is the default.
+
+    nodata : number or numbers
+        Values that mean missing, besides NaN and masked cells. They keep their bits.
+    min_slope : float
+        Every step toward an outlet falls by at least this, as height over distance. Integers
+        of up to 16 bits then come out as float32, and wider ones as float64.
+    z_factor : float
+        Converts heights to the unit of distance, for slopes and volumes.
+    cell_size : float, or for a terrain (width, height), or such a pair for each row
+    max_depth : float
+        Pits deeper than this are real: they become outlets and stay.
+    depths : bool
+        The values are measured downward.
+    fill_rest, fill_pits : bool, for carve and cuts
+        Raise the ground where a limit forbids the cut; first raise one-cell pits.
+    threads : int
+        By default all cores, or one for each chunk of a Dask array. No result depends on it.
+
+    For profiles:
+
+    axis : int, or the name of a DataArray's dimension
+        Makes an array of any shape many profiles.
+    outlet : "first", "last" or "both"
+        The open ends: by default both for fill and pools, and otherwise the last.
+    distance : array
+        Each value's position, rising or falling, with straight ground between.
+    by : array
+        A label for each value. Each label has a profile of its own.
+
+    For terrains:
+
+    connectivity : 8 or 4
+    holes : "outlet" or "wall"
+        Whether missing cells that are not connected to the edge let water out.
+    sinks : array
+        More outlets: its valid, non-zero cells.
+    only_sinks : bool
+        Nothing else is an outlet.
+    strict : bool
+        No level stretches: the least slope that the result's type can hold.
+    max_cells : int, for carve and cuts
+        One cut lowers at most this many cells.
+    """
+
+    nodata: float | Sequence[float] | None
+    min_slope: float | None
+    z_factor: float | None
+    cell_size: ArrayLike | None
+    max_depth: float | None
+    depths: bool
+    fill_rest: bool
+    fill_pits: bool
+    threads: int | None
+    axis: int | Hashable | None
+    outlet: Literal["first", "last", "both"] | None
+    distance: ArrayLike | None
+    by: ArrayLike | None
+    connectivity: Literal[8, 4] | None
+    holes: Literal["outlet", "wall"] | None
+    sinks: ArrayLike | None
+    only_sinks: bool
+    strict: bool
+    max_cells: int | None
+
+
+FOR_PROFILES = {"axis", "outlet", "distance", "by"}
+FOR_TERRAINS = {"connectivity", "holes", "sinks", "only_sinks", "strict", "max_cells"}
+FOR_CARVING = {"fill_rest", "fill_pits", "max_cells"}
+OUTLETS = ("first", "last", "both")  # In the order of the C++ enum.
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Its arrays are 2-D. The library reads its fields by name."""
+
+    depths: bool = False
+    min_slope: float = 0.0
+    z_factor: float = 1.0
+    max_depth: float | None = None
+    fill_rest: bool = False
+    fill_pits: bool = False
+    threads: int = 0
+    outlet: int | None = None
+    connectivity: int = 8
+    walls: bool = False
+    only_sinks: bool = False
+    strict: bool = False
+    max_cells: int | None = None
+    # A real height is the stored value times the scale, plus the offset.
+    scale: float = 1.0
+    offset: float = 0.0
+
+    nodata: Array | None = None
+    missing: Array | None = None
+    sinks: Array | None = None
+    shapes: Array | None = None  # A cell's width, height and area, once or for each row.
+    distance: Array | None = None
+    by: Array | None = None
+
+    @property
+    def wants_slope(self) -> bool:
+        return self.strict or self.min_slope > 0
+
+    @property
+    def only_compares(self) -> bool:
+        """Whether a fill depends on nothing but the order of the heights."""
+        return not self.wants_slope and self.max_depth is None
+
+
+@dataclass(frozen=True)
+class Call:
+    verb: Verb
+    rules: Rules
+    given: Mapping[str, Any]
+    tagged_nodata: Sequence[Any] = ()  # From a file's tags, which may name no cell.
+
+    @property
+    def carves(self) -> bool:
+        return self.verb in ("carve", "cuts")
+
+    @property
+    def lists_features(self) -> bool:
+        return self.verb in ("pools", "cuts")
+
+    @property
+    def needs_geometry(self) -> bool:
+        return self.lists_features or self.rules.min_slope > 0
+
+    def refuse(self, names: set[str], reason: str) -> None:
+        if unfit := sorted(names & self.given.keys()):
+            raise ValueError(f"{unfit[0]}= {reason}")
+
+
+def read_call(verb: Verb, options: Mapping[str, Any]) -> Call:
+    for name in options.keys() - Options.__annotations__.keys():
+        hints = difflib.get_close_matches(name, Options.__annotations__, 1)
+        raise TypeError(f"{verb}() has no option {name!r}" + "".join(f"; try {h}=" for h in hints))
+    given = {name: v for name, v in options.items() if v is not None and v is not False}
+
+    def take(name: str, kind: Any, holds: Callable[[Any], bool], wanted: str, default: Any) -> Any:
+        value = given.get(name, default)
+        if name in given and not (isinstance(value, kind) and holds(value)):
+            error = ValueError if isinstance(value, kind) else TypeError
+            raise error(f"{name}= takes {wanted}, not {value!r}")
+        return value.item() if isinstance(value, np.generic) else value
+
+    def flag(name: str) -> bool:
+        return bool(take(name, (int, np.bool_), lambda v: v in (0, 1), "True or False", False))
+
+    def choice(name: str, choices: Sequence[Any], default: Any) -> Any:
+        return take(name, Hashable, lambda v: v in choices, f"one of {choices}", default)
+
+    real, whole = numbers.Real, numbers.Integral
+    outlet = choice("outlet", OUTLETS, None)
+    rules = Rules(
+        **{
+            name: flag(name)
+            for name in ("depths", "fill_rest", "fill_pits", "only_sinks", "strict")
+        },  # type: ignore[arg-type]
+        min_slope=take("min_slope", real, lambda v: 0 <= v < math.inf, "a number from 0", 0.0),
+        z_factor=take("z_factor", real, lambda v: 0 < v < math.inf, "a number above 0", 1.0),
+        max_depth=take("max_depth", real, lambda v: v >= 0, "a number from 0", None),
+        threads=take("threads", whole, lambda v: 0 <= v < 2**32, "a whole number", 0),
+        max_cells=take("max_cells", whole, lambda v: 1 <= v < 2**64, "a whole number from 1", None),
+        outlet=None if outlet is None else OUTLETS.index(outlet),
+        connectivity=int(choice("connectivity", (8, 4), 8)),
+        walls=choice("holes", ("outlet", "wall"), "outlet") == "wall",
+    )
+    call = Call(verb, rules, given)
+    if not call.carves:
+        call.refuse(FOR_CARVING, f"is for carve and cuts, not {verb}")
+    if rules.only_sinks and "sinks" not in given:
+        raise ValueError("only_sinks= needs sinks=, or there is no outlet")
+    return call
