@@ -69,7 +69,7 @@ def in_memory() -> None:
         *("Terrain", "Spillpoint", "RichDEM", "TopoToolbox", "Against the faster", "Two threads"),
         "Two fills at once",
     )
-    for kind in harness.available(["hills", "coast", "noise", "mosaic", "spiral"]):
+    for kind in harness.available(["hills", "coast", "island", "noise", "mosaic", "spiral"]):
         ground = harness.terrain(kind, SIDE)
         valid = ground != NODATA
         one, two, toolbox = ours(1), ours(2), topotoolbox_on(ground)

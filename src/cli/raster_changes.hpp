@@ -7,7 +7,6 @@
 #include <atomic>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <span>
 
 #include "cli/raster_job.hpp"
@@ -37,12 +36,10 @@ struct Changes {
 
   /// The grids begin at a tile's left edge, and `shapes` at their first row.
   void add(GridView<const T> before, GridView<const T> after, std::span<const CellShape> shapes) {
-    const Tiling strips({before.rows(), before.columns()}, {1, terrain::tile_columns});
-    for (std::size_t index = 0; index < strips.size(); ++index) {
-      const Window strip = strips[index];
+    terrain::each_strip({0, 0, before.rows(), before.columns()}, [&](const Window& strip) {
       add(tally_changes(crop(before, strip).row(0), crop(after, strip).row(0)),
           shapes[strip.top].area);
-    }
+    });
   }
 
   Changes& operator+=(const Changes& other) {
@@ -68,19 +65,21 @@ struct Changes {
 
 template <typename T>
 void count_cells(GridView<const T> ground, const TerrainOptions<T>& options, CellCounts& counts) {
-  const Tiling tiling = terrain::tiles_of(ground);
-  run_jobs(worker_count(options.threads, tiling.size()), tiling.size(),
+  const Tiling bands({ground.rows(), ground.columns()}, {64, ground.columns()});
+  run_jobs(worker_count(options.threads, bands.size()), bands.size(),
            [&](unsigned, std::size_t index) {
-             const terrain::Tile<T> tile(ground, options, tiling[index]);
-             std::size_t valid = tiling[index].cells();
-             unsigned sinks = 0;
-             for (std::size_t row = 0; row < tile.ground.rows(); ++row) {
-               const auto missing = tile.missing_in_row(row);
-               valid -= std::accumulate(missing.begin(), missing.end(), std::uint16_t{0},
-                                        std::plus<std::uint16_t>());  // NOLINT: narrow is faster.
+             const Window band = bands[index];
+             std::uint64_t valid = band.cells();
+             std::uint64_t sinks = 0;
+             terrain::each_strip(band, [&](const Window& strip) {
+               const terrain::Tile<T> tile(ground, options, strip);
+               const auto missing = tile.missing_in_row(0);
+               std::uint16_t count = 0;
+               for (const std::uint8_t flag : missing) count += flag;
+               valid -= count;
                for (std::size_t i = 0; i < tile.sinks.columns(); ++i)
-                 sinks += tile.sinks(row, i) > missing[i];
-             }
+                 sinks += tile.sinks(0, i) > missing[i];
+             });
              counts.valid += valid;
              counts.sinks += sinks;
            });

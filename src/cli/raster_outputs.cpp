@@ -116,15 +116,15 @@ void RasterOutputs::write_changes(const Window& window, const ChangeReader& read
     std::vector<T> cells(change_ ? bands[0].cells() : 0);
     for (std::size_t index = 0; index < bands.size(); ++index) {
       const Window band = bands[index];
-      const Tiling strips({band.rows, band.columns}, {1, terrain::tile_columns});
-      for (std::size_t i = 0; i < strips.size(); ++i) {
-        const auto [row, left, rows, length] = strips[i];
-        read({band.top + row, left, rows, length}, ground.data(), change.data());
-        if (change_) std::copy_n(change.begin(), length, &cells[row * band.columns + left]);
-        if (picture_)
-          picture_->add(window.top + band.top + row, window.left + left, {ground.data(), length},
-                        change);
-      }
+      terrain::each_strip(band, [&](const Window& strip) {
+        read(strip, ground.data(), change.data());
+        const std::size_t place = (strip.top - band.top) * band.columns + strip.left;
+        if (change_) std::copy_n(change.begin(), strip.columns, &cells[place]);
+        if (picture_) {
+          picture_->add(window.top + strip.top, window.left + strip.left,
+                        {ground.data(), strip.columns}, change);
+        }
+      });
       if (change_)
         change_writer_->write({window.top + band.top, window.left, band.rows, band.columns},
                               cells.data(), {});

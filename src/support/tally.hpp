@@ -4,9 +4,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <type_traits>
+
+#include "support/target.hpp"
 
 namespace spillpoint {
 
@@ -44,25 +45,7 @@ struct Tally {
 
 /// The cells that differ, in either direction.
 template <typename T>
-Tally<T> tally_changes(std::span<const T> before, std::span<const T> after) {
-  constexpr std::size_t block = 16;
-  Tally<T> tally;
-  for (std::size_t start = 0; start < before.size(); start += block) {
-    const std::size_t end = std::min(start + block, before.size());
-    // Changes come in patches, and most blocks have none.
-    const auto bits = [&](std::span<const T> cells) {
-      return std::as_bytes(cells).data() + start * sizeof(T);
-    };
-    if (end == start + block && std::memcmp(bits(before), bits(after), block * sizeof(T)) == 0)
-      continue;
-    Tally<T> part;
-    for (std::size_t i = start; i < end; ++i) {
-      const Gap<T> change = gap(before[i], after[i]);
-      part += {change > 0, change, change};
-    }
-    tally += part;
-  }
-  return tally;
-}
+Tally<T> tally_changes(std::span<const T> before, std::span<const T> after,
+                       Target target = best_target());
 
 }  // namespace spillpoint

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace spillpoint {
@@ -21,11 +22,12 @@ class Tournament {
  public:
   Tournament() { clear(); }
 
-  [[nodiscard]] bool empty() const { return tree_[1] == nobody; }
+  [[nodiscard]] bool empty() const { return used_ == free_count_; }
 
   void clear() {
     leaves_ = 16;
     used_ = free_count_ = 0;
+    is_stale_ = false;
     make_room();
     std::fill_n(tree_.begin(), 2 * leaves_, nobody);
   }
@@ -38,14 +40,16 @@ class Tournament {
     used_ += free_count_ == 0;
     free_count_ -= free_count_ != 0;
     items_[leaf] = item;
+    is_stale_ = false;
     // The bits of such a float sort as it does.
     replay(leaf, std::uint64_t{std::bit_cast<std::uint32_t>(item.cost)} << 32 | leaf);
   }
 
+  /// A push usually follows, and takes the same leaf. So the matches wait, and are played once.
   Item pop() {
+    if (std::exchange(is_stale_, true)) replay(free_[free_count_], nobody);
     const auto leaf = static_cast<std::uint32_t>(tree_[1]);
     free_[++free_count_] = leaf;
-    replay(leaf, nobody);
     return items_[leaf];
   }
 
@@ -84,6 +88,7 @@ class Tournament {
   std::size_t leaves_ = 0;
   std::size_t used_ = 0;
   std::size_t free_count_ = 0;
+  bool is_stale_ = false;  // The tree still holds the last leaf that was freed.
 };
 
 }  // namespace spillpoint

@@ -48,13 +48,10 @@ class ClosedParts {
                block.sides,
                block.levels},
         open_(size_.cells()) {
-    const Tiling tiling = tiles_of(block.ground);
-    for (std::size_t index = 0; index < tiling.size(); ++index) {
-      const Tile<T> tile(block.ground, block.options, tiling[index]);
-      const GridView<std::uint8_t> missing = crop(view(open_), tiling[index]);
-      for (std::size_t row = 0; row < missing.rows(); ++row)
-        std::copy_n(tile.missing_in_row(row).begin(), missing.columns(), missing.row(row).begin());
-    }
+    each_strip({0, 0, size_.rows, size_.columns}, [&](const Window& strip) {
+      const auto missing = Tile<T>(block.ground, block.options, strip).missing_in_row(0);
+      std::copy_n(missing.begin(), strip.columns, &view(open_)(strip.top, strip.left));
+    });
     find_walls(block.options.sinks);
   }
 

@@ -49,6 +49,7 @@ namespace spillpoint::terrain {
 template <typename T>
 void Finisher<T>::finish(const Tile<T>& tile, const TileRoutes<KeyOf<T>>& routes,
                          std::span<const KeyOf<T>> terminal_levels, GridView<T> result) {
+  if (routes.seeds.empty()) return copy_cells(tile.ground, result);
   const KeyCodec<T> codec(tile.depths);
   basin_levels_.resize(routes.spill_of_basin.size());
   std::ranges::transform(routes.spill_of_basin, basin_levels_.begin(),

@@ -63,6 +63,16 @@ TileBasins<Key> Summariser<Key>::basins(const Tile<T>& tile, Arena& arena) {
 template <typename Key>
 template <typename T>
 TileSummary<Key> Summariser<Key>::summarise(const Tile<T>& tile, Arena& arena) {
+  if (tile.is_all_missing()) {
+    rows_ = relief_.seed_count = 0;
+    spills_ = {};
+    const auto rim =
+        arena.take<Spill<Key, Terminal>>(std::max(tile.ground.rows(), tile.ground.columns()));
+    std::ranges::fill(rim, Spill<Key, Terminal>{bottom_key<Key>, outside});
+    const auto across = rim.first(tile.ground.columns());
+    const auto down = rim.first(tile.ground.rows());
+    return {outside + 1, {}, across, across, down, down};
+  }
   TileSummary<Key> summary = find_passes(tile, arena);
   spills_ = graph_.contract({passes_, pass_count_}, basin_count_, summary.terminals);
   summary.tree = graph_.tree_of_fixed(summary.terminals, arena);

@@ -30,6 +30,7 @@ struct TileSummary {
 };
 
 /// Leads from each cell to a terminal. It need not be kept: summarising again gives the same one.
+/// A tile with no valid cell has no seeds.
 template <typename Key>
 struct TileRoutes {
   GridView<const std::uint8_t> courses;  // As in Relief.

@@ -64,6 +64,15 @@ Tiling tiles_of(GridView<T> grid) {
   return {{grid.rows(), grid.columns()}, {tile_rows, tile_columns}};
 }
 
+/// Visits a window in row order, in pieces of a row that are no wider than a tile.
+template <typename Visit>
+void each_strip(const Window& window, Visit visit) {
+  for (std::size_t row = window.top; row < window.top + window.rows; ++row) {
+    for (std::size_t done = 0; done < window.columns; done += tile_columns)
+      visit(Window{row, window.left + done, 1, std::min(tile_columns, window.columns - done)});
+  }
+}
+
 template <typename T>
 struct Tile {
   Tile(GridView<const T> terrain, const TerrainOptions<T>& options, const Window& window)
@@ -84,6 +93,18 @@ struct Tile {
     }
     for (std::size_t i = 0; i < missing.columns(); ++i) flags[i] |= missing(row, i) != 0;
     return flags;
+  }
+
+  [[nodiscard]] bool is_all_missing() const {
+    const std::size_t columns = ground.columns();
+    const auto is_missing = [&](std::size_t row) {
+      prefetch_row(ground, row + prefetch_distance);
+      return std::memchr(missing_in_row(row).data(), 0, columns) == nullptr;
+    };
+    // A coast most often shows at one end or the other.
+    bool all = is_missing(0) && is_missing(ground.rows() - 1);
+    for (std::size_t row = 1; all && row + 1 < ground.rows(); ++row) all = is_missing(row);
+    return all;
   }
 
   GridView<const T> ground;

@@ -18,13 +18,10 @@ template <typename T>
 Runs missing_runs(GridView<const T> ground, const TerrainOptions<T>& options) {
   Runs runs;
   if (std::is_integral_v<T> && options.nodata.empty() && options.missing.empty()) return runs;
-  for (std::size_t row = 0; row < ground.rows(); ++row) {
-    for (std::size_t left = 0; left < ground.columns(); left += tile_columns) {
-      const std::size_t columns = std::min(tile_columns, ground.columns() - left);
-      const auto flags = Tile<T>(ground, options, {row, left, 1, columns}).missing_in_row(0);
-      add_runs(runs, row, left, std::span(flags).first(columns));
-    }
-  }
+  each_strip({0, 0, ground.rows(), ground.columns()}, [&](const Window& strip) {
+    const auto flags = Tile<T>(ground, options, strip).missing_in_row(0);
+    add_runs(runs, strip.top, strip.left, std::span(flags).first(strip.columns));
+  });
   return runs;
 }
 

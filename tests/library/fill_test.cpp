@@ -32,6 +32,17 @@ TYPED_TEST(Fills, RandomTerrainsMatchTheNaiveTwin) {
   }
 }
 
+TYPED_TEST(Fills, TilesWithNoValidCellOrJustOneMatch) {
+  Random random(9);
+  auto ground = random_ground<TypeParam>(random, 300, 530);
+  for (std::size_t cell = 0; cell < ground.z.size(); ++cell) {
+    if (cell % ground.columns >= 256 && cell != 100 * ground.columns + 520) ground.z[cell] = 127;
+  }
+  std::vector<TypeParam> found(ground.z.size());
+  fill(ground.view(), ground.view(found), ground.options());
+  EXPECT_TRUE(same_bits(found, naive_fill(ground)));
+}
+
 TYPED_TEST(Fills, TerrainsOfManyTilesMatchOnAnyThreads) {
   Random random(sizeof(TypeParam) + 10 * std::is_signed_v<TypeParam> +
                 20 * std::is_integral_v<TypeParam>);
