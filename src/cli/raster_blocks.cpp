@@ -7,6 +7,7 @@
 #include "cli/raster_changes.hpp"
 #include "cli/raster_job.hpp"
 #include "cli/raster_rules.hpp"
+#include "files/spool.hpp"
 #include "support/relay.hpp"
 #include "terrain/blocks.hpp"
 
@@ -21,47 +22,6 @@ fs::path scratch_folder(const Request& request) {
   if (!request.output.empty()) return fs::absolute(request.output).parent_path();
   return fs::exists("/var/tmp") ? "/var/tmp" : "/tmp";
 }
-
-/// A grid in a scratch file.
-class Spool {
- public:
-  Spool(const fs::path& folder, std::size_t columns, std::size_t cell_bytes)
-      : file_(folder), columns_(columns), cell_bytes_(cell_bytes) {}
-
-  void write(const Window& window, const void* cells) {
-    each_row(window, static_cast<const char*>(cells), [&](std::uint64_t offset, auto bytes) {
-      if (std::ranges::any_of(bytes, std::identity())) file_.write(offset, bytes);
-    });
-    is_used_ = true;
-  }
-
-  void read(const Window& window, void* cells) const {
-    each_row(window, static_cast<char*>(cells),
-             [&](std::uint64_t offset, auto bytes) { file_.read(offset, bytes); });
-  }
-
-  /// Empty if nothing was written.
-  [[nodiscard]] raster::Mask read_mask(const Window& window) const {
-    raster::Mask mask(is_used_ ? window.cells() : 0);
-    if (is_used_) read(window, mask.data());
-    return mask;
-  }
-
- private:
-  template <typename Byte, typename Visit>
-  void each_row(const Window& window, Byte* cells, Visit visit) const {
-    const std::size_t length = window.columns * cell_bytes_;
-    for (std::size_t row = 0; row < window.rows; ++row) {
-      visit(((window.top + row) * columns_ + window.left) * cell_bytes_,
-            std::span(cells + row * length, length));
-    }
-  }
-
-  files::Scratch file_;
-  std::size_t columns_;
-  std::size_t cell_bytes_;
-  bool is_used_ = false;
-};
 
 /// What one worker holds.
 struct Slot {
@@ -203,9 +163,9 @@ class Stream {
   fs::path folder_ = scratch_folder(job_.request);
   Tiling blocks_;
   BlockLevels levels_;
-  Spool cells_;
-  Spool hidden_;
-  Spool sinks_;
+  files::Spool cells_;
+  files::Spool hidden_;
+  files::Spool sinks_;
 };
 
 }  // namespace

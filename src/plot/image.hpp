@@ -12,7 +12,6 @@ using Colour = std::array<std::uint8_t, 3>;
 
 struct Image {
   static constexpr int letter_width = 12;
-  static constexpr int letter_height = 14;
 
   /// White.
   Image(int columns, int rows)

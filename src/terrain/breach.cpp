@@ -163,11 +163,11 @@ bool breach_whole(const Surface<T>& surface, const CutLimits<T>& limits, unsigne
 template <typename T>
 void breach_along_flood(const Surface<T>& surface, const CutLimits<T>& limits,
                         std::vector<CellHeight<T>>& log) {
-  FloodTree<T> tree =
+  std::vector<CellHeight<T>> entries =
       flood(surface, limits.uncut != nullptr ? limits.uncut : surface.z, limits.depth);
-  std::sort(tree.entries.begin(), tree.entries.end());
+  std::sort(entries.begin(), entries.end());
   std::vector<Cell> way;
-  for (const auto [level, entry] : tree.entries) {
+  for (const auto [level, entry] : entries) {
     way.clear();
     for (Cell cell = entry; !surface.has(cell, mark::outlet) && way.size() <= limits.cells;) {
       cell = surface.came_from(cell);

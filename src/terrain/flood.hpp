@@ -13,22 +13,18 @@ namespace spillpoint::terrain {
 template <typename T>
 using LowestFirst = std::priority_queue<CellHeight<T>, std::vector<CellHeight<T>>, std::greater<>>;
 
-template <typename T>
-struct FloodTree {
-  /// For each pit that is not deep, the cell where the flood came in. Surface::came_from leads on
-  /// from it to an outlet or a deep pit, over nothing that is too high.
-  std::vector<CellHeight<T>> entries;
-};
-
 /// Floods `heights`, which are the surface's before any cuts. A pit that is still dry when the
 /// flood is more than `max_depth` above it has no way to lower ground within that climb: it is
 /// deep, and the flood starts from it too.
+///
+/// Returns, for each other pit, the cell where the flood came in. Surface::came_from leads on from
+/// it to an outlet or a deep pit, over nothing that is too high.
 template <typename T>
-FloodTree<T> flood(const Surface<T>& surface, const T* heights, double max_depth) {
+std::vector<CellHeight<T>> flood(const Surface<T>& surface, const T* heights, double max_depth) {
   std::vector<CellHeight<T>> pits = find_pits(surface);
   std::sort(pits.begin(), pits.end());
 
-  FloodTree<T> tree;
+  std::vector<CellHeight<T>> entries;
   LowestFirst<T> shore;
   const auto start_from = [&](Cell cell) {
     if (!surface.has(cell, mark::seen)) shore.push({heights[cell], cell});
@@ -47,7 +43,7 @@ FloodTree<T> flood(const Surface<T>& surface, const T* heights, double max_depth
     const Cell cell = shore.top().cell;
     shore.pop();
     if (surface.has(cell, mark::pit)) {
-      tree.entries.push_back({surface.z[cell], cell});
+      entries.push_back({surface.z[cell], cell});
       take_pit(surface, cell, [](Cell) {});
     }
     surface.each_neighbour(cell, [&](Cell next, unsigned direction) {
@@ -56,7 +52,7 @@ FloodTree<T> flood(const Surface<T>& surface, const T* heights, double max_depth
       shore.push({heights[next], next});
     });
   }
-  return tree;
+  return entries;
 }
 
 }  // namespace spillpoint::terrain

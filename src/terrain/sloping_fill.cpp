@@ -4,8 +4,7 @@
 // - When the sweep reaches a doubtful cell, all ground below it is final. If the cell falls to none
 //   of that, it *waits* for its new height from the search.
 // - A cell is doubtful if it had no fall to begin with, or if a lower neighbour is still waiting,
-// or
-//   has come to rest too near.
+//   or has come to rest too near.
 #include <algorithm>
 #include <bit>
 #include <deque>

@@ -139,7 +139,7 @@ def test_tiles_of_nothing_keep_their_bits():
 )
 def test_the_memory_that_a_refusal_names_is_enough(options, monkeypatch):
     monkeypatch.setenv("GDAL_CACHEMAX", "1000")
-    side = 3000 if options.count("-o") and "--strict" not in options and "fill" in options else 1200
+    side = 1200 if re.search("strict|depth|carve", options) else 3000
     source = write("in.tif", noise(side, side), options=[*TILED, "COMPRESS=DEFLATE", "ZLEVEL=1"])
     least = needed(*options.split(), source)
     for cap in (least, least + 40):

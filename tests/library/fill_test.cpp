@@ -38,9 +38,7 @@ TYPED_TEST(Fills, TilesWithNoValidCellOrJustOneMatch) {
   for (std::size_t cell = 0; cell < ground.z.size(); ++cell) {
     if (cell % ground.columns >= 256 && cell != 100 * ground.columns + 520) ground.z[cell] = 127;
   }
-  std::vector<TypeParam> found(ground.z.size());
-  fill(ground.view(), ground.view(found), ground.options());
-  EXPECT_TRUE(same_bits(found, naive_fill(ground)));
+  expect_naive_fill(ground);
 }
 
 TYPED_TEST(Fills, TerrainsOfManyTilesMatchOnAnyThreads) {

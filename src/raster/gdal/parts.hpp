@@ -7,6 +7,7 @@
 #include <string>
 
 #include "raster/raster.hpp"
+#include "raster/workbook.hpp"
 
 namespace spillpoint::raster {
 
@@ -66,6 +67,10 @@ void write_picture(const void* pixels, int width, int height, const Destination&
 // layer.cpp
 std::optional<int> epsg_code(GDALDataset& terrain, const std::string& name);
 void write_geopackage(GDALDataset& terrain, const Layer& layer, const Destination& destination);
+
+// write_sheet.cpp
+void write_sheet(const std::string& name, const std::string& path,
+                 const std::function<bool(SheetRow&)>& next);
 
 // verify.cpp
 /// Fails unless the file just written reads back as `wanted`.
