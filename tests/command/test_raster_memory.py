@@ -165,6 +165,25 @@ def test_no_input_is_read_over_and_over(layout):
 
 
 @unsanitized
+def test_an_output_is_not_checked_over_and_over():
+    z = np.random.default_rng(1).random((512, 20000), np.float32)
+    arguments = ["fill", write("in.tif", z), "-o", "out.tif", "--co", "BLOCKYSIZE=512"]
+    assert measured(*arguments)[1] < 3 * z.nbytes
+
+
+@unsanitized
+def test_the_cap_stops_a_driver_that_takes_more_than_was_foreseen():
+    source = write("in.tif", noise(600, 600), options=["COMPRESS=ZSTD"])
+    arguments = ["fill", source, "-o", "out.tif", "--co", "ZSTD_LEVEL=22"]
+    assert "than was foreseen" in error(*arguments, "--memory", f"{needed(*arguments)}M")
+
+
+def test_a_strip_that_is_cut_short_is_named():
+    os.truncate(write("in.tif", noise(300, 300)), 200_000)
+    assert "cut short" in error("fill", "in.tif")
+
+
+@unsanitized
 def test_a_ulimit_is_seen_without_a_flag():
     def limit():
         resource.setrlimit(resource.RLIMIT_DATA, (400 << 20,) * 2)

@@ -51,8 +51,10 @@ void read_window(GDALRasterBand& band, const Window& window, const std::string& 
   const CPLErr status =
       band.RasterIO(GF_Read, static_cast<int>(window.left), static_cast<int>(window.top), columns,
                     rows, cells, columns, rows, band.GetRasterDataType(), 0, 0, nullptr);
+  // A direct read gives no cause.
   check(status == CE_None, name,
-        fmt::format("cannot read rows {} to {}", window.top + 1, window.top + window.rows));
+        fmt::format("cannot read rows {} to {}{}", window.top + 1, window.top + window.rows,
+                    has_failed() ? "" : ": the file is cut short or damaged"));
 }
 
 Mask read_cells(GDALRasterBand& band, const Description& description, const Window& window,

@@ -62,6 +62,8 @@ std::optional<std::uint64_t> file_bytes(GDALDataset& dataset) {
 Storage measure_storage(GDALRasterBand& band) {
   GDALDataset& dataset = *band.GetDataset();
   Storage storage = with_sources(band, 0);
+  // The libraries behind other drivers, such as HDF5, keep caches of their own.
+  if (!is_from(dataset, "GTiff") && !is_from(dataset, "VRT")) storage.decoding_bytes += 12 << 20;
   storage.file_bytes = file_bytes(dataset);
   const bool is_striped = storage.grain.columns == static_cast<std::size_t>(band.GetXSize());
   // GDAL shows one large strip of bytes as rows, which it can decode only in order.

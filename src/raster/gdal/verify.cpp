@@ -11,18 +11,17 @@
 namespace spillpoint::raster {
 namespace {
 
-/// One row as a reader sees it: its heights exactly, and NaN where they are missing.
-class RowReader {
+/// Cells as a reader sees them: their heights exactly, and NaN where they are missing.
+class ExactReader {
  public:
-  explicit RowReader(GDALRasterBand& band, const std::string& name)
-      : band_(band),
-        description_(describe(band, name)),
-        name_(name),
-        heights_(band.GetXSize()),
-        visible_(band.GetXSize()) {}
+  ExactReader(GDALRasterBand& band, const std::string& name)
+      : band_(band), description_(describe(band, name)), name_(name) {}
 
-  const std::vector<long double>& read(std::size_t row) {
-    const Window window = {row, 0, 1, heights_.size()};
+  [[nodiscard]] Tiling pieces() const { return {description_.extent(), description_.piece()}; }
+
+  const std::vector<long double>& read(const Window& window) {
+    heights_.resize(window.cells());
+    visible_.resize(window.cells());
     read_window(*band_.GetMaskBand(), window, name_, visible_.data());
     const auto widen = [&]<typename T>(T nodata) {
       std::vector<T> cells(heights_.size());
@@ -61,14 +60,18 @@ std::string find_loss(GDALRasterBand& wanted, GDALDataset& found, const std::str
       !close(wanted.GetOffset(), band->GetOffset())) {
     return "the scale and offset";
   }
-  RowReader before(wanted, name);
-  RowReader after(*band, name);
-  for (int row = 0; row < wanted.GetYSize(); ++row) {
-    const auto& one = before.read(row);
-    const auto& other = after.read(row);
-    for (std::size_t column = 0; column < one.size(); ++column) {
-      if (one[column] != other[column] && !(std::isnan(one[column]) && std::isnan(other[column]))) {
-        return fmt::format("the cell at row {}, column {}", row + 1, column + 1);
+  ExactReader before(wanted, name);
+  ExactReader after(*band, name);
+  // By rows, a line of tiles that is wider than the cache would be decoded again for each.
+  const Tiling pieces = after.pieces();
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    const Window piece = pieces[index];
+    const auto& one = before.read(piece);
+    const auto& other = after.read(piece);
+    for (std::size_t i = 0; i < one.size(); ++i) {
+      if (one[i] != other[i] && !(std::isnan(one[i]) && std::isnan(other[i]))) {
+        return fmt::format("the cell at row {}, column {}", piece.top + i / piece.columns + 1,
+                           piece.left + i % piece.columns + 1);
       }
     }
   }
