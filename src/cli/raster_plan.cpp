@@ -193,7 +193,7 @@ class Planner {
   MemoryPlan finish(double needed, Choose choose) {
     encoders_ = as_many_as_fit((cap_ - needed) / 4, std::max<double>(outputs_.encoder_bytes, 1));
     const double closing =
-        cache + outputs_.closing_bytes / 2.0 + std::clamp((cap_ - needed) / 4, 0.0, 256 * megabyte);
+        cache + outputs_.closing_bytes / 4.0 + std::clamp((cap_ - needed) / 4, 0.0, 256 * megabyte);
     return {choose(), encoders_, static_cast<std::size_t>(cache),
             static_cast<std::size_t>(closing)};
   }

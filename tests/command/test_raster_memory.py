@@ -168,7 +168,7 @@ def test_no_input_is_read_over_and_over(layout):
 def test_an_output_is_not_checked_over_and_over():
     z = np.random.default_rng(1).random((512, 20000), np.float32)
     arguments = ["fill", write("in.tif", z), "-o", "out.tif", "--co", "BLOCKYSIZE=512"]
-    assert measured(*arguments)[1] < 3 * z.nbytes
+    assert measured(*arguments, "--co", "COMPRESS=PACKBITS")[1] < 3 * z.nbytes
 
 
 @unsanitized

@@ -126,7 +126,7 @@ WritingNeeds needs_of(GDALDataset& source, const Destination& destination) {
                                                                                    : 4;
   // A copy and its check hold some rows, and a COG's overviews some more.
   const std::size_t copy =
-      (is_cog ? 48 : 16) * megabyte + std::size_t{128} * source.GetRasterXSize();
+      (is_cog ? 48 : 32) * megabyte + std::size_t{128} * source.GetRasterXSize();
   return {encoder * megabyte, is_plain_geotiff(destination) ? 0 : copy};
 }
 
