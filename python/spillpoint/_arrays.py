@@ -35,6 +35,9 @@ def run_on_array(call: Call, ground: Any) -> Any:
 
 
 def run_on_series(call: Call, series: Any) -> Any:
+    for name, value in call.given.items():
+        if is_a(value, "pandas", "Series") and not value.index.equals(series.index):
+            raise ValueError(f"{name}= has another index than the ground")
     # A nullable type keeps its missing values in a mask.
     is_nullable = hasattr(series.dtype, "numpy_dtype")
     ground = series.to_numpy()

@@ -29,7 +29,7 @@ def as_cell(value: Any, dtype: DType) -> Any:
     """The value in that type, or None if no cell could hold it."""
     if not isinstance(value, numbers.Real | np.bool_):
         raise TypeError(f"nodata= takes numbers, not {value!r}")
-    number: Any = value
+    number: Any = value.item() if isinstance(value, np.generic) else value
     if dtype.kind == "f":
         most = np.finfo(dtype).max
         share = abs(np.longdouble(number)) / most

@@ -84,6 +84,7 @@ class Options(TypedDict, total=False):
 FOR_PROFILES = {"axis", "outlet", "distance", "by"}
 FOR_TERRAINS = {"connectivity", "holes", "sinks", "only_sinks", "strict", "max_cells"}
 FOR_CARVING = {"fill_rest", "fill_pits", "max_cells"}
+FLAGS = ("depths", "fill_rest", "fill_pits", "only_sinks", "strict")
 OUTLETS = ("first", "last", "both")  # In the order of the C++ enum.
 
 
@@ -153,7 +154,11 @@ def read_call(verb: Verb, options: Mapping[str, Any]) -> Call:
     for name in options.keys() - Options.__annotations__.keys():
         hints = difflib.get_close_matches(name, Options.__annotations__, 1)
         raise TypeError(f"{verb}() has no option {name!r}" + "".join(f"; try {h}=" for h in hints))
-    given = {name: v for name, v in options.items() if v is not None and v is not False}
+    given = {
+        name: v
+        for name, v in options.items()
+        if v is not None and not (name in FLAGS and v is False)
+    }
 
     def take(name: str, kind: Any, holds: Callable[[Any], bool], wanted: str, default: Any) -> Any:
         value = given.get(name, default)
@@ -162,7 +167,7 @@ def read_call(verb: Verb, options: Mapping[str, Any]) -> Call:
             raise error(f"{name}= takes {wanted}, not {value!r}")
         return value.item() if isinstance(value, np.generic) else value
 
-    def flag(name: str) -> bool:
+    def flag(name: str) -> Any:
         return bool(take(name, (int, np.bool_), lambda v: v in (0, 1), "True or False", False))
 
     def choice(name: str, choices: Sequence[Any], default: Any) -> Any:
@@ -171,10 +176,7 @@ def read_call(verb: Verb, options: Mapping[str, Any]) -> Call:
     real, whole = numbers.Real, numbers.Integral
     outlet = choice("outlet", OUTLETS, None)
     rules = Rules(
-        **{
-            name: flag(name)
-            for name in ("depths", "fill_rest", "fill_pits", "only_sinks", "strict")
-        },  # type: ignore[arg-type]
+        **{name: flag(name) for name in FLAGS},
         min_slope=take("min_slope", real, lambda v: 0 <= v < math.inf, "a number from 0", 0.0),
         z_factor=take("z_factor", real, lambda v: 0 < v < math.inf, "a number above 0", 1.0),
         max_depth=take("max_depth", real, lambda v: v >= 0, "a number from 0", None),

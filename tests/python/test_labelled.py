@@ -27,6 +27,8 @@ def test_columns_of_a_table():
     found = pd.DataFrame(cuts(table.z, distance=table.x, by=table.river))
     assert found[["group", "volume"]].to_numpy().tolist() == [["a", 5], ["b", 5]]
     assert pd.DataFrame(pools([1, 2])).columns[0] == "id"
+    with pytest.raises(ValueError, match="another index"):
+        carve(table.z, by=table.river[::-1])
     with pytest.raises(TypeError, match="DataFrame is no ground"):
         fill(table)
 
@@ -40,6 +42,7 @@ def test_a_data_array_keeps_its_labels():
     assert carve(z[0], min_slope=0.5).values.tolist() == [5, 4, 3, 2]
     assert drains(z.assign_attrs(_FillValue=2))
     assert not drains(z.assign_attrs(_FillValue=1e30))
+    assert not drains(z.assign_attrs(_FillValue=np.int16(-32768)))
     assert drains(z, sinks=(z == 1).T)
     assert not drains(z, sinks=z.where(z == 1, 0).assign_attrs(nodata=1))
     with pytest.raises(ValueError, match="lies elsewhere"):
