@@ -47,6 +47,7 @@ WholeNeed need_of_whole(const Request& request, const raster::Description& raste
   const bool searches = carving || request.wants_slope();
   const bool limited = request.max_depth || request.max_cells;
   const bool features = !request.report.empty() || (request.verb == Verb::check && !request.quiet);
+  // The result; the ground for side outputs; for the tally; with a ring of walls; and for limits.
   const int copies = 1 + (features || !request.change.empty() || !request.plot.empty()) +
                      (request.wants_slope() ||
                       (carving && (request.fill_rest || request.fill_pits || request.only_sinks))) +
@@ -97,8 +98,9 @@ class Planner {
     const Extent least = copies ? tile : grains;
     const double needed = least_for_blocks(least, copies);
     if (needed > cap_) {
+      const double uncopied = request_.input == "-" ? needed : least_for_blocks(grains, false);
       refuse(fmt::format("even in blocks, {} × {} cells need", raster_.columns, raster_.rows),
-             request_.input == "-" ? needed : std::min(needed, least_for_blocks(grains, false)));
+             std::min({needed, uncopied, least_for_whole()}));
     }
     return finish(needed, [&] { return blocks(least, copies, needed); });
   }
@@ -112,18 +114,16 @@ class Planner {
     return raster_.reading_bytes(in_place ? Extent{} : piece) + megabyte;
   }
 
-  /// Under a cap, a job that could go in blocks is not left to chance. With none, a job that cannot
-  /// is given its chance.
+  /// Three allowances cover any ground: under a cap, a job that could go in blocks is not left to
+  /// chance. With no cap, a job that cannot is given its chance.
   [[nodiscard]] double least_for_whole() const {
     const auto [certain, allowance] = need_of_whole(request_, raster_);
-    const int allowances = (whole_only_       ? 0
-                            : request_.memory ? 2
-                                              : 1) +
-                           request_.memory.has_value();
+    const int under_cap = whole_only_ != nullptr ? 1 : 3;
+    const int allowances = request_.memory ? under_cap : whole_only_ == nullptr;
     const double bands = request_.change.empty() ? 0 : 8.0 * terrain::tile_rows * raster_.columns;
     return fixed_ + outputs_.closing_bytes + outputs_.encoder_bytes + thread_bytes() +
-           reader_bytes() + sinks_ + std::min(bands, 8 * cells_) + 200.0 * raster_.rows +
-           cells_ * (certain + allowances * allowance);
+           reader_bytes() + sinks_ + std::min(bands, 8 * cells_) +
+           200.0 * (raster_.rows + raster_.columns) + cells_ * (certain + allowances * allowance);
   }
 
   /// The allowance need only fit the cap, since most ground uses little of it.

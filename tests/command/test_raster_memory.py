@@ -82,7 +82,6 @@ def test_every_option_gives_the_same_bits(options):
     assert_same_in_blocks("in.tif", *options, extras=[("--change", "c.tif"), ("--plot", "p.png")])
 
 
-@pytest.mark.parametrize("spare", [0, 12])
 @pytest.mark.parametrize(
     ("name", "dtype", "layout"),
     [
@@ -93,8 +92,8 @@ def test_every_option_gives_the_same_bits(options):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_every_input_gives_the_same_bits(name, dtype, layout, spare):
-    assert_same_in_blocks(write(name, terrain(), dtype, **layout), spare=spare)
+def test_every_input_gives_the_same_bits(name, dtype, layout):
+    assert_same_in_blocks(write(name, terrain(), dtype, **layout))
 
 
 @pytest.mark.parametrize(
@@ -104,6 +103,13 @@ def test_every_input_gives_the_same_bits(name, dtype, layout, spare):
 def test_other_formats_leave_no_scratch_file(name, options):
     write("in.tif", terrain(), nodata=N, crs="EPSG:32615", options=TILED)
     assert_same_in_blocks("in.tif", *options, output=name)
+
+
+@pytest.mark.parametrize("name", ["in.tif", "in.vrt"])
+def test_blocks_on_several_threads(name):
+    write("in.tif", terrain((2200, 3000)), nodata=N, options=["COMPRESS=PACKBITS", *TILED])
+    gdal.BuildVRT("in.vrt", ["in.tif"]).FlushCache()
+    assert_same_in_blocks(name, "--threads", 3, spare=50)
 
 
 def test_standard_input_is_read_once():
