@@ -17,8 +17,10 @@ using Sides = std::array<bool, 4>;
 
 std::vector<CellShape> shapes_in(nb::handle rules) {
   const GridView<const double> rows = grid_in<double>(rules, "shapes");
-  std::vector<CellShape> shapes(rows.rows());
-  for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = {rows(i, 0), rows(i, 1), rows(i, 2)};
+  std::vector<CellShape> shapes;
+  shapes.reserve(rows.rows());
+  for (std::size_t i = 0; i < rows.rows(); ++i)
+    shapes.push_back({rows(i, 0), rows(i, 1), rows(i, 2)});
   return shapes;
 }
 
