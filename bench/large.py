@@ -1,7 +1,9 @@
 """Terrains that are larger than the memory allowed."""
 
 import json
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import harness
@@ -54,6 +56,12 @@ def run(verb: str, source: Path, cap: str, runs: int) -> tuple[float, int, dict[
     return float(np.median(times)), max(peaks), json.loads(summary.read_text())
 
 
+def least_cap(source: Path) -> str:
+    command: harness.Command = [PROGRAM, "fill", source, "-o", OUTPUT, "--memory", "1M"]
+    refusal = subprocess.run(command, capture_output=True, text=True).stderr
+    return str(re.findall(r"need (\w+) of memory", refusal)[0])
+
+
 def under_a_cap() -> None:
     table("Under a memory cap, on hills", "Run", "`--memory`", "Time", "Peak", "Time for a cell")
     source, whole = harness.terrain_file("hills", SIDE), DATA / "whole.tif"
@@ -62,10 +70,12 @@ def under_a_cap() -> None:
         row(f"`{verb}`, {SIDE}²", "none", duration(free), f"{peak >> 20} MiB", "")
         if verb == "fill":
             OUTPUT.rename(whole)
-        capped, peak, found = run(verb, source, "256M", 5)
-        require(found == wanted and (verb == "check" or same_bits(whole, OUTPUT)), "both agree")
-        against = f"{ratio(capped / free, at_most=2)} that with none"
-        row(f"`{verb}`, {SIDE}²", "256M", duration(capped), f"{peak >> 20} MiB", against)
+        for cap in [least_cap(source), "256M"] if verb == "fill" else ["256M"]:
+            capped, peak, found = run(verb, source, cap, 5)
+            require(found == wanted and (verb == "check" or same_bits(whole, OUTPUT)), "both agree")
+            name, most = (cap, 2) if cap == "256M" else (f"{cap}, the least", None)
+            against = f"{ratio(capped / free, at_most=most)} that with none"
+            row(f"`{verb}`, {SIDE}²", name, duration(capped), f"{peak >> 20} MiB", against)
         whole.unlink(missing_ok=True)
 
         if verb == "check" or shutil.disk_usage(DATA).free > 5 * HUGE_SIDE**2:
