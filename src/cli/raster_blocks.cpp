@@ -1,6 +1,5 @@
 // A level fill or check that holds a few blocks of the raster at a time. It reads them all once for
 // each round of summaries, and once more to finish them.
-#include <cstdlib>
 #include <mutex>
 
 #include "cli/block_levels.hpp"
@@ -13,15 +12,6 @@
 
 namespace spillpoint::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// Beside the result by default, since /tmp is often in memory.
-fs::path scratch_folder(const Request& request) {
-  if (const char* named = std::getenv("TMPDIR"); named != nullptr && *named != '\0') return named;
-  if (!request.output.empty()) return fs::absolute(request.output).parent_path();
-  return fs::exists("/var/tmp") ? "/var/tmp" : "/tmp";
-}
 
 /// What one worker holds.
 struct Slot {
@@ -160,7 +150,7 @@ class Stream {
   RasterJob& job_;
   const BlockPlan& plan_;
   const raster::Description& raster_;
-  fs::path folder_ = scratch_folder(job_.request);
+  std::filesystem::path folder_ = scratch_folder(job_.request);
   Tiling blocks_;
   BlockLevels levels_;
   files::Spool cells_;

@@ -34,7 +34,7 @@ T to_cell(const std::string& word, const Request& request, const raster::Descrip
       return static_cast<T>(share > 1 - 1e-5 ? std::copysign(Limits::max(), value) : value);
     }
   }
-  throw failure("{}: --nodata {} is no value of its cells, which are {}", request.input,
+  throw failure("{}: --nodata {} is no value of its cells, which are {}", input_name(request),
                 in_quotes(word), raster.type_name);
 }
 
@@ -93,7 +93,7 @@ raster::Mask HeightReader::read(const Window& window, void* cells) const {
     if constexpr (std::is_integral_v<T>) {
       if (!integers.empty()) {
         convert_to_floats(stored, raster_.has_nodata ? std::optional(nodata) : std::nullopt, hidden,
-                          window, request_.input, static_cast<FloatFor<T>*>(cells));
+                          window, input_name(request_), static_cast<FloatFor<T>*>(cells));
       }
     }
     return hidden;

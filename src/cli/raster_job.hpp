@@ -25,6 +25,9 @@ struct RasterJob {
   CellCounts counts = {};
 };
 
+/// Beside the result by default, since /tmp is often in memory.
+std::filesystem::path scratch_folder(const Request& request);
+
 void run_on_whole(RasterJob& job, const WholePlan& plan);
 
 /// A level fill or check.

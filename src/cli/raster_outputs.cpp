@@ -50,7 +50,7 @@ RasterOutputs::RasterOutputs(const Request& request, raster::Raster& file,
     file.require_format(result_destination(), raster.nodata);
     result_.emplace(request.output, inputs);
   } else if (!request.format.empty() || !request.creation_options.empty()) {
-    throw failure("{}: --format and --co are for the result; give -o FILE", request.input);
+    throw failure("{}: --format and --co are for the result; give -o FILE", input_name(request));
   }
   if (!request.change.empty()) {
     file.require_format({.name = request.change}, float_for(raster.nodata));

@@ -94,13 +94,12 @@ class Planner {
     const Extent tile = {terrain::tile_rows, terrain::tile_columns};
     const Extent grains = {round_up(raster_.storage.grain.rows, tile.rows),
                            round_up(raster_.storage.grain.columns, tile.columns)};
-    const bool copies = request_.input == "-" || least_for_blocks(grains, false) > cap_;
+    const bool copies = least_for_blocks(grains, false) > cap_;
     const Extent least = copies ? tile : grains;
     const double needed = least_for_blocks(least, copies);
     if (needed > cap_) {
-      const double uncopied = request_.input == "-" ? needed : least_for_blocks(grains, false);
       refuse(fmt::format("even in blocks, {} × {} cells need", raster_.columns, raster_.rows),
-             std::min({needed, uncopied, least_for_whole()}));
+             std::min({needed, least_for_blocks(grains, false), least_for_whole()}));
     }
     return finish(needed, [&] { return blocks(least, copies, needed); });
   }
@@ -203,14 +202,14 @@ class Planner {
     const std::optional<std::uint64_t> bytes = raster_.storage.file_bytes;
     if (!bytes || cells_ <= 0x1p33 || cells_ <= 0x1p22 * static_cast<double>(*bytes)) return;
     throw failure("{}: it declares {} × {} cells, which need {} of memory, and holds only {} bytes",
-                  request_.input, raster_.columns, raster_.rows,
+                  input_name(request_), raster_.columns, raster_.rows,
                   files::format_size(cells_ * raster_.cell_bytes()), *bytes);
   }
 
   /// The figure has a little to spare, since the program's own size varies from run to run.
   [[noreturn]] void refuse(const std::string& subject, double needed) const {
     const bool is_capped = request_.memory && needed > *request_.memory;
-    throw failure("{}: {} {} of memory, but {}", request_.input, subject,
+    throw failure("{}: {} {} of memory, but {}", input_name(request_), subject,
                   files::format_size(needed + 2 * megabyte),
                   is_capped ? "--memory allows " + files::format_size(*request_.memory)
                             : files::format_size(available_) + " is available");

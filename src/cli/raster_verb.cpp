@@ -1,10 +1,13 @@
 // fill, carve and check on a raster: open the files, plan the memory, and run.
 #include <malloc.h>
 
+#include <cstdlib>
+
 #include "cli/commands.hpp"
 #include "cli/raster_job.hpp"
 #include "files/errors.hpp"
 #include "files/memory.hpp"
+#include "files/seekable.hpp"
 #include "terrain/packets.hpp"
 
 namespace spillpoint::cli {
@@ -28,7 +31,7 @@ Summary describe(const Request& request, const raster::Description& raster) {
     heights = unit.empty() ? "no units" : "heights taken to be in " + unit;
   if (request.z_factor) heights = fmt::format("a z-factor of {}", to_string(*request.z_factor));
   summary.subject = fmt::format(
-      "{}: {}{} × {} cells of {}, {}, open {}", request.input,
+      "{}: {}{} × {} cells of {}, {}, open {}", input_name(request),
       raster.bands > 1 ? fmt::format("band {} of {}, ", request.band, raster.bands) : "",
       raster.columns, raster.rows, raster.type_name, heights, describe_outlets(request));
   return summary;
@@ -45,11 +48,11 @@ void run(RasterJob& job, const MemoryPlan& plan) {
     blocks != nullptr ? run_in_blocks(job, *blocks)
                       : run_on_whole(job, std::get<WholePlan>(plan.way));
   } catch (const std::range_error& error) {
-    throw failure("{}: {}; is its nodata value missing?", request.input, error.what());
+    throw failure("{}: {}; is its nodata value missing?", input_name(request), error.what());
   } catch (const terrain::NoOutlet&) {
     throw failure("{}, and --only-sinks leaves no other outlet", no_valid_sink(request));
   } catch (const terrain::GroundChanged&) {
-    throw failure("{}: it changed while it was read", request.input);
+    throw failure("{}: it changed while it was read", input_name(request));
   }
   job.summary.cells = job.counts.valid;
   if (job.sinks && job.counts.sinks == 0) job.summary.cautions.push_back(no_valid_sink(request));
@@ -64,17 +67,27 @@ void return_freed_memory() {
 
 }  // namespace
 
+std::filesystem::path scratch_folder(const Request& request) {
+  if (const char* named = std::getenv("TMPDIR"); named != nullptr && *named != '\0') return named;
+  if (!request.output.empty()) return std::filesystem::absolute(request.output).parent_path();
+  return std::filesystem::exists("/var/tmp") ? "/var/tmp" : "/tmp";
+}
+
 Summary run_on_raster(const Request& request) {
   if (request.only_sinks && request.sinks.empty()) {
-    throw failure("{}: --only-sinks needs --sinks FILE, or there is no outlet", request.input);
+    throw failure("{}: --only-sinks needs --sinks FILE, or there is no outlet",
+                  input_name(request));
   }
   Progress progress(!request.quiet);
-  const auto file = raster::open(request.input == "-" ? "/vsistdin/" : request.input, request.band);
+  const files::Seekable input(request.input, scratch_folder(request));
+  const auto file = raster::open(input.path(), input_name(request), request.band);
   if (request.min_slope && file->description().geometry.sheared) {
-    throw failure("{}: --min-slope needs rectangular cells; gdalwarp can make them", request.input);
+    throw failure("{}: --min-slope needs rectangular cells; gdalwarp can make them",
+                  input_name(request));
   }
   std::optional<raster::Sinks> sinks;
   std::vector<std::string> inputs = file->description().files;
+  if (request.input == "-") inputs.push_back(input_file(request));
   if (!request.sinks.empty()) {
     sinks = file->open_sinks(request.sinks);
     inputs.insert(inputs.end(), sinks->files.begin(), sinks->files.end());
@@ -89,7 +102,7 @@ Summary run_on_raster(const Request& request) {
     guard.emplace(
         *request.memory,
         fmt::format("{}: this job needs more memory than was foreseen; raise --memory past {}",
-                    request.input, files::format_size(*request.memory)));
+                    input_name(request), files::format_size(*request.memory)));
   }
   const bool is_tight = request.memory || std::holds_alternative<BlockPlan>(plan.way);
   if (is_tight) {

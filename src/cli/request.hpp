@@ -69,6 +69,10 @@ inline std::string extension_of(const std::string& path) {
   return table::lower_case(std::filesystem::path(path).extension().string());
 }
 
+inline std::string input_name(const Request& request) {
+  return request.input == "-" ? "standard input" : request.input;
+}
+
 /// The file that no output may overwrite.
 inline std::string input_file(const Request& request) {
   return request.input == "-" ? "/dev/stdin" : request.input;

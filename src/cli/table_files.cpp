@@ -70,8 +70,10 @@ TableOutput::TableOutput(const Request& request, const std::vector<std::string>&
   if (table::is_one_of(extension, {".tif", ".tiff", ".asc", ".nc", ".gpkg", ".shp", ".geojson",
                                    ".json", ".parquet", ".xls", ".ods", ".gz", ".zip", ".svg",
                                    ".png", ".pdf", ".html"})) {
-    throw failure("{}: a table cannot be written as {}; name it .csv, .tsv, .txt or .xlsx", name_,
-                  extension);
+    throw failure(
+        "{}: a table cannot be written as {}; name it .csv, .tsv, .txt or .xlsx, "
+        "or give --as raster if the input is one",
+        name_, extension);
   }
   if (extension == ".xlsx") {
     workbook_.emplace(name_, inputs);

@@ -30,7 +30,7 @@ bool has_header_file(const std::string& path) {
 
 Kind kind_of(const std::string& path) {
   std::error_code absent;
-  // GDAL cannot read a pipe, such as the shell's <(...).
+  // A pipe, such as the shell's <(...), cannot be looked into and then read.
   if (path == "-" || path == "/dev/stdin" || fs::is_other(path, absent)) return Kind::table;
   constexpr std::array extensions = {".csv", ".tsv", ".txt", ".dat", ".xlsx"};
   const std::string extension = extension_of(path);
@@ -43,8 +43,8 @@ void require_applicable(const Request& request, Kind kind) {
   const auto& others = is_table ? request.raster_options : request.table_options;
   if (!others.empty()) {
     throw failure("{}: {} is for {}, and this is read as a {}; --as changes that",
-                  request.input == "-" ? "standard input" : request.input, others.front(),
-                  is_table ? "rasters" : "tables", is_table ? "table" : "raster");
+                  input_name(request), others.front(), is_table ? "rasters" : "tables",
+                  is_table ? "table" : "raster");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string>
 
 #include "support/arena.hpp"
 
@@ -21,6 +22,9 @@ class Scratch {
 
   /// Takes back what one call wrote, unless nothing is in memory. Several threads may call it.
   void read(std::uint64_t offset, std::span<char> bytes) const;
+
+  /// Opens the file again, in this process, once something is written to it.
+  [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(file_); }
 
  private:
   std::filesystem::path folder_;

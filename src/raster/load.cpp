@@ -31,9 +31,9 @@ Entry* load(const char* symbol, const std::string& path, const char* kind) {
 
 }  // namespace
 
-std::unique_ptr<Raster> open(const std::string& path, int band) {
+std::unique_ptr<Raster> open(const std::string& path, const std::string& name, int band) {
   return std::unique_ptr<Raster>(load<decltype(spillpoint_open_raster)>(
-      "spillpoint_open_raster", path, "rasters")(path, band));
+      "spillpoint_open_raster", name, "rasters")(path, name, band));
 }
 
 std::optional<std::string> gdal_version() {

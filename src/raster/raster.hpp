@@ -198,7 +198,8 @@ class Raster {
   [[nodiscard]] virtual std::vector<std::string> side_files(const std::string& name) const = 0;
 };
 
-std::unique_ptr<Raster> open(const std::string& path, int band);
+/// `name` is what messages call it.
+std::unique_ptr<Raster> open(const std::string& path, const std::string& name, int band);
 
 /// Such as "3.6.2", or nothing where GDAL cannot be loaded.
 std::optional<std::string> gdal_version();
@@ -206,6 +207,7 @@ std::optional<std::string> gdal_version();
 /// The module's entry points. The caller owns the raster.
 extern "C" [[gnu::visibility("default")]] const char* spillpoint_gdal_version();
 extern "C" [[gnu::visibility("default")]] Raster* spillpoint_open_raster(const std::string& path,
+                                                                         const std::string& name,
                                                                          int band);
 
 }  // namespace spillpoint::raster

@@ -66,7 +66,9 @@ const char* binary_kind(std::string_view start) {
   if (start.starts_with("\x1F\x8B")) return "compressed; pipe it through gunzip";
   const auto is_control = [](unsigned char byte) { return byte < '\t'; };
   const std::size_t controls = std::ranges::count_if(start, is_control);
-  return controls > 4 && 50 * controls > start.size() ? "not text; save it as CSV" : nullptr;
+  return controls > 4 && 50 * controls > start.size()
+             ? "not text; save it as CSV, or give --as raster"
+             : nullptr;
 }
 
 }  // namespace

@@ -112,9 +112,38 @@ def test_blocks_on_several_threads(name):
     assert_same_in_blocks(name, "--threads", 3, spare=50)
 
 
-def test_standard_input_is_read_once():
-    text = Path(write("in.tif", terrain(), nodata=N))
-    assert_same_in_blocks("-", "--as", "raster", stdin=text.read_bytes())
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        ("in.tif", {}),
+        ("in.tif", {"options": ["COMPRESS=LZW", *TILED]}),
+        ("in.asc", {"driver": "AAIGrid"}),
+    ],
+    ids=str,
+)
+def test_a_pipe_gives_what_its_file_gives(name, layout):
+    write(name, terrain(), nodata=N, **layout)
+    if name == "in.tif":  # New metadata moves a TIFF's directory to its end.
+        gdal.Open(name, gdal.GA_Update).SetMetadataItem("note", "edited")
+    piped = {"stdin": Path(name).read_bytes()}
+    assert_same_in_blocks("-", "--as", "raster", **piped)
+    assert summary("fill", "/dev/stdin", "--as", "raster", **piped) == summary(
+        "fill", name, "-o", "out.tif"
+    )
+    assert np.array_equal(read("out.tif"), read("blocks/out.tif"))
+
+
+def test_a_bad_pipe_is_named():
+    whole = Path(write("in.tif", terrain(), nodata=N)).read_bytes()
+    options = ["fill", "--as", "raster", "-o", "out.tif"]
+    assert error(*options) == "spillpoint: standard input: it is empty"
+    for bad in (whole[: len(whole) // 2], b"no raster"):
+        assert error(*options, stdin=bad).startswith("spillpoint: standard input: ")
+    with open("in.tif", "rb") as file:
+        command = [PROGRAM, "fill", "--as", "raster", "-o", "in.tif"]
+        assert b"overwrite" in subprocess.run(command, stdin=file, capture_output=True).stderr
+    assert "--as raster" in error("fill", stdin=whole)
+    assert "--as raster" in error("fill", "-o", "out.tif", stdin=whole)
 
 
 def test_check_in_blocks_gives_the_counts():

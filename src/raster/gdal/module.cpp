@@ -9,12 +9,13 @@ namespace {
 
 class GdalRaster final : public Raster {
  public:
-  GdalRaster(const std::string& path, int band)
-      : name_(path),
-        dataset_(open_dataset(path, path)),
-        band_(band_of(*dataset_, band, path)),
-        description_(describe(band_, path)) {
-    require_whole_file(band_, path);
+  GdalRaster(const std::string& path, const std::string& name, int band)
+      : path_(path),
+        name_(name),
+        dataset_(open_dataset(path, name)),
+        band_(band_of(*dataset_, band, name)),
+        description_(describe(band_, name)) {
+    require_whole_file(band_, name);
   }
 
   [[nodiscard]] const Description& description() const override { return description_; }
@@ -82,7 +83,7 @@ class GdalRaster final : public Raster {
     const std::lock_guard lock(mutex_);
     if (idle_.empty()) {
       GDALRasterBand& band =
-          band_of(*others_.emplace_back(open_dataset(name_, name_)), band_.GetBand(), name_);
+          band_of(*others_.emplace_back(open_dataset(path_, name_)), band_.GetBand(), name_);
       check(band.GetRasterDataType() == band_.GetRasterDataType(), name_,
             "it changed while it was read");
       return &band;
@@ -92,6 +93,7 @@ class GdalRaster final : public Raster {
     return band;
   }
 
+  std::string path_;
   std::string name_;
   GDALDatasetUniquePtr dataset_;
   GDALRasterBand& band_;
@@ -107,9 +109,9 @@ const char* spillpoint_gdal_version() {
   return GDALVersionInfo("RELEASE_NAME");
 }
 
-Raster* spillpoint_open_raster(const std::string& path, int band) {
+Raster* spillpoint_open_raster(const std::string& path, const std::string& name, int band) {
   start_gdal();
-  return new GdalRaster(path, band);
+  return new GdalRaster(path, name, band);
 }
 
 }  // namespace spillpoint::raster
