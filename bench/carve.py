@@ -1,5 +1,8 @@
 """Carving terrains: the time, and how much ground is moved."""
 
+import json
+import subprocess
+
 import harness
 import numpy as np
 import richdem
@@ -54,6 +57,19 @@ def in_memory() -> None:
             f"{own_raising:,.0f}{'' if own_raising <= other else ' (missed)'}",
             f"{other:,.0f}",
         )
+
+
+def against_the_least() -> None:
+    table("Carve against the least cut", "Grids", "Optimal on", "Removed in all", "The worst grid")
+    record = DATA / "least-cut.json"
+    search: harness.Command = [harness.BUILD / "bench/least_cut", f"--gtest_output=json:{record}"]
+    subprocess.run(search, check=True, stdout=subprocess.DEVNULL)
+    found = json.loads(record.read_text())["testsuites"][0]["testsuite"][0]
+    row(
+        f"{int(found['grids']):,}",
+        f"{int(found['optimal']) / int(found['grids']):.1%}",
+        *(f"{float(found[key]):.3f}× the least" for key in ("total", "worst")),
+    )
 
 
 def scaling() -> None:

@@ -18,6 +18,7 @@ SECTIONS = {
     "options": options.in_memory,
     "reports": options.reports,
     "carve": carve.in_memory,
+    "carve-least": carve.against_the_least,
     "carve-scale": carve.scaling,
     "tables": tables.against_polars,
     "tables-scale": tables.scaling,

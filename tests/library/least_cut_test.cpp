@@ -1,5 +1,4 @@
 // How far the carve is from the least possible cut, on grids small enough to find that exactly.
-#include <iostream>
 #include <numeric>
 
 #include "ground.hpp"
@@ -74,8 +73,11 @@ TEST(Carve, IsCloseToTheLeastCut) {
     least_total += least;
     worst = std::max(worst, 1.0 * cut / least);
   }
-  std::cout << optimal << " of " << grids << " are optimal; the total is " << total / least_total
-            << " times the least, and the worst " << worst << "\n";
+  // The benchmark prints these.
+  RecordProperty("grids", grids);
+  RecordProperty("optimal", optimal);
+  RecordProperty("total", std::to_string(total / least_total));
+  RecordProperty("worst", std::to_string(worst));
   EXPECT_LE(total / least_total, 1.035);
 }
 
