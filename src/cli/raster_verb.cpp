@@ -78,6 +78,11 @@ Summary run_on_raster(const Request& request) {
     throw failure("{}: --only-sinks needs --sinks FILE, or there is no outlet",
                   input_name(request));
   }
+  // GDAL tells several vector formats by their names, which a copy would not have.
+  if (files::is_stream(request.sinks)) {
+    throw failure("{}: --sinks cannot read standard input or a pipe; save it to a file first",
+                  request.sinks);
+  }
   Progress progress(!request.quiet);
   const files::Seekable input(request.input, scratch_folder(request));
   const auto file = raster::open(input.path(), input_name(request), request.band);

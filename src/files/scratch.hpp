@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "support/arena.hpp"
 
@@ -24,7 +25,10 @@ class Scratch {
   void read(std::uint64_t offset, std::span<char> bytes) const;
 
   /// Opens the file again, in this process, once something is written to it.
-  [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(file_); }
+  [[nodiscard]] std::string path() const {
+    return std::string(path_prefix) + std::to_string(file_);
+  }
+  static constexpr std::string_view path_prefix = "/proc/self/fd/";
 
  private:
   std::filesystem::path folder_;

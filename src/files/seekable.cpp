@@ -7,9 +7,13 @@
 
 namespace spillpoint::files {
 
-Seekable::Seekable(const std::string& path, const std::filesystem::path& folder) : path_(path) {
+bool is_stream(const std::string& path) {
   std::error_code absent;
-  if (path != "-" && !std::filesystem::is_fifo(path, absent)) return;
+  return path == "-" || std::filesystem::is_fifo(path, absent);
+}
+
+Seekable::Seekable(const std::string& path, const std::filesystem::path& folder) : path_(path) {
+  if (!is_stream(path)) return;
   Input input(path);
   Scratch& copy = copy_.emplace(folder);
   std::array<char, 1 << 16> block;

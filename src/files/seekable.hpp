@@ -8,8 +8,11 @@
 
 namespace spillpoint::files {
 
-/// An input that can be opened by a path, many times, and read in any order. Standard input ("-")
-/// or a pipe is first copied to a scratch file in `folder`.
+/// Standard input ("-") or a pipe, which can be read only once.
+bool is_stream(const std::string& path);
+
+/// An input that can be opened by a path, many times, and read in any order. A stream is first
+/// copied to a scratch file in `folder`.
 class Seekable {
  public:
   Seekable(const std::string& path, const std::filesystem::path& folder);

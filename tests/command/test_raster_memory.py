@@ -137,13 +137,30 @@ def test_a_bad_pipe_is_named():
     whole = Path(write("in.tif", terrain(), nodata=N)).read_bytes()
     options = ["fill", "--as", "raster", "-o", "out.tif"]
     assert error(*options) == "spillpoint: standard input: it is empty"
-    for bad in (whole[: len(whole) // 2], b"no raster"):
-        assert error(*options, stdin=bad).startswith("spillpoint: standard input: ")
+    text = Path(write("in.asc", terrain(), nodata=N, driver="AAIGrid")).read_bytes()
+    for bad in (whole[: len(whole) // 2], whole[:20], text[: len(text) // 2], b"no raster"):
+        message = error(*options, stdin=bad)
+        assert message.startswith("spillpoint: standard input: ")
+        assert "/proc/" not in message
     with open("in.tif", "rb") as file:
         command = [PROGRAM, "fill", "--as", "raster", "-o", "in.tif"]
         assert b"overwrite" in subprocess.run(command, stdin=file, capture_output=True).stderr
     assert "--as raster" in error("fill", stdin=whole)
     assert "--as raster" in error("fill", "-o", "out.tif", stdin=whole)
+
+
+@pytest.mark.parametrize(("name", "driver"), [("in.gpkg", "GPKG"), ("in.bil", "ENVI")])
+def test_a_format_that_a_pipe_cannot_carry_says_so(name, driver):
+    gdal.Translate(name, write("in.tif", BOWL), format=driver, outputBounds=[0, 9, 9, 0])
+    assert summary("fill", name)["raised"]["cells"] > 0
+    assert "must be saved first" in error("fill", "--as", "raster", stdin=Path(name).read_bytes())
+
+
+@pytest.mark.parametrize("sinks", ["-", "/dev/stdin", "pipe.csv"])
+def test_sinks_on_a_pipe_are_refused(sinks):
+    os.mkfifo("pipe.csv")
+    message = error("fill", write("in.tif", BOWL), "--sinks", sinks, stdin=b"x,y\n1,1\n")
+    assert message.startswith(f"spillpoint: {sinks}: --sinks cannot read standard input or a pipe")
 
 
 def test_check_in_blocks_gives_the_counts():

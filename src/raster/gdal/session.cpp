@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "files/errors.hpp"
+#include "files/scratch.hpp"
 
 namespace spillpoint::raster {
 namespace {
@@ -30,6 +31,15 @@ void CPL_STDCALL keep_first_failure(CPLErr severity, CPLErrorNum, const char* me
 std::optional<std::string> take_failure() {
   const std::lock_guard lock(shared_mutex);
   return std::exchange(own_failure ? own_failure : shared_failure, std::nullopt);
+}
+
+/// GDAL knows the copy of a pipe by a path that means nothing to the user.
+void rename_copies(std::string& text, std::string_view name) {
+  constexpr std::string_view prefix = files::Scratch::path_prefix;
+  for (std::size_t at = text.find(prefix); at != std::string::npos;
+       at = text.find(prefix, at + name.size())) {
+    text.replace(at, text.find_first_not_of("0123456789", at + prefix.size()) - at, name);
+  }
 }
 
 void set_default(const char* option, const char* value) {
@@ -63,6 +73,7 @@ bool has_failed() {
 void fail(std::string_view file, std::string_view action) {
   std::string text = take_failure().value_or("");
   std::ranges::replace(text, '\n', ' ');
+  rename_copies(text, file);
   throw failure("{}: {}{}{}", file, action, text.empty() ? "" : ": ", text);
 }
 
@@ -77,7 +88,11 @@ GDALDatasetUniquePtr open_dataset(const std::string& path, std::string_view name
   GDALDatasetUniquePtr dataset(
       GDALDataset::Open(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR));
   if (dataset) forgive();  // Drivers that were tried first may have complained.
-  check(dataset != nullptr, name, "cannot open it as a raster");
+  const bool is_copy = path.starts_with(files::Scratch::path_prefix);
+  check(dataset != nullptr, name,
+        fmt::format(
+            "cannot open it as a raster{}",
+            is_copy ? " (a GeoPackage, or a format with side files, must be saved first)" : ""));
   return dataset;
 }
 
