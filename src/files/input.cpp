@@ -27,10 +27,14 @@ std::size_t Input::read(std::span<char> buffer) {
   }
 }
 
+void Input::read_pieces(const std::function<void(std::string_view)>& take) {
+  std::array<char, 1 << 16> piece;
+  while (const std::size_t count = read(piece)) take({piece.data(), count});
+}
+
 std::string Input::read_all() {
   std::string bytes;
-  std::array<char, 1 << 16> block;
-  while (const std::size_t count = read(block)) bytes.append(block.data(), count);
+  read_pieces([&](std::string_view piece) { bytes += piece; });
   return bytes;
 }
 

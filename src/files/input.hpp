@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace spillpoint::files {
 
@@ -19,6 +21,8 @@ class Input {
   /// Reads at least one byte, or none at the end.
   std::size_t read(std::span<char> buffer);
 
+  /// Hands `take` the rest of the file, a piece at a time.
+  void read_pieces(const std::function<void(std::string_view)>& take);
   std::string read_all();
 
  private:

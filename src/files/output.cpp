@@ -9,20 +9,22 @@
 
 namespace spillpoint::files {
 
-Output::Output(const std::string& path, const std::vector<std::string>& inputs) : name_(path) {
-  if (path == "-" || path == "/dev/stdout") {
-    name_ = "standard output";
-    return;
+Output::Output(const std::string& path, const std::vector<std::string>& inputs)
+    : name_(path == "-" ? "standard output" : path) {
+  if (const std::optional<int> given = descriptor_of(path)) {
+    require_no_input(path, inputs);
+    descriptor_ = fcntl(*given, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  } else {
+    std::error_code absent;
+    if (!std::filesystem::is_other(path, absent)) staging_.emplace(path, inputs);
+    const std::string written = staging_ ? staging_->path().string() : path;
+    descriptor_ = open(written.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   }
-  std::error_code absent;
-  if (!std::filesystem::is_other(path, absent)) staging_.emplace(path, inputs);
-  const std::string written = staging_ ? staging_->path().string() : path;
-  descriptor_ = open(written.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) throw system_failure(name_, "cannot create it");
+  if (descriptor_ < 0) throw system_failure(name_, "cannot write it");
 }
 
 Output::~Output() {
-  if (descriptor_ != STDOUT_FILENO) close(descriptor_);
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 void Output::write(std::string_view bytes) {
@@ -35,9 +37,7 @@ void Output::write(std::string_view bytes) {
 
 void Output::commit() {
   if (!staging_) return;
-  if (close(std::exchange(descriptor_, STDOUT_FILENO)) != 0) {
-    throw system_failure(name_, "cannot write it");
-  }
+  if (close(std::exchange(descriptor_, -1)) != 0) throw system_failure(name_, "cannot write it");
   staging_->commit();
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,7 +10,7 @@
 namespace spillpoint::files {
 
 /// A file to write from start to end, which appears on commit. The path "-" is standard output.
-/// That, a pipe and a device are written as they come.
+/// That, any other open descriptor, a pipe and a device are written as the bytes come.
 class Output {
  public:
   explicit Output(const std::string& path, const std::vector<std::string>& inputs = {});
@@ -26,7 +24,7 @@ class Output {
  private:
   std::string name_;
   std::optional<Staging> staging_;
-  int descriptor_ = STDOUT_FILENO;
+  int descriptor_ = -1;
 };
 
 }  // namespace spillpoint::files

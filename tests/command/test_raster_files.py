@@ -3,13 +3,14 @@ import resource
 import signal
 import subprocess
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 from osgeo import gdal
 from program import PROGRAM, error, run, summary
-from rasters import BOWL, FILLED_BOWL, noise, properties, read, write
+from rasters import BOWL, FILLED_BOWL, naive_fill, noise, properties, read, write
 
 
 @pytest.mark.parametrize(
@@ -70,6 +71,69 @@ def test_the_files_behind_an_input_are_inputs_too():
     assert "dem.hdr" in error("fill", write("dem.dat", BOWL, driver="ENVI"), "-o", "dem.bil")
     Path("part.tif").unlink()
     assert "part.tif" in error("fill", "mosaic.vrt", "-o", "out.tif")
+
+
+def test_the_files_behind_those_are_inputs_as_well():
+    gdal.BuildVRT("v1.vrt", [write("a.dat", BOWL, driver="ENVI")]).FlushCache()
+    gdal.BuildVRT("v2.vrt", ["v1.vrt"]).FlushCache()
+    for name in ("v1.vrt", "a.dat", "a.hdr"):
+        assert "overwrite an input" in error("fill", "v2.vrt", "--json", name)
+    assert "overwrite an input" in error("fill", "v2.vrt", "-o", "a.dat")
+    options = [write("in.tif", BOWL), "--sinks", "v2.vrt", "-o", "a.dat"]
+    assert "overwrite an input" in error("fill", *options)
+
+
+@pytest.mark.parametrize(
+    "source", ["/vsizip/a.zip/a.tif", "/vsizip/{a.zip}/a.tif", 'NETCDF:"a.nc":Band1']
+)
+@pytest.mark.parametrize("in_vrt", [False, True])
+def test_the_file_that_holds_an_input_is_one_too(in_vrt, source):
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.write(write("a.tif", BOWL))
+    write("a.nc", BOWL, driver="netCDF", crs="EPSG:32615")
+    gdal.BuildVRT("v.vrt", [source]).FlushCache()
+    holder = "a.zip" if "zip" in source else "a.nc"
+    assert "overwrite an input" in error("fill", "v.vrt" if in_vrt else source, "--json", holder)
+
+
+@pytest.mark.parametrize("mask_type", ["Int16", "Float64"])
+def test_a_mask_need_not_be_of_bytes(mask_type):
+    z, visible = noise(300, 300), noise(300, 300, seed=2) > 3
+    write("mask.tif", visible * 300, mask_type.lower())
+    vrt = gdal.Translate("", write("in.tif", z), format="VRT").GetMetadata("xml:VRT")[0]
+    source = "<SimpleSource><SourceFilename>mask.tif</SourceFilename></SimpleSource>"
+    mask = f'<MaskBand><VRTRasterBand dataType="{mask_type}">{source}</VRTRasterBand></MaskBand>'
+    Path("in.vrt").write_text(vrt.replace("</VRTDataset>", mask + "</VRTDataset>"))
+    run("fill", "in.vrt", "-o", "out.tif", "--co", "TILED=NO")
+    assert np.array_equal(read("out.tif"), naive_fill(z, visible))
+
+
+@pytest.mark.parametrize("name", ["/dev/fd/1", "/dev/stdout", "/proc/self/fd/1", "-", "link"])
+def test_a_descriptor_is_written_and_its_file_is_not_replaced(name):
+    def appended(*arguments):
+        Path("log").write_text("older\n")
+        with open("log", "a") as log:
+            subprocess.run([PROGRAM, *arguments, "--quiet"], stdout=log, stderr=log, check=True)
+        older, new = Path("log").read_bytes().split(b"\n", 1)
+        assert older == b"older"
+        return new
+
+    Path("link").symlink_to("/dev/stderr")
+    Path("in.csv").write_text("z\n1\n")
+    assert appended("fill", "in.csv", "-o", name) == b"z,z_filled,z_depth\n1,1,0\n"
+    assert appended("check", "in.csv", "--json", name).startswith(b'{"cells": 1,')
+    options = ["fill", write("in.tif", BOWL), "-o", name, "--format"]
+    Path("out.tif").write_bytes(appended(*options, "GTiff"))
+    assert read("out.tif").tolist() == FILLED_BOWL
+    assert "several files" in error(*options, "ENVI")
+
+
+def test_standard_output_may_not_be_the_input():
+    Path("in.csv").write_text("z\n1\n")
+    with open("in.csv", "a") as same:
+        done = subprocess.run([PROGRAM, "carve", "in.csv"], stdout=same, stderr=subprocess.PIPE)
+    assert b"overwrite an input" in done.stderr
+    assert Path("in.csv").read_text() == "z\n1\n"
 
 
 @pytest.mark.parametrize(

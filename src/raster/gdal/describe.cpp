@@ -109,7 +109,7 @@ Description describe(GDALRasterBand& band, const std::string& name) {
   description.height_unit = band.GetUnitType();
   description.geometry = measure_cells(dataset, description.height_unit);
   description.storage = measure_storage(band);
-  description.files = files_of(dataset);
+  description.files = files_behind(dataset);
   forgive();  // What could not be learned here counts as unknown.
   return description;
 }

@@ -67,6 +67,7 @@ class GdalRaster final : public Raster {
 
   [[nodiscard]] std::vector<std::string> side_files(const std::string& name) const override {
     std::vector<std::string> files = {name + ".aux.xml", name + ".ovr", name + ".msk"};
+    if (!std::filesystem::is_regular_file(name)) return files;
     const std::string stem = std::filesystem::path(name).replace_extension();
     if (const GDALDatasetUniquePtr older{GDALDataset::Open(name.c_str(), GDAL_OF_RASTER)}) {
       for (const std::string& file : files_of(*older)) {

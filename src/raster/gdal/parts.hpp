@@ -27,7 +27,9 @@ Storage measure_storage(GDALRasterBand& band);
 
 // read.cpp
 void require_whole_file(GDALRasterBand& band, const std::string& name);
-void read_window(GDALRasterBand& band, const Window& window, const std::string& name, void* cells);
+/// `type` is that of `cells`. GDAL converts to it, so a band of another type cannot overrun them.
+void read_window(GDALRasterBand& band, const Window& window, const std::string& name,
+                 GDALDataType type, void* cells);
 Mask read_cells(GDALRasterBand& band, const Description& description, const Window& window,
                 const std::string& name, void* cells);
 

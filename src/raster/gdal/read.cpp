@@ -45,12 +45,13 @@ void require_whole_file(GDALRasterBand& band, const std::string& name) {
   }
 }
 
-void read_window(GDALRasterBand& band, const Window& window, const std::string& name, void* cells) {
+void read_window(GDALRasterBand& band, const Window& window, const std::string& name,
+                 GDALDataType type, void* cells) {
   const int columns = static_cast<int>(window.columns);
   const int rows = static_cast<int>(window.rows);
   const CPLErr status =
       band.RasterIO(GF_Read, static_cast<int>(window.left), static_cast<int>(window.top), columns,
-                    rows, cells, columns, rows, band.GetRasterDataType(), 0, 0, nullptr);
+                    rows, cells, columns, rows, type, 0, 0, nullptr);
   // A direct read gives no cause.
   check(status == CE_None, name,
         fmt::format("cannot read rows {} to {}{}", window.top + 1, window.top + window.rows,
@@ -59,7 +60,7 @@ void read_window(GDALRasterBand& band, const Window& window, const std::string& 
 
 Mask read_cells(GDALRasterBand& band, const Description& description, const Window& window,
                 const std::string& name, void* cells) {
-  read_window(band, window, name, cells);
+  read_window(band, window, name, type_of(band, description.nodata), cells);
   const auto is_near = [&]<typename T>(T nodata) {
     return has_near_nodata<T>({static_cast<T*>(cells), window.cells()}, nodata);
   };
@@ -71,7 +72,7 @@ Mask read_cells(GDALRasterBand& band, const Description& description, const Wind
   for (std::size_t index = 0; index < bands.size(); ++index) {
     const Window part = bands[index];
     read_window(*band.GetMaskBand(), {window.top + part.top, window.left, part.rows, part.columns},
-                name, &hidden[part.top * part.columns]);
+                name, GDT_Byte, &hidden[part.top * part.columns]);
   }
   for (std::uint8_t& flag : hidden) flag = flag == 0;
   return hidden;

@@ -1,8 +1,10 @@
 #include "raster/gdal/session.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "files/errors.hpp"
@@ -44,6 +46,53 @@ void rename_copies(std::string& text, std::string_view name) {
 
 void set_default(const char* option, const char* value) {
   if (CPLGetConfigOption(option, nullptr) == nullptr) CPLSetConfigOption(option, value);
+}
+
+/// Adds the local files that a name in GDAL's syntax stands for, such as a.zip for
+/// /vsizip/a.zip/dem.tif, or dem.nc for NETCDF:"dem.nc":z. A path may be relative to `folder`.
+void add_local_files(const std::string& name, const std::filesystem::path& folder,
+                     std::set<std::string>& files) {
+  CPLStringList parts(CSLTokenizeString2(name.c_str(), "{}\",:", 0));
+  parts.AddString(name.c_str());
+  for (int i = 0; i < parts.size(); ++i) {
+    std::string_view part = parts[i];
+    while (part.starts_with("/vsi") || part.starts_with("vsi")) {
+      if (part.find('/', 1) == std::string_view::npos || std::filesystem::exists(part)) break;
+      part.remove_prefix(part.find('/', 1) + 1);
+    }
+    std::error_code absent;
+    for (auto path = folder / part; path.has_relative_path(); path = path.parent_path()) {
+      if (is_regular_file(path, absent)) files.insert(path);
+    }
+  }
+}
+
+/// GDAL leaves a source such as NETCDF:"dem.nc":z out of a VRT's files, so its XML is asked too.
+void add_named_sources(const CPLXMLNode* node, const std::filesystem::path& folder,
+                       std::set<std::string>& files) {
+  for (; node != nullptr; node = node->psNext) {
+    if (EQUAL(node->pszValue, "SourceFilename") || EQUAL(node->pszValue, "SourceDataset")) {
+      const bool is_relative = CPLTestBool(CPLGetXMLValue(node, "relativeToVRT", "0"));
+      add_local_files(CPLGetXMLValue(node, "", ""), is_relative ? folder : "", files);
+    }
+    add_named_sources(node->psChild, folder, files);
+  }
+}
+
+void add_files_behind(GDALDataset& dataset, std::set<std::string>& opened,
+                      std::set<std::string>& files) {
+  const CSLConstList xml = dataset.GetMetadata("xml:VRT");
+  const bool is_vrt = xml != nullptr && *xml != nullptr;
+  if (is_vrt) {
+    add_named_sources(CPLXMLTreeCloser(CPLParseXMLString(*xml)).get(),
+                      std::filesystem::path(dataset.GetDescription()).parent_path(), files);
+  }
+  for (const std::string& name : files_of(dataset)) {
+    add_local_files(name, "", files);
+    if (!is_vrt || !VSIIsLocal(name.c_str()) || !opened.insert(name).second) continue;
+    if (const GDALDatasetUniquePtr source{GDALDataset::Open(name.c_str(), GDAL_OF_RASTER)})
+      add_files_behind(*source, opened, files);
+  }
 }
 
 }  // namespace
@@ -101,6 +150,14 @@ std::vector<std::string> files_of(GDALDataset& dataset) {
   std::vector<std::string> files(list.size());
   for (int i = 0; i < list.size(); ++i) files[i] = list[i];
   return files;
+}
+
+std::vector<std::string> files_behind(GDALDataset& dataset) {
+  std::set<std::string> opened = {dataset.GetDescription()};
+  std::set<std::string> files;
+  add_files_behind(dataset, opened, files);
+  forgive();  // A source that cannot be opened fails later, when it is read.
+  return {files.begin(), files.end()};
 }
 
 }  // namespace spillpoint::raster

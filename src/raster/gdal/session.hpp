@@ -28,6 +28,11 @@ void forgive();
 
 GDALDatasetUniquePtr open_dataset(const std::string& path, std::string_view name);
 
+/// The files that GDAL lists for a dataset: its own, and those that a VRT names directly.
 std::vector<std::string> files_of(GDALDataset& dataset);
+
+/// Every local file that reading the dataset may touch, which no output may overwrite: also the
+/// sources of its sources, their side files, and the archives that hold any of them.
+std::vector<std::string> files_behind(GDALDataset& dataset);
 
 }  // namespace spillpoint::raster

@@ -116,7 +116,7 @@ std::optional<Sinks> open_vector_sinks(GDALDataset& terrain, const Geometry& geo
         "the terrain's cells have no size");
   const std::size_t columns = terrain.GetRasterXSize();
   const Extent piece = {std::max<std::size_t>((1 << 21) / columns, 1), columns};
-  return Sinks{files_of(*file), piece, 2 * piece.cells(),
+  return Sinks{files_behind(*file), piece, 2 * piece.cells(),
                [=](const Window& band) { return rasterise(*shapes, place, band, path); }};
 }
 

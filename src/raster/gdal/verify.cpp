@@ -22,10 +22,10 @@ class ExactReader {
   const std::vector<long double>& read(const Window& window) {
     heights_.resize(window.cells());
     visible_.resize(window.cells());
-    read_window(*band_.GetMaskBand(), window, name_, visible_.data());
+    read_window(*band_.GetMaskBand(), window, name_, GDT_Byte, visible_.data());
     const auto widen = [&]<typename T>(T nodata) {
       std::vector<T> cells(heights_.size());
-      read_window(band_, window, name_, cells.data());
+      read_window(band_, window, name_, type_of(band_, nodata), cells.data());
       for (std::size_t i = 0; i < cells.size(); ++i) {
         const bool missing = visible_[i] == 0 || (description_.has_nodata && cells[i] == nodata);
         heights_[i] = missing ? NAN : static_cast<long double>(cells[i]);

@@ -182,7 +182,7 @@ void write_picture(const void* pixels, int width, int height, const Destination&
   const GDALDatasetUniquePtr written = open_dataset(destination.path, destination.name);
   std::vector<std::uint8_t> row(width);
   read_window(*written->GetRasterBand(1), {height - std::size_t{1}, 0, 1, row.size()},
-              destination.name, row.data());
+              destination.name, GDT_Byte, row.data());
 }
 
 }  // namespace spillpoint::raster
