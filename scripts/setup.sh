@@ -8,15 +8,29 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 python=/usr/bin/python3
 
 as_root() {
-  if ((EUID == 0)); then
-    "$@"
-    return
-  fi
-  command -v sudo >/dev/null || { echo "That needs root or sudo." >&2 && exit 2; }
-  sudo "$@"
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# install_packages NAME...: installs those Debian packages that are missing.
+is_installed() {
+  dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+# is_new_enough NAME[>=VERSION]: whether the version that is installed, or else on offer, will do.
+is_new_enough() {
+  [[ $1 == *">="* ]] || return 0
+  local name=${1%>=*} version
+  if is_installed "$name"; then
+    version=$(dpkg-query -W -f '${Version}\n' "$name" | head -n 1)
+  else
+    version=$(LC_ALL=C apt-cache policy "$name" | sed -n 's/^ *Candidate: //p')
+  fi
+  dpkg --compare-versions "${version#*:}" ge "${1#*>=}" 2>/dev/null && return
+  echo "This system has $name $version, and ${1#*>=} or later is needed." \
+    "docs/install.md shows how to build with conda-forge instead." >&2
+  return 1
+}
+
+# install_packages NAME[>=VERSION]...: installs those Debian packages that are missing.
 install_packages() {
   local package missing=()
   if ! command -v dpkg-query >/dev/null; then
@@ -24,20 +38,34 @@ install_packages() {
     return
   fi
   for package in "$@"; do
-    if ! dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed; then
-      missing+=("$package")
-    fi
+    is_installed "${package%>=*}" || missing+=("${package%>=*}")
   done
+  if ((${#missing[@]} > 0)); then
+    if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+      echo "Installing ${missing[*]} needs root or sudo." >&2
+      return 2
+    fi
+    as_root apt-get update -qq </dev/null >&2 || return 2
+  fi
+  for package in "$@"; do is_new_enough "$package" || return 2; done
   ((${#missing[@]} > 0)) || return 0
 
   echo "Installing ${missing[*]}" >&2
-  as_root apt-get update -qq </dev/null >&2
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
 }
 
-# shellcheck disable=SC2034
-build_packages=(g++ make cmake libhwy-dev libcli11-dev libfmt-dev libfast-float-dev libgdal-dev)
+# Installs all that the command needs for tables, and chooses Ninja and ccache if they can be had.
+prepare_to_build() {
+  install_packages "g++>=12" make "cmake>=3.21" "libhwy-dev>=1.0" "libcli11-dev>=2.1" "libfmt-dev>=9"
+  install_packages ninja-build ccache || echo "The build goes on without them." >&2
+  if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi
+  if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
+  # Paths under this folder count as relative, so that any checkout can use another's objects.
+  export CCACHE_BASEDIR=$root
+}
+
+install_gdal() { install_packages "libgdal-dev>=3.6"; }
 
 # make_environment FOLDER REQUIREMENTS: a virtual environment that holds those packages.
 make_environment() {
@@ -65,13 +93,17 @@ build() {
   shift 2
   mkdir -p "$folder"
   (
-    flock 9 # Two scripts in one pipeline must not build at once.
+    # Two scripts in one pipeline must not build at once.
+    if command -v flock >/dev/null; then flock 9; fi
     for setting in "$@"; do
       grep -qsx "${setting%%=*}:[A-Z]*=${setting#*=}" "$folder/CMakeCache.txt" || configured=false
     done
     # A build that was configured before GDAL was installed must look for it again.
-    grep -qs "src/raster/gdal" "$folder/compile_commands.json" || configured=false
+    if [[ $target != spillpoint_command && ! -d $folder/CMakeFiles/spillpoint_raster.dir ]]; then
+      configured=false
+    fi
     if ! $configured; then cmake -S "$root" -B "$folder" "${@/#/-D}"; fi
-    cmake --build "$folder" --target "$target" --parallel "$(nproc)" | { grep -v "Built target" || true; }
+    cmake --build "$folder" --target "$target" --parallel "$(nproc)" |
+      { grep -Ev "Built target|no work to do|Re-checking globbed" || true; }
   ) </dev/null >&2 9>"$folder/.lock"
 }
