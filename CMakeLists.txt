@@ -69,7 +69,7 @@ function(add_folders target)
 endfunction()
 
 add_library(spillpoint STATIC)
-add_folders(spillpoint support profile terrain)
+add_folders(spillpoint support profile ground fill slope carve pools terrain)
 add_library(spillpoint::spillpoint ALIAS spillpoint)
 target_compile_features(spillpoint PUBLIC cxx_std_20)
 target_include_directories(spillpoint PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -83,16 +83,18 @@ target_compile_options(spillpoint PRIVATE $<$<CONFIG:Release>:-funroll-loops>)
 if(SPILLPOINT_COMMAND)
   find_package(CLI11 2.1 REQUIRED)
   find_package(fmt 9 REQUIRED)
+  find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 
   add_library(spillpoint_text STATIC)
-  add_folders(spillpoint_text files plot table)
+  add_folders(spillpoint_text files table report)
   target_include_directories(spillpoint_text PUBLIC src)
+  target_include_directories(spillpoint_text SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
   target_link_libraries(spillpoint_text PUBLIC spillpoint fmt::fmt)
 
   set(raster_module spillpoint-raster${CMAKE_SHARED_MODULE_SUFFIX})
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   add_executable(spillpoint_command)
-  add_folders(spillpoint_command raster cli)
+  add_folders(spillpoint_command raster job cli)
   set_target_properties(spillpoint_command PROPERTIES OUTPUT_NAME spillpoint)
   target_compile_definitions(spillpoint_command PRIVATE
     SPILLPOINT_VERSION="${PROJECT_VERSION}" SPILLPOINT_RASTER_MODULE="${raster_module}"

@@ -98,5 +98,5 @@ def summaries() -> None:
     for kind in harness.available(["hills", "coast", "noise", "mosaic", "spiral"]):
         block = harness.terrain(kind, 4096)[1000 : 1000 + side, 1000 : 1000 + side]
         rules = Rules(nodata=np.array([[harness.NODATA]], block.dtype))
-        size = len(_core.summarise_block(block, rules, [False] * 4, []))
+        size = len(_core.summarise_block(0, block, rules, [False] * 4, []))
         row(kind, f"{size:,}", f"{size / (4 * side):.1f}")

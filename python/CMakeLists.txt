@@ -7,6 +7,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS
   bindings/module.cpp bindings/profiles.cpp bindings/terrains.cpp)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(_core PRIVATE SPILLPOINT_VERSION="${PROJECT_VERSION}")
+set_target_properties(_core PROPERTIES UNITY_BUILD ${SPILLPOINT_UNITY})
 target_link_libraries(_core PRIVATE spillpoint)
 install(TARGETS _core DESTINATION spillpoint COMPONENT python EXCLUDE_FROM_ALL)
 

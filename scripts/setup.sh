@@ -57,7 +57,8 @@ install_packages() {
 
 # Installs all that the command needs for tables, and chooses Ninja and ccache if they can be had.
 prepare_to_build() {
-  install_packages "g++>=12" make "cmake>=3.21" "libhwy-dev>=1.0" "libcli11-dev>=2.1" "libfmt-dev>=9"
+  install_packages "g++>=12" make "cmake>=3.21" "libhwy-dev>=1.0" "libcli11-dev>=2.1" \
+    "libfmt-dev>=9" rapidjson-dev
   install_packages ninja-build ccache || echo "The build goes on without them." >&2
   if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi
   if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi

@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "spillpoint/grid.hpp"
+#include "ground/cells.hpp"
 
 namespace spillpoint::python {
 
@@ -20,16 +20,38 @@ namespace nb = nanobind;
 using Input = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
 using Output = nb::ndarray<nb::ndim<2>, nb::device::cpu>;
 
-/// Its memory must outlive the view, so the array must be one that the caller holds.
+/// Views an array as Cells or ConstCells. The caller must hold the array while the view is used.
+template <typename Grid, typename Array>
+Grid cells_of(const Array& array) {
+  const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
+  using enum nb::dlpack::dtype_code;
+  const terrain::CellType type = {code == Float, code != UInt,
+                                  static_cast<std::uint8_t>(array.itemsize())};
+  const bool is_known =
+      type.bytes <= 8 && (code == Float ? type.bytes >= 4 : code == Int || code == UInt);
+  const bool has_rows = array.shape(0) > 1 && array.size() > 0;
+  if (!is_known || (has_rows && array.stride(0) < 0) ||
+      (array.shape(1) > 1 && array.size() > 0 && array.stride(1) != 1))
+    throw nb::type_error("spillpoint._core needs rows of adjacent cells, of a type that it knows");
+  return {type,
+          static_cast<decltype(Grid::data)>(array.data()),
+          {array.shape(0), array.shape(1)},
+          has_rows ? static_cast<std::size_t>(array.stride(0)) : array.shape(1)};
+}
+
 template <typename T, typename Array>
 GridView<T> grid_of(const Array& array) {
-  const bool has_rows = array.shape(0) > 1 && array.size() > 0;
-  if (array.dtype() != nb::dtype<std::remove_const_t<T>>() || (has_rows && array.stride(0) < 0) ||
-      (array.shape(1) > 1 && array.size() > 0 && array.stride(1) != 1)) {
-    throw nb::type_error("spillpoint._core needs rows of adjacent cells, of the ground's type");
-  }
-  return {static_cast<T*>(array.data()), array.shape(0), array.shape(1),
-          has_rows ? static_cast<std::size_t>(array.stride(0)) : array.shape(1)};
+  if (array.dtype() != nb::dtype<std::remove_const_t<T>>())
+    throw nb::type_error("spillpoint._core needs another type");
+  return cells_of<std::conditional_t<std::is_const_v<T>, terrain::ConstCells, terrain::Cells>>(
+             array)
+      .template as<T>();
+}
+
+/// A grid of one row serves for every row.
+template <typename T>
+std::span<const T> row_of(GridView<const T> grid, std::size_t row) {
+  return grid.row(grid.rows() > 1 ? row : 0);
 }
 
 /// An attribute of the rules, which is an array or None.
@@ -44,15 +66,22 @@ Value value_in(nb::handle rules, const char* name) {
   return nb::cast<Value>(rules.attr(name));
 }
 
-/// Calls `work(T{})` for the one of `Types` that the array holds.
-template <typename... Types, typename Work>
-void with_type_of(const Input& array, Work work) {
-  if (!((array.dtype() == nb::dtype<Types>() && (work(Types{}), true)) || ...))
-    throw nb::type_error("spillpoint._core has no code for this type");
+template <typename Value>
+void read(nb::handle rules, const char* name, Value& value) {
+  value = value_in<Value>(rules, name);
+}
+
+inline std::vector<terrain::Value> nodata_in(nb::handle rules) {
+  const auto array = value_in<std::optional<Input>>(rules, "nodata");
+  std::vector<terrain::Value> values(array ? array->size() : 0);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = value_at(cells_of<terrain::ConstCells>(*array), 0, i);
+  return values;
 }
 
 /// For numpy.frombuffer.
-inline nb::bytes as_bytes(std::span<const double> numbers) {
+template <typename Number>
+nb::bytes as_bytes(std::span<const Number> numbers) {
   return nb::bytes(numbers.data(), numbers.size_bytes());
 }
 

@@ -2,9 +2,9 @@
 #include <atomic>
 
 #include "arrays.hpp"
-#include "profile/features.hpp"
-#include "spillpoint/profile.hpp"
-#include "support/parallel.hpp"
+#include "profile/general.hpp"
+#include "profile/running.hpp"
+#include "support/threads.hpp"
 
 namespace spillpoint::python {
 namespace {
@@ -12,24 +12,17 @@ namespace {
 /// Enough to be worth handing to a thread.
 constexpr std::size_t values_in_a_job = 1 << 16;
 
-template <typename T>
-ProfileOptions options_in(nb::handle rules) {
-  const std::span<const T> nodata = grid_in<T>(rules, "nodata").row(0);
-  ProfileOptions options = {.depths = value_in<bool>(rules, "depths"),
-                            .nodata = {nodata.begin(), nodata.end()},
-                            .max_depth = value_in<std::optional<double>>(rules, "max_depth"),
-                            .min_slope = value_in<double>(rules, "min_slope"),
-                            .fill_rest = value_in<bool>(rules, "fill_rest"),
-                            .fill_pits = value_in<bool>(rules, "fill_pits")};
+ProfileOptions profile_options(nb::handle rules) {
+  ProfileOptions options = {
+      .depths = value_in<bool>(rules, "depths") != (value_in<double>(rules, "scale") < 0),
+      .nodata = nodata_in(rules),
+      .max_depth = value_in<std::optional<double>>(rules, "max_depth"),
+      .min_slope = value_in<double>(rules, "min_slope"),
+      .fill_rest = value_in<bool>(rules, "fill_rest"),
+      .fill_pits = value_in<bool>(rules, "fill_pits")};
   if (const auto outlet = value_in<std::optional<int>>(rules, "outlet"))
     options.outlet = static_cast<Outlet>(*outlet);
   return options;
-}
-
-/// A grid of one row serves every profile.
-template <typename T>
-std::span<const T> row_of(GridView<const T> grid, std::size_t row) {
-  return grid.row(grid.rows() > 1 ? row : 0);
 }
 
 /// Calls `work(row, values, options)` for each profile, without the GIL.
@@ -37,7 +30,7 @@ template <typename Work>
 void each_profile(const Input& ground, nb::handle rules, Work work) {
   const auto run = [&]<typename T>(T) {
     const GridView<const T> values = grid_of<const T>(ground);
-    const ProfileOptions shared = options_in<T>(rules);
+    const ProfileOptions shared = profile_options(rules);
     const auto distance = grid_in<double>(rules, "distance");
     const auto by = grid_in<std::uint64_t>(rules, "by");
     const auto missing = grid_in<std::uint8_t>(rules, "missing");
@@ -56,8 +49,10 @@ void each_profile(const Input& ground, nb::handle rules, Work work) {
       }
     });
   };
-  with_type_of<std::int32_t, std::uint32_t, std::int64_t, std::uint64_t, float, double>(ground,
-                                                                                        run);
+#define RUN_AS(T) \
+  if (ground.dtype() == nb::dtype<T>()) return run(static_cast<T>(0));
+  SPILLPOINT_EACH_PROFILE_HEIGHT(RUN_AS)
+  throw nb::type_error("spillpoint._core has no profiles of this type");
 }
 
 void solve(bool carving, const Input& ground, const Output& result, nb::handle rules) {
@@ -91,7 +86,7 @@ nb::bytes features(bool carving, const Input& ground, nb::handle rules) {
   });
   std::vector<double> all;
   for (const std::vector<double>& own : by_row) all.insert(all.end(), own.begin(), own.end());
-  return as_bytes(all);
+  return as_bytes<double>(all);
 }
 
 }  // namespace

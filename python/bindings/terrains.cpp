@@ -3,95 +3,57 @@
 #include <nanobind/stl/pair.h>
 
 #include "arrays.hpp"
-#include "spillpoint/terrain.hpp"
-#include "terrain/blocks.hpp"
-#include "terrain/features.hpp"
-#include "terrain/real_units.hpp"
+#include "fill/join_tree.hpp"
+#include "terrain/verb.hpp"
 
 namespace spillpoint::python {
 namespace {
 
-using terrain::Packet;
+using namespace terrain;
 using Packets = std::vector<nb::bytes>;
-using Sides = std::array<bool, 4>;
 
-std::vector<CellShape> shapes_in(nb::handle rules) {
-  const GridView<const double> rows = grid_in<double>(rules, "shapes");
-  std::vector<CellShape> shapes;
-  shapes.reserve(rows.rows());
-  for (std::size_t i = 0; i < rows.rows(); ++i)
-    shapes.push_back({rows(i, 0), rows(i, 1), rows(i, 2)});
-  return shapes;
-}
-
-template <typename T>
-TerrainOptions<T> options_in(nb::handle rules) {
-  const std::span<const T> nodata = grid_in<T>(rules, "nodata").row(0);
-  const auto scale = value_in<double>(rules, "scale");
-  const auto max_depth = value_in<std::optional<double>>(rules, "max_depth");
-  return {
-      .nodata = {nodata.begin(), nodata.end()},
-      .missing = grid_in<std::uint8_t>(rules, "missing"),
-      .depths = value_in<bool>(rules, "depths"),
-      .connectivity = value_in<unsigned>(rules, "connectivity"),
-      .sinks = grid_in<std::uint8_t>(rules, "sinks"),
-      .only_sinks = value_in<bool>(rules, "only_sinks"),
-      .holes = value_in<bool>(rules, "walls") ? Holes::wall : Holes::outlet,
-      .max_depth = max_depth ? std::optional(terrain::in_steps(*max_depth, scale)) : std::nullopt,
-      .min_slope = value_in<double>(rules, "min_slope"),
-      .strict = value_in<bool>(rules, "strict"),
-      .cell_sizes = terrain::sizes_in_steps(shapes_in(rules),
-                                            std::abs(scale) * value_in<double>(rules, "z_factor")),
-      .max_cells = value_in<std::optional<std::uint64_t>>(rules, "max_cells"),
-      .fill_rest = value_in<bool>(rules, "fill_rest"),
-      .fill_pits = value_in<bool>(rules, "fill_pits"),
-      .threads = value_in<unsigned>(rules, "threads")};
-}
-
-/// Calls `work(grid, options)` without the GIL.
-template <typename Work>
-void with_terrain(const Input& ground, nb::handle rules, Work work) {
-  with_type_of<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, std::uint32_t,
-               std::int64_t, std::uint64_t, float, double>(ground, [&]<typename T>(T) {
-    const GridView<const T> grid = grid_of<const T>(ground);
-    const TerrainOptions<T> options = options_in<T>(rules);
-    const nb::gil_scoped_release unlocked;
-    work(grid, options);
-  });
-}
-
-void solve(bool carving, const Input& ground, const Output& result, nb::handle rules) {
-  with_terrain(ground, rules, [&]<typename T>(GridView<const T> grid, const auto& options) {
-    carving ? carve(grid, grid_of<T>(result), options) : fill(grid, grid_of<T>(result), options);
-  });
-}
-
-bool all_drains(const Input& ground, nb::handle rules) {
-  bool answer = false;
-  with_terrain(ground, rules,
-               [&](auto grid, const auto& options) { answer = drains(grid, options); });
-  return answer;
-}
-
-nb::bytes features(bool carving, const Input& ground, nb::handle rules) {
-  const std::vector<CellShape> shapes = shapes_in(rules);
-  std::vector<terrain::Feature> list;
-  with_terrain(ground, rules, [&]<typename T>(GridView<const T> grid, const auto& options) {
-    if (grid.empty()) return;
-    Arena arena;
-    const GridView<T> before = terrain::copy_of(grid, arena);
-    const GridView<T> after = terrain::copy_of(grid, arena);
-    carving ? carve(after, after, options) : fill(after, after, options);
-    list = carving ? terrain::find_cuts<T>(before, after, options, shapes).list
-                   : terrain::find_pools<T>(before, after, options, shapes).list;
-  });
-  std::vector<double> all;
-  for (const terrain::Feature& one : list) {
-    all.insert(all.end(),
-               {static_cast<double>(one.cells), one.level, one.max_depth, one.extent, one.volume,
-                static_cast<double>(one.origin), static_cast<double>(one.end)});
+Options terrain_options(nb::handle rules) {
+  Options options;
+  options.nodata = nodata_in(rules);
+  read(rules, "depths", options.depths);
+  read(rules, "connectivity", options.connectivity);
+  read(rules, "only_sinks", options.only_sinks);
+  options.holes = value_in<bool>(rules, "walls") ? Holes::wall : Holes::outlet;
+  read(rules, "max_depth", options.max_depth);
+  read(rules, "min_slope", options.min_slope);
+  read(rules, "strict", options.strict);
+  read(rules, "max_cells", options.max_cells);
+  read(rules, "fill_rest", options.fill_rest);
+  read(rules, "fill_pits", options.fill_pits);
+  read(rules, "threads", options.threads);
+  read(rules, "scale", options.units.scale);
+  read(rules, "offset", options.units.offset);
+  read(rules, "z_factor", options.units.z_factor);
+  if (const auto shapes = grid_in<double>(rules, "shapes"); !shapes.empty()) {
+    options.units.cell = [shapes](std::size_t row) {
+      const std::span<const double> shape = row_of(shapes, row);
+      return CellShape{shape[0], shape[1], shape[2]};
+    };
   }
-  return as_bytes(all);
+  return options;
+}
+
+/// Calls `work(ground)` without the GIL.
+template <typename Work>
+auto with_ground(const Input& cells, nb::handle rules, Work work) {
+  const Options options = terrain_options(rules);
+  const Ground ground = {cells_of<ConstCells>(cells), grid_in<std::uint8_t>(rules, "missing"),
+                         grid_in<std::uint8_t>(rules, "sinks"), options};
+  const nb::gil_scoped_release unlocked;
+  return work(ground);
+}
+
+Cells result_for(const Input& ground, const std::optional<Output>& result) {
+  if (!result) return {};
+  if (result->dtype() != ground.dtype() || result->shape(0) != ground.shape(0) ||
+      result->shape(1) != ground.shape(1))
+    throw nb::value_error("the result differs from the ground in shape or type");
+  return cells_of<Cells>(*result);
 }
 
 Packet to_packet(const nb::bytes& bytes) {
@@ -108,43 +70,74 @@ std::vector<Packet> to_packets(const Packets& all) {
   return packets;
 }
 
-template <typename Work>
-void with_block(const Input& ground, nb::handle rules, Sides edges, const Packets& levels,
-                Work work) {
-  const std::vector<Packet> packets = to_packets(levels);
-  with_terrain(ground, rules, [&]<typename T>(GridView<const T> grid, const auto& options) {
-    const auto [top, bottom, left, right] = edges;
-    work(
-        terrain::Block<T>{grid, options, {top, bottom, left, right, !options.only_sinks}, packets});
+std::unique_ptr<Verb> verb_for(int action, const Options& options) {
+  return make_verb(Action{action}, options,
+                   Action{action} == Action::check ? Detail::verdict : Detail::none);
+}
+
+nb::bytes summarise(int action, const Input& cells, nb::handle rules, Sides edges,
+                    const Packets& answers) {
+  return to_bytes(
+      with_ground(cells, rules, [&, packets = to_packets(answers)](const Ground& ground) {
+        return verb_for(action, ground.options)->summarise({ground, edges, 0, packets});
+      }));
+}
+
+bool finish(int action, const Input& cells, const std::optional<Output>& result, nb::handle rules,
+            Sides edges, const Packets& answers) {
+  return with_ground(
+      cells, rules,
+      [&, packets = to_packets(answers), room = result_for(cells, result)](const Ground& ground) {
+        return ground.cells.empty() || verb_for(action, ground.options)
+                                               ->finish({ground, edges, 0, packets}, room)
+                                               .undrained == 0;
+      });
+}
+
+nb::bytes records(int action, const Input& cells, nb::handle rules) {
+  const Account account = with_ground(cells, rules, [&](const Ground& ground) {
+    return run_in_memory(Action{action}, ground, {}, Detail::records);
   });
+  std::vector<double> all;
+  const auto add = [&](auto... fields) { all.insert(all.end(), {static_cast<double>(fields)...}); };
+  for (const Pool& pool : account.pools.list)
+    add(pool.cells, pool.level, pool.max_depth, pool.area, pool.volume, pool.lowest, pool.spill);
+  for (const Cut& cut : account.cuts)
+    add(cut.cells, cut.pit_height, cut.max_depth, cut.length, cut.volume, cut.line.front(),
+        cut.line.back());
+  return as_bytes<double>(all);
 }
 
-nb::bytes summarise(const Input& ground, nb::handle rules, Sides edges, const Packets& levels) {
-  Packet summary;
-  with_block(ground, rules, edges, levels,
-             [&](const auto& block) { summary = summarise_block(block); });
-  return to_bytes(summary);
+/// A lazy graph is laid out before any summary exists, so its verb must know its rounds in advance.
+std::size_t count_rounds(int action, nb::handle rules) {
+  const auto verb = verb_for(action, terrain_options(rules));
+  std::size_t rounds = 0;
+  while (verb->needs_round(
+      rounds, []() -> Packet { throw std::logic_error("the rounds are not known in advance"); }))
+    ++rounds;
+  return rounds;
 }
 
-std::uint64_t finish(const Input& ground, const Output& result, nb::handle rules, Sides edges,
-                     const Packets& levels) {
-  std::uint64_t stranded = 0;
-  with_block(ground, rules, edges, levels, [&]<typename T>(const terrain::Block<T>& block) {
-    stranded = finish_block(block, grid_of<T>(result));
-  });
-  return stranded;
+auto list_groups(std::size_t rows, std::size_t columns, std::size_t side) {
+  const JoinTree tree({rows, columns}, side);
+  std::vector<std::pair<std::vector<std::size_t>, std::size_t>> groups;
+  for (std::size_t node = tree.pieces(); node < tree.nodes(); ++node)
+    groups.emplace_back(tree.group(node).parts, tree.group(node).size.columns);
+  return groups;
 }
 
-std::pair<nb::bytes, Packets> join(const Packets& summaries, std::size_t columns) {
+std::pair<nb::bytes, Packets> join_group(int action, nb::handle rules, const Packets& summaries,
+                                         std::size_t columns) {
   const std::vector<Packet> parts = to_packets(summaries);
-  terrain::JoinedPackets joined;
+  const auto verb = verb_for(action, terrain_options(rules));
+  JoinedPackets joined;
   {
     const nb::gil_scoped_release unlocked;
-    joined = terrain::join_packets({parts.data(), parts.size() / columns, columns});
+    joined = verb->join({parts.data(), parts.size() / columns, columns});
   }
-  Packets spills;
-  for (const Packet& packet : joined.spills) spills.push_back(to_bytes(packet));
-  return {to_bytes(joined.summary), spills};
+  Packets kept(joined.spills.size());
+  std::ranges::transform(joined.spills, kept.begin(), to_bytes);
+  return {to_bytes(joined.summary), kept};
 }
 
 }  // namespace
@@ -152,19 +145,26 @@ std::pair<nb::bytes, Packets> join(const Packets& summaries, std::size_t columns
 void bind_terrains(nb::module_& module) {
   const auto array = nb::arg().noconvert();
   const nb::arg other;
-  module.def("solve_terrain", solve, other, array, array, other);
-  module.def("terrain_drains", all_drains, array, other);
-  module.def("terrain_features", features, other, array, other);
-
-  module.def("count_rounds", [](bool walls, bool only_sinks) {
-    return terrain::count_rounds(walls ? Holes::wall : Holes::outlet, only_sinks);
+  module.def("check_options", [](int action, nb::handle rules, bool has_sinks) {
+    check_options(Action{action}, terrain_options(rules), has_sinks,
+                  [](const std::string& name) { return name + "="; });
   });
-  module.def("summarise_block", summarise, array, other, other, other);
-  module.def("join", join);
-  module.def("descend", [](const nb::bytes& spills, const nb::bytes& levels) {
-    return to_bytes(terrain::descend(to_packet(spills), to_packet(levels)));
+  module.def("needs_whole", [](int action, nb::handle rules) {
+    const char* cause = verb_for(action, terrain_options(rules))->needs_whole();
+    return std::string(cause == nullptr ? "" : cause);
   });
-  module.def("finish_block", finish, array, array, other, other, other);
+  module.def("terrain_records", records, other, array, other);
+  module.def("count_rounds", count_rounds);
+  module.def("summarise_block", summarise, other, array, other, other, other);
+  module.def("join_tree", list_groups);
+  module.def("join", join_group);
+  module.def("descend", [](int action, nb::handle rules, const nb::bytes& kept,
+                           const nb::bytes& of_group) {
+    return to_bytes(
+        verb_for(action, terrain_options(rules))->descend(to_packet(kept), to_packet(of_group)));
+  });
+  module.def("finish_block", finish, other, array, nb::arg().noconvert().none(), other, other,
+             other);
 }
 
 }  // namespace spillpoint::python

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import dask.array as da
 import numpy as np
 from dask.base import tokenize
 from dask.graph_manipulation import bind
+from dask.highlevelgraph import HighLevelGraph
 
 from . import _core, _profiles, _terrains
 from ._heights import Heights, nodata_cells, result_type, with_mask_of
@@ -86,35 +88,41 @@ def boxed(value: Any) -> Array:
     return box
 
 
-def join_group(summaries: Array) -> Array:
-    summary, spills = _core.join(list(summaries.flat), summaries.shape[1])
-    return boxed((summary, np.array(spills, object).reshape(summaries.shape)))
+def join_group(call: Call, parts: Sequence[Array], columns: int) -> Array:
+    """Like a chunk's summary, a group's is the first item in its box."""
+    return boxed(_core.join(call.action, call.rules, [box[0, 0][0] for box in parts], columns))
 
 
-def summary_of_group(joined: Array) -> Array:
-    return boxed(joined[0, 0][0])
+def descend(call: Call, group: Array, place: int, answer: Array | None) -> Array:
+    of_group = b"" if answer is None else answer[0, 0]
+    return boxed(_core.descend(call.action, call.rules, group[0, 0][1][place], of_group))
 
 
-def descend_group(joined: Array, levels: Array | None) -> Array:
-    spills = joined[0, 0][1]
-    parts = [_core.descend(one, b"" if levels is None else levels[0, 0]) for one in spills.flat]
-    return np.array(parts, object).reshape(spills.shape)
-
-
-def join(summaries: Any) -> Any:
-    """From a summary in each chunk to the levels of its terminals, a group at a time."""
-    groups = summaries.rechunk(GROUP, method="tasks")
-    joined = groups.map_blocks(join_group, chunks=(1, 1), meta=OBJECTS)
-    above = None if joined.size == 1 else join(joined.map_blocks(summary_of_group, meta=OBJECTS))
-    levels = da.map_blocks(descend_group, joined, above, chunks=groups.chunks, meta=OBJECTS)
-    return levels.rechunk(1, method="tasks")
+def join(call: Call, summaries: Any) -> Any:
+    """From a summary in each chunk to its answer, up and down the library's join tree."""
+    token = tokenize(summaries)
+    name = f"answer-{token}"
+    groups = _core.join_tree(summaries.numblocks[0], summaries.numblocks[1], GROUP)
+    places = list(np.ndindex(summaries.numblocks))
+    joined: list[Any] = [(summaries.name, *place) for place in places]
+    joined += [(f"join-{token}", i) for i in range(len(groups))]
+    answers: list[Any] = [(name, *place) for place in places]
+    answers += [*((f"descend-{token}", i) for i in range(len(groups) - 1)), None]
+    tasks: dict[Any, Any] = {}
+    for node, (parts, columns) in enumerate(groups, len(places)):
+        tasks[joined[node]] = (partial(join_group, call), [joined[i] for i in parts], columns)
+        for place, part in enumerate(parts):
+            tasks[answers[part]] = (partial(descend, call), joined[node], place, answers[node])
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[summaries])
+    return da.Array(graph, name, summaries.chunks, meta=OBJECTS)
 
 
 def solve_chunk(
     chunk: Array,
     sinks: Array | None,
-    *levels: Array,
+    *answers: Array,
     call: Call,
+    rounds: int,
     blocks: tuple[int, int],
     block_id: tuple[int, int] = (0, 0),
 ) -> Array:
@@ -123,23 +131,21 @@ def solve_chunk(
     rules = replace(heights.rules, sinks=None if sinks is None else _terrains.sink_flags(sinks))
     row, column = block_id
     edges = [row == 0, row + 1 == blocks[0], column == 0, column + 1 == blocks[1]]
-    known = [box[0, 0] for box in levels]
-    if len(known) < _core.count_rounds(rules.walls, rules.only_sinks):
-        return boxed(_core.summarise_block(heights.values, rules, edges, known))
-    result = heights.room_for_result()
-    stranded = _core.finish_block(heights.values, result, rules, edges, known)
-    result = heights.restore(result)
-    if call.verb == "drains":
-        same = np.array_equal(result, np.ma.getdata(chunk), equal_nan=result.dtype.kind == "f")
-        return np.full((1, 1), same and stranded == 0)
-    return with_mask_of(chunk, result)
+    known = [box[0, 0] for box in answers]
+    if len(known) < rounds:
+        return boxed([_core.summarise_block(call.action, heights.values, rules, edges, known)])
+    result = None if call.verb == "drains" else heights.room_for_result()
+    drains = _core.finish_block(call.action, heights.values, result, rules, edges, known)
+    if result is None:
+        return np.full((1, 1), drains)
+    return with_mask_of(chunk, heights.restore(result))
 
 
 def run_on_terrain(call: Call, ground: Any) -> Any:
     if call.verb not in ("fill", "drains"):
         raise refuse_to_gather(f"{call.verb}()")
-    if not call.rules.only_compares:
-        raise refuse_to_gather("a slope" if call.rules.wants_slope else "max_depth=")
+    if option := _core.needs_whole(call.action, call.rules):
+        raise refuse_to_gather(f"{option}=")
     sinks = da.asanyarray(call.given["sinks"]) if "sinks" in call.given else None
     call, meta = prepared(call, ground)
     if sinks is not None:
@@ -151,17 +157,19 @@ def run_on_terrain(call: Call, ground: Any) -> Any:
     inputs = [
         None if one is None else one.rechunk(chunks, method="tasks") for one in (ground, sinks)
     ]
-    levels: list[Any] = []
+    blocks = (len(chunks[0]), len(chunks[1]))
+    rounds = 0 if blocks == (1, 1) else _core.count_rounds(call.action, call.rules)
+    answers: list[Any] = []
 
     def each_chunk(**result: Any) -> Any:
         # Shared between the rounds, every chunk would be kept until the last. These are made again.
-        own: Any = bind(inputs, levels[-1], seed=tokenize(levels[-1])) if levels else inputs
+        own: Any = bind(inputs, answers[-1], seed=tokenize(answers[-1])) if answers else inputs
         return da.map_blocks(
-            solve_chunk, *own, *levels, call=call, blocks=own[0].numblocks, **result
+            solve_chunk, *own, *answers, call=call, rounds=rounds, blocks=blocks, **result
         )
 
-    for _ in range(_core.count_rounds(call.rules.walls, call.rules.only_sinks)):
-        levels.append(join(each_chunk(chunks=(1, 1), meta=OBJECTS, token="summarise")))
+    for _ in range(rounds):
+        answers.append(join(call, each_chunk(chunks=(1, 1), meta=OBJECTS)))
     if call.verb == "drains":
         return bool(each_chunk(chunks=(1, 1), meta=np.empty((0, 0), bool)).all().compute())
-    return each_chunk(chunks=chunks, meta=meta, token="fill").rechunk(ground.chunks, method="tasks")
+    return each_chunk(chunks=chunks, meta=meta).rechunk(ground.chunks, method="tasks")

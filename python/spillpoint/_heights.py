@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _core
 from ._options import Array, Call
 
 DType = np.dtype[Any]
@@ -15,7 +16,7 @@ def result_type(dtype: DType, call: Call) -> DType:
     if dtype.kind not in "biuf":
         raise TypeError(f"heights must be real numbers, not {dtype}")
     if dtype.kind != "f" and call.rules.wants_slope:
-        return np.dtype(np.float32 if dtype.itemsize <= 2 else np.float64)
+        return np.dtype(f"f{_core.slope_bytes(dtype.itemsize)}")
     if (
         dtype.kind == "f"
         and dtype.itemsize == 2
@@ -29,16 +30,10 @@ def as_cell(value: Any, dtype: DType) -> Any:
     """The value in that type, or None if no cell could hold it."""
     if not isinstance(value, numbers.Real | np.bool_):
         raise TypeError(f"nodata= takes numbers, not {value!r}")
-    number: Any = value.item() if isinstance(value, np.generic) else value
-    if dtype.kind == "f":
-        most = np.finfo(dtype).max
-        share = abs(np.longdouble(number)) / most
-        # The largest float, written with too few digits, can lie just outside the range.
-        if abs(share - 1) < 1e-5:
-            return -most if number < 0 else most
-        return dtype.type(number) if share < 1 or np.isinf(share) else None
-    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return int(number) if abs(number) < 2.0**65 and low <= int(number) == number <= high else None
+    limits: Any = np.finfo(dtype) if dtype.kind == "f" else dtype.kind != "b" and np.iinfo(dtype)
+    given = np.array([value, limits.min, limits.max] if limits else [value, 0, 1], object)
+    found = _core.nodata_for(given.astype(np.longdouble).tobytes(), dtype.kind == "f")
+    return np.frombuffer(found, np.longdouble).astype(dtype)[0] if found else None
 
 
 def nodata_cells(dtype: DType, call: Call) -> Array:

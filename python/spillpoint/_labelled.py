@@ -108,7 +108,7 @@ def with_tags(call: Call, array: Any) -> Call:
     if scale == 0 or not math.isfinite(scale):
         raise ValueError(f"its scale_factor is {scale}, so its cells give no heights")
     offset = float(array.attrs.get("add_offset", 0))
-    rules = replace(call.rules, scale=scale, offset=offset, depths=call.rules.depths != (scale < 0))
+    rules = replace(call.rules, scale=scale, offset=offset)
     given = {name: lined_up(name, value, array) for name, value in call.given.items()}
     if given.get("axis") in array.dims:
         given["axis"] = array.dims.index(given["axis"])

@@ -10,6 +10,8 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _core
+
 Array = NDArray[Any]
 Verb = Literal["fill", "carve", "drains", "pools", "cuts"]
 
@@ -83,7 +85,6 @@ class Options(TypedDict, total=False):
 
 FOR_PROFILES = {"axis", "outlet", "distance", "by"}
 FOR_TERRAINS = {"connectivity", "holes", "sinks", "only_sinks", "strict", "max_cells"}
-FOR_CARVING = {"fill_rest", "fill_pits", "max_cells"}
 FLAGS = ("depths", "fill_rest", "fill_pits", "only_sinks", "strict")
 OUTLETS = ("first", "last", "both")  # In the order of the C++ enum.
 
@@ -138,6 +139,11 @@ class Call:
         return self.verb in ("carve", "cuts")
 
     @property
+    def action(self) -> int:
+        """As in the C++ enum: fill, carve or check."""
+        return 2 if self.verb == "drains" else int(self.carves)
+
+    @property
     def lists_features(self) -> bool:
         return self.verb in ("pools", "cuts")
 
@@ -187,8 +193,5 @@ def read_call(verb: Verb, options: Mapping[str, Any]) -> Call:
         walls=choice("holes", ("outlet", "wall"), "outlet") == "wall",
     )
     call = Call(verb, rules, given)
-    if not call.carves:
-        call.refuse(FOR_CARVING, f"is for carve and cuts, not {verb}")
-    if rules.only_sinks and "sinks" not in given:
-        raise ValueError("only_sinks= needs sinks=, or there is no outlet")
+    _core.check_options(call.action, rules, "sinks" in given)
     return call

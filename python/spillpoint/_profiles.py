@@ -84,12 +84,15 @@ def run(call: Call, ground: Array) -> Any:
         return _core.profiles_drain(heights.values, rules)
     if call.lists_features:
         fields = np.frombuffer(_core.profile_features(call.carves, heights.values, rules))
-        fields = fields.reshape(-1, 8)
+        # The library counts a profile in stored values, and in sections of width 1.
+        to_real = [1, rules.scale, step, width, step * rules.z_factor * width, 1, 1, 1]
+        fields = fields.reshape(-1, 8) * to_real
+        fields[:, 1] += rules.offset
         origins, ends, rows = fields.T[5:].astype(np.int64)
         columns = {"profile": rows} if ground.ndim > 1 else {}
         if labels is not None:
             columns["group"] = np.ma.getdata(labels)[rows % len(labels), origins]
-        columns |= measures(call, fields, "length", width)
+        columns |= measures(call, fields, "length")
         for name, places in zip(place_names(call), (origins, ends), strict=True):
             columns[f"{name}_index"] = places
             x = rules.distance

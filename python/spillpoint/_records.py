@@ -11,17 +11,11 @@ def place_names(call: Call) -> tuple[str, str]:
     return ("pit", "end") if call.carves else ("lowest", "spill")
 
 
-def measures(call: Call, fields: Array, extent: str, width: float = 1.0) -> dict[str, Array]:
-    """From the library's rows, which count stored values, in real units."""
-    cells, level, max_depth, size, volume = fields.T[:5]
-    rules = call.rules
-    return {
-        "cells": cells.astype(np.int64),
-        "pit_height" if call.carves else "level": level * rules.scale + rules.offset,
-        "max_depth": max_depth * abs(rules.scale),
-        "length" if call.carves else extent: size * width,
-        "volume": volume * (abs(rules.scale) * rules.z_factor * width),
-    }
+def measures(call: Call, fields: Array, extent: str) -> dict[str, Array]:
+    """Names the first five columns of the library's rows. `extent` is what a pool's size is called."""
+    level, size = ("pit_height", "length") if call.carves else ("level", extent)
+    columns = dict(zip((level, "max_depth", size, "volume"), fields.T[1:5], strict=True))
+    return {"cells": fields[:, 0].astype(np.int64), **columns}
 
 
 def as_records(columns: Mapping[str, Array]) -> Array:

@@ -18,7 +18,7 @@ def cell_shapes(call: Call, rows: int) -> Array:
     sizes = np.abs(np.asarray(call.given.get("cell_size", 1), float))
     if sizes.shape not in ((), (2,), (rows, 2)) or not (np.isfinite(sizes) & (sizes > 0)).all():
         raise ValueError("cell_size= takes a size above 0, (width, height), or a pair for each row")
-    sizes = np.broadcast_to(sizes, (rows if call.lists_features or sizes.ndim == 2 else 1, 2))
+    sizes = np.broadcast_to(sizes, (rows if sizes.ndim == 2 else 1, 2))
     return np.ascontiguousarray(np.column_stack([sizes, sizes.prod(axis=1)]))
 
 
@@ -46,13 +46,13 @@ def run(call: Call, ground: Array) -> Any:
     flags = None if sinks is None else sink_flags(sinks.T if turns else sinks)
     rules = replace(heights.rules, sinks=flags, shapes=shapes)
 
-    if call.verb == "drains":
-        return _core.terrain_drains(heights.values, rules)
     if call.lists_features:
-        found = _core.terrain_features(call.carves, heights.values, rules)
-        return list_features(call, np.frombuffer(found).reshape(-1, 7), ground.shape[1])
-    result = heights.room_for_result()
-    _core.solve_terrain(call.carves, heights.values, result, rules)
+        fields = np.frombuffer(_core.terrain_records(call.action, heights.values, rules))
+        return list_features(call, fields.reshape(-1, 7), ground.shape[1])
+    result = None if call.verb == "drains" else heights.room_for_result()
+    drains = _core.finish_block(call.action, heights.values, result, rules, [True] * 4, [])
+    if result is None:
+        return drains
     result = heights.restore(result)
     return with_mask_of(ground, result.T if turns else result)
 

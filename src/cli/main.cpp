@@ -1,42 +1,49 @@
+// The command: it runs the job that the arguments ask for, and turns errors into one-line messages.
 #include <cstdio>
 #include <exception>
 #include <new>
 
-#include "cli/commands.hpp"
+#include "cli/arguments.hpp"
 #include "files/errors.hpp"
 
+namespace spillpoint::cli {
 namespace {
-
-using namespace spillpoint::cli;
 
 enum Status { done = 0, does_not_drain = 1, failed = 2 };
 
-Status run(const Request& request) {
-  switch (request.verb) {
-    case Verb::water_remaining:
-      water_remaining(request);
-      return done;
-    case Verb::statistics:
-      statistics(request);
-      return done;
-    case Verb::check:
-      return run_verb(request) ? done : does_not_drain;
-    default:
-      run_verb(request);
-      return done;
+Status conclude(const report::Summary& summary, Action action, bool is_quiet) {
+  if (!is_quiet) std::fputs(to_text(summary, action).c_str(), stderr);
+  std::fputs(warnings(summary, action).c_str(), stderr);
+  const bool drains = summary.raised.cells == 0 && summary.stranded == 0;
+  return action != Action::check || drains ? done : does_not_drain;
+}
+
+Status run_job(const AnyJob& any) {
+  if (const auto* table = std::get_if<job::TableJob>(&any)) {
+    return conclude(run(*table), table->treatment.action, table->is_quiet);
   }
+  if (const auto* raster = std::get_if<job::RasterJob>(&any)) {
+    return conclude(run(*raster), raster->action, raster->is_quiet);
+  }
+  const auto& contest = std::get<ContestJob>(any);
+  contest.solve(contest.paths);
+  return done;
 }
 
 }  // namespace
+}  // namespace spillpoint::cli
 
 int main(int count, char** arguments) {
-  std::optional<Request> request;
+  using namespace spillpoint::cli;
+  std::string subject;
   std::string message;
   try {
-    request = parse_arguments(count, arguments);
-    return request ? run(*request) : done;
+    const std::optional<AnyJob> job = parse_arguments(count, arguments);
+    if (!job) return done;
+    subject = std::visit([](const auto& one) { return one.paths.input + ": "; }, *job);
+    return run_job(*job);
   } catch (const std::bad_alloc&) {
-    message = (request ? request->input + ": " : "") + "there is not enough memory";
+    message = subject + "there is not enough memory";
   } catch (const std::exception& error) {
     message = error.what();
   }

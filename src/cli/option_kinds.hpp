@@ -7,7 +7,7 @@
 
 #include "files/errors.hpp"
 #include "table/numbers.hpp"
-#include "table/text.hpp"
+#include "files/memory.hpp"
 
 namespace spillpoint::cli {
 
@@ -66,24 +66,14 @@ inline CLI::Option* add_amount(CLI::App& app, const std::string& name,
   return app.add_option_function<std::string>(name, parse, help)->type_name(type);
 }
 
-/// Bytes, or with K, M, G or T for powers of 1024.
-inline std::uint64_t read_size(const std::string& word) {
-  const std::string text = table::lower_case(word);
-  const std::size_t end = std::min(text.find_first_not_of("0123456789."), text.size());
-  const std::string unit = text.substr(std::min(text.find_first_not_of(' ', end), text.size()));
-  const table::Parsed number = table::read_number(text.substr(0, end), {.doubted = ","});
-  double bytes = to_double(number.value);
-  bool is_known = unit.empty() || unit == "b";
-  for (int power = 1; const std::string letter : {"k", "m", "g", "t"}) {
-    if (unit == letter || unit == letter + "b" || unit == letter + "ib") {
-      bytes = std::ldexp(bytes, 10 * power);
-      is_known = true;
-    }
-    ++power;
-  }
-  if (!number || !is_known || bytes < 1 || bytes > 0x1p62)
-    throw failure("--memory takes a size such as 512M or 8G, not {}", in_quotes(word));
-  return static_cast<std::uint64_t>(bytes);
+/// An option whose value is an amount of memory.
+inline void add_size(CLI::App& app, const std::string& name, std::optional<std::uint64_t>& destination,
+                     const std::string& help) {
+  const auto parse = [=, &destination](const std::string& word) {
+    destination = files::parse_size(word);
+    if (!destination) throw failure("{} takes a size such as 512M or 8G, not {}", name, in_quotes(word));
+  };
+  app.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
 }
 
 /// An empty value, as from an unset shell variable, must not pass for no option at all.

@@ -17,7 +17,7 @@ template <typename... Arguments>
   return std::runtime_error(fmt::format(text, std::forward<Arguments>(arguments)...));
 }
 
-/// With errno as the cause.
+/// An error whose cause is errno.
 [[nodiscard]] inline std::runtime_error system_failure(std::string_view file,
                                                        std::string_view action) {
   return failure("{}: {}: {}", file, action, std::strerror(errno));

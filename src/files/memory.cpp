@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <fstream>
-#include <optional>
 
 #include "files/errors.hpp"
 #include "files/staging.hpp"
@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t unlimited = std::uint64_t{1} << 62;
 
-/// The number after the word `key`, or with no key the first one.
+/// Reads the number that follows the word `key` in a file, or with no key the file's first number.
 std::optional<std::uint64_t> read_count(const fs::path& file, const std::string& key = "") {
   std::ifstream text(file);
   for (std::string word; word != key && text >> word;) {
@@ -32,7 +32,8 @@ std::uint64_t left_of(std::uint64_t limit, std::uint64_t used) {
   return limit - std::min(limit, used);
 }
 
-/// The limit less what is in use, of which cached files can be dropped.
+/// Returns a control group's limit less what is in use. Cached files can be dropped, so they are
+/// free.
 std::uint64_t left_in_group(const fs::path& group, bool is_unified) {
   const auto limit = read_count(group / (is_unified ? "memory.max" : "memory.limit_in_bytes"));
   const auto used = read_count(group / (is_unified ? "memory.current" : "memory.usage_in_bytes"));
@@ -58,7 +59,7 @@ std::uint64_t left_in_containers(const fs::path& root) {
   return left;
 }
 
-/// Half, since threads and arenas reserve more addresses than they use.
+/// Counts only half of what a ulimit leaves, since threads reserve more addresses than they use.
 std::uint64_t left_under_ulimit(int resource, const char* key) {
   rlimit limit{};
   if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return unlimited;
@@ -86,6 +87,20 @@ std::string format_size(double bytes) {
   while (power < 4 && bytes > std::ldexp(4, 10 * static_cast<int>(power + 1))) ++power;
   return fmt::format("{:.0f}{}", std::ceil(std::ldexp(bytes, -10 * static_cast<int>(power))),
                      "BKMGT"[power]);
+}
+
+std::optional<std::uint64_t> parse_size(const std::string& text) {
+  double bytes = 0;
+  const char* unit =
+      std::from_chars(text.data(), text.data() + text.size(), bytes, std::chars_format::fixed).ptr;
+  unit += std::strspn(unit, " ");
+  const std::size_t power = std::string_view("kmgt").find(static_cast<char>(*unit | ' '));
+  if (power < 4) bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));
+  const char* rest = power < 4 ? unit + 1 : unit;
+  const bool has_ended =
+      *rest == '\0' || strcasecmp(rest, "b") == 0 || (power < 4 && strcasecmp(rest, "ib") == 0);
+  if (has_ended && bytes >= 1 && bytes <= unlimited) return static_cast<std::uint64_t>(bytes);
+  return std::nullopt;
 }
 
 MemoryGuard::MemoryGuard([[maybe_unused]] std::uint64_t cap,

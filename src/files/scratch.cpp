@@ -1,11 +1,9 @@
 #include "files/scratch.hpp"
-
 #include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
-
 #include "files/errors.hpp"
+#include "files/streams.hpp"
 
 namespace spillpoint::files {
 
@@ -48,6 +46,24 @@ void Scratch::read(std::uint64_t offset, std::span<char> bytes) const {
     if (count == 0) break;
   }
   std::ranges::fill(bytes, 0);
+}
+
+bool is_stream(const std::string& path) {
+  std::error_code absent;
+  return path == "-" || std::filesystem::is_fifo(path, absent);
+}
+
+Seekable::Seekable(const std::string& path, const std::filesystem::path& folder) : path_(path) {
+  if (!is_stream(path)) return;
+  Input input(path);
+  Scratch& copy = copy_.emplace(folder);
+  std::uint64_t size = 0;
+  input.read_pieces([&](std::string_view piece) {
+    copy.write(size, piece);
+    size += piece.size();
+  });
+  if (size == 0) throw failure("{}: it is empty", input.name());
+  path_ = copy.path();
 }
 
 }  // namespace spillpoint::files

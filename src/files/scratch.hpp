@@ -1,3 +1,4 @@
+// Temporary storage for what does not fit in memory, or must be read twice.
 #pragma once
 
 #include <cstdint>
@@ -5,8 +6,12 @@
 #include <span>
 #include <string>
 #include <string_view>
-
 #include "support/arena.hpp"
+#include <algorithm>
+#include <functional>
+#include <vector>
+#include "support/window.hpp"
+#include <optional>
 
 namespace spillpoint::files {
 
@@ -21,10 +26,11 @@ class Scratch {
 
   void write(std::uint64_t offset, std::span<const char> bytes);
 
-  /// Takes back what one call wrote, unless nothing is in memory. Several threads may call it.
+  /// Reads a range that one call wrote, or any range if `bytes_in_memory` was 0. Several threads
+  /// may call it at once.
   void read(std::uint64_t offset, std::span<char> bytes) const;
 
-  /// Opens the file again, in this process, once something is written to it.
+  /// A path by which this process can open the file, once something is written to it.
   [[nodiscard]] std::string path() const {
     return std::string(path_prefix) + std::to_string(file_);
   }
@@ -35,6 +41,63 @@ class Scratch {
   Arena arena_;
   std::span<char> memory_;
   int file_ = -1;
+};
+
+/// A grid in a scratch file, written and read by windows. Rows of zeros take no space.
+class ScratchGrid {
+ public:
+  ScratchGrid(const std::filesystem::path& folder, std::size_t columns, std::size_t cell_bytes)
+      : file_(folder), columns_(columns), cell_bytes_(cell_bytes) {}
+
+  void write(const Window& window, const void* cells) {
+    each_row(window, static_cast<const char*>(cells), [&](std::uint64_t offset, auto bytes) {
+      if (std::ranges::any_of(bytes, std::identity())) file_.write(offset, bytes);
+    });
+    is_used_ = true;
+  }
+
+  void read(const Window& window, void* cells) const {
+    each_row(window, static_cast<char*>(cells),
+             [&](std::uint64_t offset, auto bytes) { file_.read(offset, bytes); });
+  }
+
+  /// For cells of one byte. It is empty if nothing was written.
+  [[nodiscard]] std::vector<std::uint8_t> read_mask(const Window& window) const {
+    std::vector<std::uint8_t> mask(is_used_ ? window.cells() : 0);
+    if (is_used_) read(window, mask.data());
+    return mask;
+  }
+
+ private:
+  template <typename Byte, typename Visit>
+  void each_row(const Window& window, Byte* cells, Visit visit) const {
+    const std::size_t length = window.columns * cell_bytes_;
+    for (std::size_t row = 0; row < window.rows; ++row) {
+      visit(((window.top + row) * columns_ + window.left) * cell_bytes_,
+            std::span(cells + row * length, length));
+    }
+  }
+
+  Scratch file_;
+  std::size_t columns_;
+  std::size_t cell_bytes_;
+  bool is_used_ = false;
+};
+
+/// Whether the path is standard input ("-") or a pipe, which can be read only once.
+bool is_stream(const std::string& path);
+
+/// An input that can be opened by a path, many times, and read in any order. A stream is first
+/// copied to a scratch file in `folder`.
+class Seekable {
+ public:
+  Seekable(const std::string& path, const std::filesystem::path& folder);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::optional<Scratch> copy_;
+  std::string path_;
 };
 
 }  // namespace spillpoint::files

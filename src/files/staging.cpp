@@ -12,8 +12,7 @@
 #include <cstdlib>
 
 #include "files/errors.hpp"
-#include "files/input.hpp"
-#include "files/output.hpp"
+#include "files/streams.hpp"
 
 namespace spillpoint::files {
 namespace {

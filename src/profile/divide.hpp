@@ -21,25 +21,25 @@ class Divides {
  public:
   explicit Divides(const Section<Rules>& section) : section_(section), links_(section.size()) {}
 
-  /// Of the divides from `fewest` to `most`, the cheapest; the earliest of equals. A divide is how
-  /// many points drain to the first end.
+  /// Returns the cheapest divide from `fewest` to `most`, and the earliest of equals. A divide is
+  /// the number of points that drain to the first end.
   std::size_t cheapest(std::size_t fewest, std::size_t most) {
-    // The far side's cost is kept for one divide a block, and worked out again for the others.
+    // The far side's cost is kept for one divide in each batch, and worked out again for the others.
     const std::size_t size = section_.size();
-    std::vector<Cost> far_cost_after(size / block + 1);
+    std::vector<Cost> far_cost_after(size / batch + 1);
     Cost far_cost{};
     for (std::size_t i = size; i-- > 0;) {
-      if ((i + 1) % block == 0) far_cost_after[i / block] = far_cost;
+      if ((i + 1) % batch == 0) far_cost_after[i / batch] = far_cost;
       far_cost += add_to_far_side(i);
     }
 
     std::size_t best = 0;
     Cost least = far_cost;
     Cost near_cost{};
-    for (std::size_t start = 0; start < size; start += block) {
-      const std::size_t count = std::min(block, size - start);
-      std::array<Cost, block + 1> far_costs;
-      far_costs[count] = far_cost_after[start / block];
+    for (std::size_t start = 0; start < size; start += batch) {
+      const std::size_t count = std::min(batch, size - start);
+      std::array<Cost, batch + 1> far_costs;
+      far_costs[count] = far_cost_after[start / batch];
       for (std::size_t i = count; i-- > 1;) {
         far_costs[i] = far_costs[i + 1] + add_to_far_side(start + i);
       }
@@ -54,7 +54,7 @@ class Divides {
 
  private:
   using Cost = typename Rules::Cost;
-  static constexpr std::size_t block = 32;
+  static constexpr std::size_t batch = 32;
 
   /// Links `point` to the first point after its step.
   Cost add_to_far_side(std::size_t point) {
@@ -77,7 +77,8 @@ class Divides {
     return cost;
   }
 
-  /// If the step [first, end), whose top is `top`, stands above `point`: adds the cost of that.
+  /// Returns whether the step [first, end), whose top is `top`, stands above `point`. If it does,
+  /// the cost of cutting it down is added to `cost`.
   bool cut_down(std::size_t top, std::size_t point, std::size_t first, std::size_t end,
                 Cost& cost) const {
     const Cost excess = section_.rules.excess(section_.z[top], section_.z[point],

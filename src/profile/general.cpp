@@ -1,17 +1,16 @@
 // Gathers each group's values into a section, runs the verb there, and puts the changes back.
 #include "profile/general.hpp"
-
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
 #include <vector>
-
-#include "profile/binary_rules.hpp"
+#include "profile/running.hpp"
+#include "profile/section.hpp"
 #include "profile/verbs.hpp"
-#include "support/height_types.hpp"
 
 namespace spillpoint::profile {
 namespace {
@@ -45,7 +44,7 @@ T turned(T value, bool depths) {
   }
 }
 
-/// Those of the values that the type can hold, turned.
+/// Returns the nodata values that the type can hold, turned like the heights.
 template <typename T>
 std::vector<T> turned_nodata(const ProfileOptions& options) {
   using Limits = std::numeric_limits<T>;
@@ -59,19 +58,16 @@ std::vector<T> turned_nodata(const ProfileOptions& options) {
   return values;
 }
 
-/// Calls `visit(count, row)` for each group, whose indexes are `row(0)` and on.
-template <typename Visit>
-void each_group(std::size_t size, std::span<const std::uint64_t> labels, Visit visit) {
-  if (labels.empty()) return visit(size, [](std::size_t place) { return place; });
+/// Lists the indexes of each label's values. With no labels there is one list, which is left empty.
+std::vector<std::vector<std::size_t>> list_groups(std::span<const std::uint64_t> labels) {
   std::unordered_map<std::uint64_t, std::size_t> numbers;
-  std::vector<std::vector<std::size_t>> groups;
-  for (std::size_t i = 0; i < size; ++i) {
+  std::vector<std::vector<std::size_t>> groups(labels.empty() ? 1 : 0);
+  for (std::size_t i = 0; i < labels.size(); ++i) {
     const auto [entry, is_new] = numbers.try_emplace(labels[i], groups.size());
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(i);
   }
-  for (const auto& rows : groups)
-    visit(rows.size(), [&](std::size_t place) { return rows[place]; });
+  return groups;
 }
 
 void require_next_distance(const std::vector<double>& earlier, double position, std::size_t index) {
@@ -101,7 +97,9 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
   std::vector<T> z;
   std::vector<double> x;
   std::vector<Outlet> own_ends;
-  each_group(ground.size(), options.by, [&](std::size_t count, auto row) {
+  for (const std::vector<std::size_t>& rows : list_groups(options.by)) {
+    const std::size_t count = rows.empty() ? ground.size() : rows.size();
+    const auto row = [&](std::size_t place) { return rows.empty() ? place : rows[place]; };
     z.clear();
     x.clear();
     for (std::size_t place = 0; place < count; ++place) {
@@ -124,7 +122,25 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
       if (valid && !ends.empty()) ends[i] = own_ends[next - z.begin()];
       next += valid;
     }
-  });
+  }
+}
+
+/// A float becomes the shortest decimal that reads back as it.
+template <typename T>
+Decimal to_decimal(T value) {
+  if constexpr (std::is_integral_v<T>) {
+    return Decimal(value);
+  } else {
+    std::array<char, 32> text{};
+    std::to_chars(text.begin(), text.end(), std::abs(double{value}), std::chars_format::scientific);
+    Decimal decimal(0, 1);
+    const char* letter = text.data();
+    for (; *letter != 'e'; ++letter) {
+      if (*letter != '.') decimal = {10 * decimal.digits + (*letter - '0'), decimal.exponent - 1};
+    }
+    decimal.exponent += std::stoi(letter + 1);
+    return value < 0 ? -decimal : decimal;
+  }
 }
 
 }  // namespace
@@ -148,11 +164,41 @@ void carve_general(std::span<const T> ground, std::span<T> result, Outlet outlet
   run<long double>(ground, result, outlet, options, ends, verb);
 }
 
+template <typename T>
+std::deque<Feature> find_features(bool carving, std::span<const T> ground,
+                                  const ProfileOptions& options) {
+  std::vector<T> result(ground.size());
+  std::vector<std::optional<Outlet>> ends(ground.size());
+  const auto verb = carving ? carve_general<T> : fill_general<T>;
+  verb(ground, result, options.outlet.value_or(carving ? Outlet::last : Outlet::both), options,
+       ends);
+
+  const bool straight = !options.distance.empty();
+  Ledger ledger({to_decimal(options.min_slope), to_decimal(options.z_factor), std::nullopt},
+                {carving, straight, true});
+  const auto upward = [&](T value) {
+    return Number(options.depths ? -to_decimal(value) : to_decimal(value));
+  };
+  for (std::size_t i = 0; i < ground.size(); ++i) {
+    if (!ends[i]) continue;
+    if (std::isinf(ground[i]) || std::isinf(result[i])) {
+      throw std::invalid_argument("spillpoint: the value at " + std::to_string(i) +
+                                  " is infinite, so there is no volume to report");
+    }
+    const Number x(straight ? to_decimal(options.distance[i]) : Decimal(i));
+    ledger.add(options.by.empty() ? 0 : options.by[i],
+               {{i, x}, upward(ground[i]), upward(result[i]), *ends[i]});
+  }
+  return ledger.finish().features;
+}
+
 #define INSTANTIATE(T)                                                                         \
   template void fill_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&,  \
                              std::span<std::optional<Outlet>>);                                \
   template void carve_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&, \
-                              std::span<std::optional<Outlet>>);
+                              std::span<std::optional<Outlet>>);                               \
+  template std::deque<Feature> find_features(bool, std::span<const T>, const ProfileOptions&);
 SPILLPOINT_EACH_PROFILE_HEIGHT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace spillpoint::profile

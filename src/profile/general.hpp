@@ -1,11 +1,12 @@
-// The library's profile verbs with any options. `result` is `ground`, or apart and as long.
-// `ends`, unless it is empty, gets the end that each valid value drains to.
+// The library's profile verbs with any options. `result` is either `ground` itself, or as long and
+// separate. `ends`, unless it is empty, receives the end that each valid value drains to.
 #pragma once
 
 #include <optional>
 #include <span>
-
 #include "spillpoint/profile.hpp"
+#include <deque>
+#include "profile/ledger.hpp"
 
 namespace spillpoint::profile {
 
@@ -16,5 +17,11 @@ void fill_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
 template <typename T>
 void carve_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
                    const ProfileOptions& options, std::span<std::optional<Outlet>> ends = {});
+
+/// Lists the pools or cuts, as for a table. Labels in `options.by` must count from 0. A place's line
+/// is its index, and heights count upward. An infinite value is std::invalid_argument.
+template <typename T>
+std::deque<Feature> find_features(bool carving, std::span<const T> ground,
+                                  const ProfileOptions& options);
 
 }  // namespace spillpoint::profile

@@ -5,7 +5,7 @@
 namespace spillpoint::profile {
 namespace {
 
-/// A shoreline is a quotient, which may not end.
+/// Rounds to 15 digits, because a shoreline comes from a division whose digits may never end.
 Decimal tidy(Decimal amount) {
   return round_to_place(amount, std::min(order_of(amount) - 15, 0), Round::nearest);
 }
@@ -65,7 +65,7 @@ void Ledger::extend(Track& track, const Point& point) const {
   track.is_narrow = track.sum.digits >> 62 == 0;
 }
 
-/// The same in whole units of the stretch's last places, where 64 bits hold them.
+/// Does what `extend` does in 64-bit integers, or returns false if those do not hold the values.
 inline bool Ledger::extend_narrow(Track& track, const Point& point) const {
   const int place = track.sum.exponent;
   const int x_place = track.twice_area.exponent - place;

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "profile/decimal_rules.hpp"
+#include "profile/section.hpp"
 #include "spillpoint/profile.hpp"
 
 namespace spillpoint::profile {
@@ -55,9 +55,9 @@ struct Account {
   std::uint64_t cells = 0;
   Totals raised;
   Totals lowered;
-  /// Of the cuts of a carve, or else of the pools.
+  /// The largest cut of a carve, or else the largest pool.
   std::optional<Largest> largest;
-  /// All of those, largest first, if they were asked for.
+  /// All the cuts or pools, largest first, if they were asked for.
   std::deque<Feature> features;
 };
 
@@ -84,7 +84,7 @@ class Ledger {
     Move move = Move::none;
     bool is_narrow = false;  // The three depths below have one exponent, and 62 bits hold two.
     std::uint64_t cells = 0;
-    std::int64_t deepenings = 0;  // Less the steps at which it gets shallower.
+    std::int64_t deepenings = 0;  // The steps that deepen it, less those that do the opposite.
     Decimal depth;                // At the previous point.
     Decimal max_depth;
     Decimal sum;

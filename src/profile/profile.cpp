@@ -12,8 +12,6 @@
 
 #include "profile/general.hpp"
 #include "profile/running.hpp"
-#include "support/height_types.hpp"
-#include "support/tally.hpp"
 
 namespace spillpoint {
 namespace {
@@ -46,16 +44,16 @@ void run(Extreme extreme, Direction direction, std::span<const T> values, std::s
   run_extreme(best_target(), extreme, direction, values, result, profile::weakest<T>(extreme));
 }
 
-/// Hands `visit` each block of `values` with its offset, its running extreme and the extreme so
-/// far, until `visit` returns false. The blocks stay in cache, and nothing is allocated.
+/// Hands `visit` each batch of `values` with its offset, its running extreme and the extreme so
+/// far, until `visit` returns false. The batches stay in cache, and nothing is allocated.
 template <typename T, typename Visit>
-void visit_running_blocks(std::span<const T> values, Extreme extreme, Visit visit) {
+void visit_running_batches(std::span<const T> values, Extreme extreme, Visit visit) {
   std::array<T, 1024> running;
   T so_far = profile::weakest<T>(extreme);
   for (std::size_t offset = 0; offset < values.size(); offset += running.size()) {
-    const auto block = values.subspan(offset, std::min(running.size(), values.size() - offset));
-    const auto result = std::span<T>(running).first(block.size());
-    so_far = run_extreme(best_target(), extreme, Direction::forward, block, result, so_far);
+    const auto batch = values.subspan(offset, std::min(running.size(), values.size() - offset));
+    const auto result = std::span<T>(running).first(batch.size());
+    so_far = run_extreme(best_target(), extreme, Direction::forward, batch, result, so_far);
     if (!visit(offset, result, so_far)) return;
   }
 }
@@ -65,7 +63,7 @@ template <typename T>
 std::size_t find_extreme(std::span<const T> values, Extreme extreme) {
   std::size_t position = 0;
   T best = profile::weakest<T>(extreme);
-  visit_running_blocks(values, extreme, [&](std::size_t offset, std::span<T>, T so_far) {
+  visit_running_batches(values, extreme, [&](std::size_t offset, std::span<T>, T so_far) {
     if (so_far != best) position = offset;
     best = so_far;
     return true;
@@ -77,7 +75,7 @@ std::size_t find_extreme(std::span<const T> values, Extreme extreme) {
 template <typename T>
 std::size_t unbeaten_length(std::span<const T> values, Extreme extreme) {
   std::size_t length = values.size();
-  visit_running_blocks(values, extreme, [&](std::size_t offset, std::span<T> running, T) {
+  visit_running_batches(values, extreme, [&](std::size_t offset, std::span<T> running, T) {
     // Unmoved values keep their bits, NaN included.
     if (std::memcmp(running.data(), &values[offset], running.size_bytes()) == 0) return true;
     length = offset;
@@ -131,7 +129,7 @@ bool drains(std::span<const T> ground, const ProfileOptions& options) {
   if (!is_plain(options)) {
     std::vector<T> filled(ground.size());
     profile::fill_general<T>(ground, filled, outlet, options);
-    return tally_changes<T>(ground, filled).cells == 0;
+    return std::ranges::equal(std::as_bytes(ground), std::as_bytes(std::span(filled)));
   }
   if (outlet != Outlet::last) ground = ground.subspan(unbeaten_length(ground, highest(options)));
   if (outlet != Outlet::first) ground = ground.subspan(unbeaten_length(ground, lowest(options)));

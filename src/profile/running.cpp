@@ -1,12 +1,11 @@
 // A prefix scan, a vector at a time: log2(lanes) shuffles find the running extreme inside a vector,
-// and only one min or max per vector waits for the vector before.
+// and only one min or max per vector waits for the vector before. Linear time. Sklansky 1960.
 #include "profile/running.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "support/dispatch.hpp"
-#include "support/height_types.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "profile/running.cpp"

@@ -1,10 +1,16 @@
 // Running minima and maxima, which are all that fill and carve need on a profile.
 #pragma once
 
+#include <cstdint>
 #include <limits>
 #include <span>
 
 #include "support/target.hpp"
+
+/// Applies a macro to each type for which the profile's templates are compiled.
+#define SPILLPOINT_EACH_PROFILE_HEIGHT(apply)                                                    \
+  apply(std::int32_t) apply(std::uint32_t) apply(std::int64_t) apply(std::uint64_t) apply(float) \
+      apply(double)
 
 namespace spillpoint::profile {
 

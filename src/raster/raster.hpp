@@ -1,5 +1,5 @@
-// Raster files, without a word of GDAL. The code behind this header is a module that is loaded on
-// first use, because linking GDAL costs every start about 70 ms and 40 MB.
+// Raster files and workbooks, in terms that do not mention GDAL. The code behind this header is a
+// module that is loaded on first use, because linking GDAL costs every start about 70 ms and 40 MB.
 #pragma once
 
 #include <array>
@@ -8,38 +8,24 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "support/earth.hpp"
-#include "support/window.hpp"
+#include "ground/ground.hpp"
 
 namespace spillpoint::raster {
-
-/// A value in one of the cell types.
-using Cell = std::variant<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
-                          std::uint32_t, std::int64_t, std::uint64_t, float, double>;
 
 /// A place as (x, y), or in the grid as (column, row) from its first corner.
 using Corner = std::array<double, 2>;
 
-/// The size of the cells, in `unit`: metres on a grid in degrees, and otherwise the CRS's own.
+/// Where the cells lie.
 struct Geometry {
-  /// By row. It is no table, since a file can declare any number of rows.
-  std::function<CellShape(std::size_t row)> cell;
-  std::string unit;  // Empty if unknown.
-  /// From the band's unit to `unit` where both are known, else 1.
-  double z_factor = 1;
+  /// The unit of the cells' sizes: metres on a grid in degrees, else the CRS's own. Empty if
+  /// unknown.
+  std::string unit;
   bool sheared = false;
   /// From the grid to the CRS, in GDAL's order. It changes nothing unless `is_placed`.
   std::array<double, 6> transform = {};
   bool is_placed = false;
-
-  [[nodiscard]] std::vector<CellShape> cells(std::size_t top, std::size_t rows) const {
-    std::vector<CellShape> shapes(rows);
-    for (std::size_t row = 0; row < rows; ++row) shapes[row] = cell(top + row);
-    return shapes;
-  }
 
   [[nodiscard]] Corner place(Corner corner) const {
     return {transform[0] + corner[0] * transform[1] + corner[1] * transform[2],
@@ -49,7 +35,7 @@ struct Geometry {
 
 /// How the cells lie in the files.
 struct Storage {
-  /// Windows made of these decode nothing over and over.
+  /// The piece that is decoded at once. Windows made of whole grains decode nothing twice.
   Extent grain;
   /// What one reader holds besides its window.
   std::size_t decoding_bytes = 0;
@@ -64,15 +50,13 @@ struct Description {
   std::size_t columns = 0;
   int bands = 0;
   std::string type_name;
-  /// Its alternative is the cell type, and its value the nodata if `has_nodata`.
-  Cell nodata;
-  bool has_nodata = false;
+  terrain::CellType type;
+  std::optional<terrain::Value> nodata;
   bool nodata_is_nan = false;
   /// It has a mask band of its own.
   bool has_mask = false;
-  /// A real height is the cell's value times the scale, which can be negative, plus the offset.
-  double scale = 1;
-  double offset = 0;
+  /// Its z-factor converts the band's unit to the geometry's where both are known.
+  terrain::Units units;
   std::string height_unit;  // Empty if unknown.
   Geometry geometry;
   Storage storage;
@@ -80,7 +64,8 @@ struct Description {
 
   [[nodiscard]] Extent extent() const { return {rows, columns}; }
 
-  /// Whole grains, at least `least_columns` across, and otherwise few enough to stay in cache.
+  /// A good window to read: whole grains, at least `least_columns` across, and otherwise few enough
+  /// to stay in cache.
   [[nodiscard]] Extent piece(std::size_t least_columns = 0) const {
     constexpr std::size_t cells = 1 << 18;
     const Extent grain = storage.grain;
@@ -89,18 +74,18 @@ struct Description {
     return {std::max<std::size_t>(cells / across / grain.rows, 1) * grain.rows, across};
   }
 
-  /// With the piece's cells, its mask, and a driver's own copy of them.
+  /// The memory for reading a piece: its cells, its mask, and a driver's own copy of them.
   [[nodiscard]] std::size_t reading_bytes(Extent piece) const {
-    return storage.decoding_bytes + piece.cells() * (2 * cell_bytes() + 2);
-  }
-
-  [[nodiscard]] std::size_t cell_bytes() const {
-    return std::visit([](auto cell) { return sizeof cell; }, nodata);
+    return storage.decoding_bytes + piece.cells() * (2 * type.bytes + 2);
   }
 };
 
 /// A byte a cell, non-zero where it is marked; or empty.
 using Mask = std::vector<std::uint8_t>;
+
+inline terrain::Mask view_of(const Mask& mask, Extent size) {
+  return mask.empty() ? terrain::Mask() : terrain::Mask(mask.data(), size.rows, size.columns);
+}
 
 /// Further outlets, which are read a piece at a time.
 struct Sinks {
@@ -110,7 +95,7 @@ struct Sinks {
   std::function<Mask(const Window& piece)> read;
 };
 
-/// Is told how much is done, of 1.
+/// Is told how much is done, from 0 to 1.
 using Progress = std::function<void(double)>;
 
 struct Destination {
@@ -172,20 +157,22 @@ class Raster {
   /// Sets how much GDAL may cache, whatever the environment says, and keeps few files open.
   virtual void limit_cache(std::size_t bytes) = 0;
 
-  /// The valid, non-zero cells of a raster on this one's grid, or those that a vector file touches.
+  /// Opens the valid, non-zero cells of a raster on this one's grid, or those that a vector file
+  /// touches.
   virtual Sinks open_sinks(const std::string& path) = 0;
 
   /// Fails if it can be known now that cells of this type cannot be written there.
-  virtual void require_format(const Destination& destination, Cell type) const = 0;
+  virtual void require_format(const Destination& destination, terrain::CellType type) const = 0;
 
   [[nodiscard]] virtual WritingNeeds needs_of(const Destination& destination) const = 0;
 
-  /// On this raster's grid. The `description` may differ from this one's in nodata, mask, scale and
-  /// offset, and by a floating type.
+  /// Creates a raster on this one's grid. The `description` may differ from this one's in nodata,
+  /// mask, scale and offset, and by a floating type.
   virtual std::unique_ptr<Writer> create_like(const Description& description,
                                               const Destination& destination) = 0;
 
-  /// For the GeoJSON file `name`: nothing if there is no CRS, and a failure if it has no code.
+  /// Returns nothing if there is no CRS. Fails, naming the GeoJSON file `name`, if the CRS has no
+  /// code.
   [[nodiscard]] virtual std::optional<int> epsg_code(const std::string& name) const = 0;
 
   virtual void write_geopackage(const Layer& layer, const Destination& destination) = 0;
@@ -198,16 +185,42 @@ class Raster {
   [[nodiscard]] virtual std::vector<std::string> side_files(const std::string& name) const = 0;
 };
 
-/// `name` is what messages call it.
-std::unique_ptr<Raster> open(const std::string& path, const std::string& name, int band);
+struct SheetCell {
+  std::string text;  // In UTF-8. A number has a decimal point.
+  bool is_number = false;
+};
 
-/// Such as "3.6.2", or nothing where GDAL cannot be loaded.
-std::optional<std::string> gdal_version();
+using SheetRow = std::vector<SheetCell>;
 
-/// The module's entry points. The caller owns the raster.
-extern "C" [[gnu::visibility("default")]] const char* spillpoint_gdal_version();
-extern "C" [[gnu::visibility("default")]] Raster* spillpoint_open_raster(const std::string& path,
-                                                                         const std::string& name,
-                                                                         int band);
+struct SheetInfo {
+  std::string name;
+  int sheets_in_book;
+};
+
+/// The module's calls.
+struct Module {
+  /// Such as "3.6.2".
+  std::string version;
+
+  /// `name` is what messages call it.
+  std::unique_ptr<Raster> (*open)(const std::string& path, const std::string& name, int band);
+
+  /// Hands `take` every row of the sheet `wanted`, or of the first that has any, as text. Empty
+  /// rows count, so that a row's number is the one that a spreadsheet shows.
+  SheetInfo (*read_sheet)(const std::string& path, const std::string& wanted,
+                          const std::function<void(const std::vector<std::string>&)>& take);
+
+  /// Writes one sheet, of the rows that `next` gives until it returns false.
+  void (*write_sheet)(const std::string& name, const std::string& path,
+                      const std::function<bool(SheetRow&)>& next);
+};
+
+/// Loads the module, or returns null if GDAL cannot be loaded.
+const Module* find_gdal();
+
+/// Fails if GDAL cannot be loaded, saying that the file `name` is of a `kind` that needs it.
+const Module& gdal(const std::string& name, const char* kind);
+
+extern "C" [[gnu::visibility("default")]] const Module* spillpoint_module();
 
 }  // namespace spillpoint::raster

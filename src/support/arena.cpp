@@ -12,10 +12,10 @@ namespace {
 
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr std::size_t shared_block = 16 * huge_page;
+constexpr std::size_t shared_allocation = 16 * huge_page;
 
-// Until this much is taken each array is a block of its own, which keeps small jobs cheap.
-// AddressSanitizer sees an overrun only at the end of a block, so under it all arrays are.
+// Until this much is taken, each array has its own allocation, which keeps small jobs cheap.
+// AddressSanitizer sees an overrun only at the end of an allocation, so there every array has one.
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t small_job = SIZE_MAX;
 #else
@@ -27,12 +27,12 @@ constexpr std::size_t small_job = huge_page / 2;
 void* Arena::take_bytes(std::size_t bytes) {
   if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
   taken_ += bytes;
-  if (taken_ <= small_job) return add_block(bytes, alignof(std::max_align_t));
+  if (taken_ <= small_job) return add_allocation(bytes, alignof(std::max_align_t));
 
   bytes = round_up(bytes, cache_line);
   if (bytes > unused_.size()) {
-    const std::size_t size = round_up(std::max(bytes, shared_block), huge_page);
-    unused_ = {add_block(size, huge_page), size};
+    const std::size_t size = round_up(std::max(bytes, shared_allocation), huge_page);
+    unused_ = {add_allocation(size, huge_page), size};
 #ifdef MADV_HUGEPAGE
     madvise(unused_.data(), size, MADV_HUGEPAGE);
 #endif
@@ -42,12 +42,12 @@ void* Arena::take_bytes(std::size_t bytes) {
   return start;
 }
 
-std::byte* Arena::add_block(std::size_t bytes, std::size_t alignment) {
-  auto& owner = blocks_.emplace_back();
-  void* block = nullptr;
-  if (posix_memalign(&block, alignment, bytes) != 0) throw std::bad_alloc();
-  owner.reset(block);
-  return static_cast<std::byte*>(block);
+std::byte* Arena::add_allocation(std::size_t bytes, std::size_t alignment) {
+  auto& owner = allocations_.emplace_back();
+  void* allocation = nullptr;
+  if (posix_memalign(&allocation, alignment, bytes) != 0) throw std::bad_alloc();
+  owner.reset(allocation);
+  return static_cast<std::byte*>(allocation);
 }
 
 }  // namespace spillpoint

@@ -32,13 +32,13 @@ class Arena {
 
  private:
   struct Free {
-    void operator()(void* block) const { std::free(block); }
+    void operator()(void* allocation) const { std::free(allocation); }
   };
 
   void* take_bytes(std::size_t bytes);
-  std::byte* add_block(std::size_t bytes, std::size_t alignment);
+  std::byte* add_allocation(std::size_t bytes, std::size_t alignment);
 
-  std::vector<std::unique_ptr<void, Free>> blocks_;
+  std::vector<std::unique_ptr<void, Free>> allocations_;
   std::span<std::byte> unused_;
   std::size_t taken_ = 0;
 };

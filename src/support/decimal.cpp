@@ -25,7 +25,7 @@ int count_digits(__int128_t digits) {
   return least + (size >= magnitude(powers_of_ten[least]));
 }
 
-/// With exactly this exponent, at which the digits must fit.
+/// Returns `value` with exactly this exponent, at which its digits must fit.
 Decimal at_place(Decimal value, int exponent) {
   if (value.exponent < exponent) return round_to_place(value, exponent, Round::nearest);
   return {value.digits * powers_of_ten[value.exponent - exponent], exponent};

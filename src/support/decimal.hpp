@@ -99,7 +99,7 @@ inline Decimal round_to_digits(Decimal value, int count, Round way = Round::near
   return round_to_place(value, order_of(value) - count, way);
 }
 
-/// Of two numbers that are not negative, rounded up to 17 digits or more where it does not end.
+/// Divides numbers that are not negative. An endless quotient is rounded up, at 17 digits or more.
 Decimal quotient(Decimal dividend, Decimal divisor);
 
 double to_double(Decimal value);
@@ -133,8 +133,8 @@ class [[gnu::packed]] Number {
 
   [[nodiscard]] int exponent() const { return scale_ >> 1; }
 
-  /// The fast path, which keeps 128-bit values out of the way: sets `units` to the number as a
-  /// multiple of 10^place. Returns false if it is none, or if 62 bits do not hold that.
+  /// Sets `units` to the number as a multiple of 10^place, without 128-bit arithmetic. Returns
+  /// false if it is no such multiple, or if 62 bits do not hold the count.
   [[gnu::always_inline]] bool count_in(int place, std::int64_t& units) const {
     std::uint64_t size = digits_;
     units = static_cast<std::int64_t>(size);

@@ -1,11 +1,12 @@
-// For kernel files only, and before any of Highway's headers.
+// Calls the variant of a vector kernel that suits a target. Only kernel files include this, and
+// they do so before any of Highway's headers.
 #pragma once
 
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #define HWY_DISABLE_PCLMUL_AES
 #define HWY_DISABLE_F16C
-// Its assertions call into its library, which is not linked.
+// Highway's assertions call into its library, which is not linked.
 #define HWY_IS_DEBUG_BUILD 0
 
 #include <type_traits>

@@ -1,4 +1,4 @@
-// A stable sort by an integer key, a byte at a time. Linear time.
+// A stable least-significant-digit radix sort by an integer key, in linear time.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace spillpoint {
 
-/// Returns the sorted items, which are in `items` or in `spare`. That must be as long.
+/// Returns the sorted items, which are in `items` or in `spare`. `spare` must be at least as long.
 template <typename Item, typename GetKey>
 std::span<Item> radix_sort(std::span<Item> items, std::span<Item> spare, GetKey get_key) {
   using Key = decltype(get_key(items[0]));

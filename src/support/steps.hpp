@@ -8,14 +8,14 @@
 #include <span>
 #include <stdexcept>
 
-#include "support/tally.hpp"
+#include "support/sums.hpp"
 
 namespace spillpoint {
 
 enum class Toward { down = -1, up = 1 };
 
-/// The first value from `height` on that a valid cell may take: not subnormal, which some programs
-/// read as zero, and not nodata or, for floats, so near it that GDAL would hide it.
+/// Moves `height` on to the first value that a valid cell may take. That excludes nodata, floats so
+/// near it that GDAL would hide them, and subnormal floats, which some programs read as zero.
 template <typename T>
 T usable(T height, Toward toward, std::span<const T> nodata) {
   const int sign = static_cast<int>(toward);
@@ -36,7 +36,7 @@ T usable(T height, Toward toward, std::span<const T> nodata) {
   return height;
 }
 
-/// From one height up to a higher.
+/// How far `high` is above `low`.
 template <typename T>
 double rise(T low, T high) {
   if constexpr (std::is_integral_v<T> && sizeof(T) == 8) return static_cast<double>(gap(low, high));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 
 #include "spillpoint/grid.hpp"
@@ -21,6 +22,7 @@ struct Window {
   std::size_t rows;
   std::size_t columns;
 
+  [[nodiscard]] Extent extent() const { return {rows, columns}; }
   [[nodiscard]] std::size_t cells() const { return rows * columns; }
 };
 
@@ -28,7 +30,7 @@ constexpr std::size_t round_up(std::size_t count, std::size_t unit) {
   return (count + unit - 1) / unit * unit;
 }
 
-/// A window with a margin, as far as a grid of `rows` by `columns` has room.
+/// Adds a margin to a window, as far as a grid of `rows` by `columns` has room.
 inline Window widened(const Window& window, std::size_t margin, std::size_t rows,
                       std::size_t columns) {
   const std::size_t top = window.top - std::min(window.top, margin);
@@ -44,11 +46,20 @@ GridView<T> crop(GridView<T> grid, const Window& window) {
   return {&grid(window.top, window.left), window.rows, window.columns, grid.stride()};
 }
 
-template <typename T>
-void copy_cells(GridView<const T> from, GridView<T> to) {
-  if (from.data() == to.data()) return;
-  for (std::size_t row = 0; row < from.rows(); ++row)
-    std::ranges::copy(from.row(row), to.row(row).begin());
+namespace side {
+enum : std::size_t { top, bottom, left, right };
+}
+
+/// A flag for each side of a window. Most often it says which sides lie on the terrain's edge.
+using Sides = std::array<bool, 4>;
+constexpr Sides all_sides = {true, true, true, true};
+
+/// Returns those of a grid's `sides` that a window of it touches.
+inline Sides sides_of(const Window& part, Extent whole, Sides sides = all_sides) {
+  return {sides[side::top] && part.top == 0,
+          sides[side::bottom] && part.top + part.rows == whole.rows,
+          sides[side::left] && part.left == 0,
+          sides[side::right] && part.left + part.columns == whole.columns};
 }
 
 /// Cuts a grid into windows, numbered in row order.

@@ -11,7 +11,7 @@ namespace spillpoint::table {
 inline constexpr std::size_t longest_row = 16 << 20;
 inline constexpr std::size_t most_columns = 100'000;
 
-/// Without their outer quotes and the spaces around them. Quotes inside are still doubled.
+/// A row's fields, without outer quotes or the spaces around them. Inner quotes are still doubled.
 using Fields = std::vector<std::string_view>;
 
 enum class RowFault { none, open_quote, stray_quote, too_wide };
@@ -31,7 +31,7 @@ std::size_t count_line_ends(std::string_view text);
 
 bool all_empty(const Fields& fields);
 
-/// What a field says: with single quotes inside.
+/// Returns a field's text with its doubled quotes made single.
 std::string unescaped(std::string_view field);
 
 /// `text` as a field, in quotes if it needs them.

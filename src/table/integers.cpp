@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "files/errors.hpp"
-#include "table/digits.hpp"
+#include "table/numbers.hpp"
 
 namespace spillpoint::table {
 namespace {
@@ -14,11 +14,18 @@ namespace {
 constexpr std::size_t buffer_size = 1 << 16;
 constexpr std::size_t longest_word = 4096;
 
-/// ASCII's white space, and the kinds that text picks up in browsers and word processors.
-bool is_space(char32_t code) {
-  return code == ' ' || (code >= '\t' && code <= '\r') || code == 0x85 || code == 0xA0 ||
-         code == 0x1680 || (code >= 0x2000 && code <= 0x200A) || code == 0x2028 || code == 0x2029 ||
-         code == 0x202F || code == 0x205F || code == 0x3000;
+/// The kinds of white space that text picks up in browsers and word processors.
+constexpr std::array wide_spaces = {"\u0085", "\u00A0", "\u1680", "\u2000", "\u2001", "\u2002", "\u2003",
+  "\u2004", "\u2005", "\u2006", "\u2007", "\u2008", "\u2009", "\u200A", "\u2028", "\u2029", "\u202F", "\u205F", "\u3000"};
+
+/// Returns the length of the white space character that `text` begins with, or 0.
+std::size_t leading_space(std::string_view text) {
+  if (text.empty()) return 0;
+  if ((text[0] & 0x80) == 0) return text[0] == ' ' || (text[0] >= '\t' && text[0] <= '\r') ? 1 : 0;
+  for (const std::string_view space : wide_spaces) {
+    if (text.starts_with(space)) return space.size();
+  }
+  return 0;
 }
 
 std::int64_t parse(std::string_view word) {
@@ -36,11 +43,9 @@ std::int64_t parse(std::string_view word) {
 
 }  // namespace
 
-IntegerReader::IntegerReader(ByteSource source) : source_(std::move(source)), buffer_(buffer_size) {
-  const std::string_view start(buffer_.data(), buffer_at_least(3));
-  if (start.starts_with("\xFF\xFE")) encoding_ = Encoding::utf16_little;
-  if (start.starts_with("\xFE\xFF")) encoding_ = Encoding::utf16_big;
-  if (const Character first = peek(); first.code == 0xFEFF) position_ += first.bytes;
+IntegerReader::IntegerReader(std::string file_name, ByteSource source)
+    : decoder_(std::move(file_name), std::move(source)), buffer_(buffer_size) {
+  if (peek() == "\uFEFF") position_ += 3;
 }
 
 std::size_t IntegerReader::read(std::span<std::int64_t> values) {
@@ -64,7 +69,7 @@ std::optional<std::int64_t> IntegerReader::next() {
 /// anything else, and so never has to report an error.
 std::size_t IntegerReader::read_plain(std::span<std::int64_t> values) {
   constexpr std::size_t look_ahead = 32;
-  if (encoding_ != Encoding::utf8 || end_ < look_ahead) return 0;
+  if (end_ < look_ahead) return 0;
   const char* const last = &buffer_[end_ - look_ahead];
   const char* at = buffer_.data() + position_;
   std::uint64_t line = line_;
@@ -90,61 +95,30 @@ std::size_t IntegerReader::read_plain(std::span<std::int64_t> values) {
 }
 
 std::string IntegerReader::next_word() {
-  skip_space();
+  for (char before = 0; const std::size_t length = leading_space(peek()); position_ += length) {
+    const char letter = buffer_[position_];
+    line_ += letter == '\r' || (letter == '\n' && before != '\r');
+    before = letter;
+  }
   std::string word;
-  for (Character next = peek(); next.bytes > 0 && !is_space(next.code); next = peek()) {
+  while (!peek().empty() && leading_space(peek()) == 0) {
     word_line_ = line_;
     if (word.size() > longest_word) throw BadInteger(in_quotes(word) + " is too long a number");
-    if (encoding_ == Encoding::utf8) {
-      word.append(&buffer_[position_], next.bytes);
-    } else {
-      word += next.code < 0x80 ? static_cast<char>(next.code) : '?';
-    }
-    position_ += next.bytes;
+    word += buffer_[position_++];
   }
   return word;
 }
 
-void IntegerReader::skip_space() {
-  char32_t before = 0;
-  for (Character next = peek(); is_space(next.code); next = peek()) {
-    line_ += next.code == '\r' || (next.code == '\n' && before != '\r');
-    before = next.code;
-    position_ += next.bytes;
-  }
-}
-
-/// Decodes as much as telling white space needs. Other bytes are U+FFFD, one at a time.
-IntegerReader::Character IntegerReader::peek() {
-  const auto byte = [&](std::size_t i) -> char32_t {
-    return static_cast<unsigned char>(buffer_[position_ + i]);
-  };
-  const auto continues = [&](std::size_t i) {
-    return buffer_at_least(i + 1) > i && (byte(i) & 0xC0) == 0x80;
-  };
-  if (buffer_at_least(1) == 0) return {0, 0};
-  if (encoding_ != Encoding::utf8) {
-    if (buffer_at_least(2) < 2) return {0xFFFD, 1};
-    return {encoding_ == Encoding::utf16_big ? byte(0) << 8 | byte(1) : byte(1) << 8 | byte(0), 2};
-  }
-  if (byte(0) < 0x80) return {byte(0), 1};
-  if (byte(0) == 0xC2 && continues(1)) return {byte(1), 2};
-  if (byte(0) > 0xE0 && byte(0) < 0xF0 && continues(1) && continues(2)) {
-    return {(byte(0) & 0xF) << 12 | (byte(1) & 0x3F) << 6 | (byte(2) & 0x3F), 3};
-  }
-  return {0xFFFD, 1};
-}
-
-/// Returns how many bytes are buffered, which is fewer only at the end of the input.
-std::size_t IntegerReader::buffer_at_least(std::size_t bytes) {
-  while (end_ - position_ < bytes && !source_ended_) {
+/// Returns the next three bytes, which are fewer only at the end of the input.
+std::string_view IntegerReader::peek() {
+  while (end_ - position_ < 3 && !source_ended_) {
     std::memmove(buffer_.data(), buffer_.data() + position_, end_ - position_);
     end_ -= std::exchange(position_, 0);
-    const std::size_t added = source_(std::span(buffer_).subspan(end_));
+    const std::size_t added = decoder_.read(std::span(buffer_).subspan(end_));
     end_ += added;
     source_ended_ = added == 0;
   }
-  return end_ - position_;
+  return {buffer_.data() + position_, std::min<std::size_t>(3, end_ - position_)};
 }
 
 }  // namespace spillpoint::table

@@ -1,4 +1,4 @@
-// Where a table's header, units and data are, given its delimiter. It rests on the first rows.
+// A table's delimiter, and where its header, units and data are, as told from its first rows.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <vector>
-
 #include "table/sample.hpp"
 
 namespace spillpoint::table {
@@ -32,7 +31,8 @@ struct Layout {
   bool sample_is_whole = false;
 };
 
-/// Nothing, if the head has only empty rows.
-std::optional<Layout> find_layout(Head head, char delimiter, const Choices& choices);
+/// Tries each delimiter, and keeps the most sensible layout. Fails if the table is empty, or if two
+/// readings would give different numbers.
+Layout guess_layout(const std::string& file_name, Head head, const Choices& choices);
 
 }  // namespace spillpoint::table

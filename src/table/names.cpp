@@ -29,16 +29,6 @@ std::string short_form(const std::string& word) {
   return is_one_of(word, {"m", "cm", "mm", "km", "ft", "mi", "yd"}) ? word : "";
 }
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  std::string replaced;
-  std::size_t done = 0;
-  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos;) {
-    replaced.append(text, done, at - done).append(to);
-    done = at + from.size();
-  }
-  text = replaced.append(text, done);
-}
-
 }  // namespace
 
 std::string name_in(std::string_view field) {

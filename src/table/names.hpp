@@ -9,10 +9,10 @@ namespace spillpoint::table {
 /// A header's field as UTF-8.
 std::string name_in(std::string_view field);
 
-/// A usual name for heights, perhaps followed by a unit: "Elevation (m)", "z_ft".
+/// Whether this is a usual name for heights, perhaps with a unit: "Elevation (m)", "z_ft".
 bool names_heights(std::string_view name);
 
-/// "depth", perhaps among other words.
+/// Whether one of the name's words is "depth".
 bool names_depths(std::string_view name);
 
 /// Whether a field of the row below the header gives a unit, or says that there is none.

@@ -1,8 +1,6 @@
 #include "table/rows.hpp"
-
 #include <cstring>
 #include <utility>
-
 #include "files/errors.hpp"
 #include "table/names.hpp"
 
@@ -22,15 +20,6 @@ bool names_a_total(std::string_view field) {
 }
 
 }  // namespace
-
-std::vector<std::string> labels_in(std::string_view key) {
-  std::vector<std::string> labels;
-  for (std::uint32_t size = 0; !key.empty(); key.remove_prefix(sizeof size + size)) {
-    std::memcpy(&size, key.data(), sizeof size);
-    labels.push_back(to_utf8(unescaped(key.substr(sizeof size, size))));
-  }
-  return labels;
-}
 
 RowParser::RowParser(std::string file_name, const Layout& layout, Columns columns,
                      const std::vector<std::string>& nodata)
@@ -124,7 +113,7 @@ void RowParser::read_fields(const Fields& fields, std::uint64_t line, Row& row) 
 }
 
 void RowParser::parse(Batch& batch, Path path) const {
-  const std::string& text = batch.block.text;
+  const std::string& text = batch.slice.text;
   // Where a comma is both, only quotes tell a decimal mark from a delimiter.
   const Column& distance = columns_.distance ? *columns_.distance : columns_.heights;
   if (columns_.heights.style.decimal_mark == delimiter_ ||
@@ -147,7 +136,7 @@ void RowParser::parse(Batch& batch, Path path) const {
       at = row.end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1);
       ++line;
     } else {
-      const std::uint64_t line_number = batch.block.first_line + line;
+      const std::uint64_t line_number = batch.slice.first_line + line;
       const RowSpan span = split_row(text, at, delimiter_, fields);
       if (span.fault != RowFault::none) {
         throw failure("{}: line {}: {}", file_name_, line_number, explain(span.fault));
@@ -170,6 +159,56 @@ void RowParser::parse(Batch& batch, Path path) const {
   }
   if (last_value) split_row(text, *last_value, delimiter_, fields);
   batch.ends_with_total = last_value && names_a_total(fields[0]);
+}
+
+Groups::Groups(std::string file_name, const Columns& columns)
+    : file_name_(std::move(file_name)),
+      has_distances_(columns.distance.has_value()),
+      has_labels_(!columns.by.empty()) {
+  if (!has_labels_) number_of("");
+}
+
+std::uint32_t Groups::number_of(std::string_view key) {
+  if (const auto found = numbers_.find(key); found != numbers_.end()) return found->second;
+  if (keys_.size() == UINT32_MAX) throw failure("{}: it has too many groups", file_name_);
+  courses_.emplace_back();
+  return numbers_[keys_.emplace_back(key)] = courses_.size() - 1;
+}
+
+inline void Groups::follow(Course& course, const Number& distance, std::uint64_t line) const {
+  const int step = course.line == 0 ? 0 : compare(distance, course.distance);
+  if (step * course.direction < 0) {
+    throw failure("{}: line {}: the distance turns back to {}, from {} on line {}; sort the rows{}",
+                  file_name_, line, to_string(distance), to_string(course.distance), course.line,
+                  has_labels_ ? "" : ", or give --by if they are several profiles");
+  }
+  if (step != 0) course.direction = step;
+  course.distance = distance;
+  course.line = line;
+}
+
+void Groups::locate(Batch& batch) {
+  std::size_t key_start = 0;
+  for (Row& row : batch.rows) {
+    if (row.kind == Row::Kind::empty) continue;
+    if (has_labels_) {
+      row.group = number_of({batch.keys.data() + key_start, row.key_end - key_start});
+      key_start = row.key_end;
+    }
+    Course& course = courses_[row.group];
+    if (!has_distances_) row.distance = Number(false, ++course.rows, 0);
+    if (row.has_distance) follow(course, row.distance, batch.slice.first_line + row.line);
+  }
+}
+
+std::vector<std::string> Groups::labels(std::uint32_t group) const {
+  std::string_view key = keys_[group];
+  std::vector<std::string> labels;
+  for (std::uint32_t size = 0; !key.empty(); key.remove_prefix(sizeof size + size)) {
+    std::memcpy(&size, key.data(), sizeof size);
+    labels.push_back(to_utf8(unescaped(key.substr(sizeof size, size))));
+  }
+  return labels;
 }
 
 }  // namespace spillpoint::table

@@ -1,13 +1,15 @@
-// Reading the heights, distances and group labels out of a block of rows.
+// Reading the heights, distances and group labels out of a slice of rows.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
-
-#include "table/blocks.hpp"
+#include "table/slices.hpp"
 #include "table/columns.hpp"
+#include <deque>
+#include <string_view>
+#include <unordered_map>
 
 namespace spillpoint::table {
 
@@ -15,8 +17,8 @@ namespace spillpoint::table {
 struct Row {
   enum class Kind : std::uint8_t { value, missing, empty };
 
-  std::uint32_t end = 0;      // In the block's text, before the line end.
-  std::uint32_t line = 0;     // Counted from the block's first.
+  std::uint32_t end = 0;      // In the slice's text, before the line end.
+  std::uint32_t line = 0;     // Counted from the slice's first.
   std::uint32_t key_end = 0;  // In the batch's keys.
   std::uint32_t group = 0;
   Number height;
@@ -26,19 +28,16 @@ struct Row {
   bool has_distance = false;
 };
 
-/// One thread's block, and all that is made of it.
+/// One thread's slice, and all that is made of it.
 struct Batch {
-  Block block;
+  Slice slice;
   std::vector<Row> rows;
-  /// Row after row, the fields that name its group, each behind its length.
+  /// The fields that name each row's group. Each field follows its length.
   std::string keys;
   /// Whether the last value is in a row that calls itself a total.
   bool ends_with_total = false;
   std::string output;
 };
-
-/// The fields of a key, in UTF-8.
-std::vector<std::string> labels_in(std::string_view key);
 
 class RowParser {
  public:
@@ -47,7 +46,7 @@ class RowParser {
   RowParser(std::string file_name, const Layout& layout, Columns columns,
             const std::vector<std::string>& nodata);
 
-  /// Both paths give the same. Safe to call from several threads.
+  /// Both paths give the same rows. Several threads may call it at once.
   void parse(Batch& batch, Path path = Path::fast) const;
 
  private:
@@ -67,6 +66,41 @@ class RowParser {
   std::vector<std::string> nodata_words_;
   std::vector<Number> nodata_numbers_;
   std::array<bool, 256> ends_plain_field_{};
+};
+
+/// Gives rows their group and their position along its profile.
+class Groups {
+ public:
+  Groups(std::string file_name, const Columns& columns);
+
+  /// Sets each row's group, numbered from 0 as they first appear. With no column of distances, its
+  /// distance is its number within the group. Fails where a distance turns back. Batches must come
+  /// in order.
+  void locate(Batch& batch);
+
+  /// Prepares for another pass over the same rows.
+  void rewind() { courses_.assign(courses_.size(), {}); }
+
+  [[nodiscard]] std::size_t size() const { return courses_.size(); }
+  [[nodiscard]] std::vector<std::string> labels(std::uint32_t group) const;
+
+ private:
+  struct Course {
+    std::uint64_t rows = 0;
+    std::uint64_t line = 0;  // Of the last distance.
+    Number distance;
+    int direction = 0;
+  };
+
+  std::uint32_t number_of(std::string_view key);
+  void follow(Course& course, const Number& distance, std::uint64_t line) const;
+
+  std::string file_name_;
+  bool has_distances_;
+  bool has_labels_;
+  std::deque<std::string> keys_;
+  std::unordered_map<std::string_view, std::uint32_t> numbers_;
+  std::vector<Course> courses_;
 };
 
 }  // namespace spillpoint::table

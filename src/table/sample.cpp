@@ -25,7 +25,7 @@ Fields join_words(const Fields& words, bool across_one_space) {
   return names;
 }
 
-/// Such as "7m" or "<5".
+/// Whether the field is nearly a number, as "7m" and "<5" are.
 bool is_spoilt_number(std::string_view field) {
   const std::size_t first = field.find_first_not_of("<>~+-.( ");
   return first < 2 && is_digit(field[first]) && field.size() < 12;

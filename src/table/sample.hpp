@@ -1,15 +1,27 @@
 // The first rows of a table under one delimiter, and what each of them could be.
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
-#include <vector>
-
-#include "table/choices.hpp"
 #include "table/fields.hpp"
 
 namespace spillpoint::table {
+
+/// What the user says about a table. Whatever is empty is guessed.
+struct Choices {
+  std::optional<char> delimiter = {};
+  std::optional<char> decimal_mark = {};
+  std::string column = {};
+  std::string distance = {};
+  std::vector<std::string> by = {};
+  std::vector<std::string> nodata = {};
+  /// A workbook's numbers always have a decimal point.
+  bool is_workbook = false;
+};
 
 /// The start of a table's text.
 struct Head {
@@ -31,9 +43,9 @@ struct SampleRow {
     return fields.size() - std::ranges::count(fields, std::string_view());
   }
 
-  /// A line of dashes.
+  /// Whether the row is a line of dashes.
   [[nodiscard]] bool is_rule() const;
-  /// Names such as 2019, 2020, 2021.
+  /// Whether the row has column names such as 2019, 2020, 2021.
   [[nodiscard]] bool has_years() const;
 };
 
@@ -41,30 +53,31 @@ class Sample {
  public:
   Sample(Head head, char delimiter, const Choices& choices);
 
-  /// Those that are not empty, up to the first fault.
+  /// The rows that are not empty, up to the first that cannot be split.
   [[nodiscard]] const std::vector<SampleRow>& rows() const { return rows_; }
   [[nodiscard]] bool is_whole() const { return is_whole_; }
   [[nodiscard]] char delimiter() const { return delimiter_; }
-  /// The fields of a data row.
+  /// How many fields a data row has.
   [[nodiscard]] std::size_t width() const { return numeric_.size(); }
   [[nodiscard]] bool begins_with_numbers() const { return numeric_[0]; }
 
   /// A note such as "Stage,12.2" above the table is no data if the data begins with a number.
   [[nodiscard]] bool is_data(const SampleRow& row) const;
-  /// With no header, anything near to data is data, and so gets its error.
+  /// In a table with no header, a row that resembles data counts as data, so its fault is reported.
   [[nodiscard]] bool may_be_data(const SampleRow& row) const;
 
   [[nodiscard]] Fields names_of(const SampleRow& row) const;
-  /// Empty fields at the end may make the names more or fewer than the width.
+  /// Whether there is one name for each column, apart from empty fields at the end.
   [[nodiscard]] bool fits(const Fields& names) const;
   /// How well a row would do as the header: 0 if not at all.
   [[nodiscard]] std::size_t names_over_numbers(const SampleRow& row) const;
   [[nodiscard]] bool has_expected_name(const SampleRow& row) const;
 
-  /// Text in the first field alone, above data that fills several.
+  /// Whether the row has text in its first field alone, while the data fills several.
   [[nodiscard]] bool is_note(const SampleRow& row) const;
   [[nodiscard]] bool looks_like_title(const SampleRow& row) const;
-  /// By their look. Below the header, any words will do that cannot be a row with one bad value.
+  /// Whether the row looks like units. Below the header any words count as units, unless they could
+  /// be a row of data with one bad value.
   [[nodiscard]] bool holds_units(const SampleRow& row, bool is_below_header) const;
 
  private:

@@ -1,22 +1,104 @@
 #include "table/table.hpp"
-
+#include <cstring>
 #include <utility>
-
-#include "table/delimiter.hpp"
+#include "table/layout.hpp"
 
 namespace spillpoint::table {
+namespace {
+
+ByteSource text_of(Decoder& decoder) {
+  decoder.require_text();
+  return [&decoder](std::span<char> buffer) { return decoder.read(buffer); };
+}
+
+}  // namespace
+
+RowWriter::RowWriter(const Layout& layout, const Column& heights)
+    : delimiter_(layout.delimiter),
+      decimal_mark_(heights.style.decimal_mark),
+      column_(heights.index),
+      header_(layout.header),
+      units_(layout.units),
+      width_(layout.width) {
+  for (const auto& heading : {header_, units_}) {
+    if (heading) width_ = std::max(width_, heading->fields.size());
+  }
+  padding_.assign(width_ - layout.width, delimiter_);
+  // Between spaces, an empty field would be no field.
+  no_value_ = padding_ + (delimiter_ == ' ' ? " NA NA" : std::string(2, delimiter_));
+}
+
+std::string RowWriter::headings(std::string before_body, std::string_view result_ending,
+                                std::string_view change_ending) const {
+  const auto extend = [&](const Heading& heading, auto... endings) {
+    std::string name = column_ < heading.fields.size() ? heading.fields[column_] : "";
+    if (column_ == 0 && name.starts_with("# ")) name.erase(0, 2);
+    std::string added(width_ - heading.fields.size(), delimiter_);
+    ((added += delimiter_ + escaped(name + std::string(endings), delimiter_)), ...);
+    before_body.insert(heading.end, added);
+  };
+  if (units_) extend(*units_, "", "");
+  if (header_) extend(*header_, result_ending, change_ending);
+  return before_body;
+}
+
+template <typename... Value>
+char* RowWriter::write_number(char* text, Value... value) const {
+  *text++ = delimiter_;
+  if (decimal_mark_ != delimiter_) return write_decimal(text, value..., decimal_mark_);
+  *text++ = '"';
+  text = write_decimal(text, value..., decimal_mark_);
+  *text++ = '"';
+  return text;
+}
+
+inline char* RowWriter::write_result(char* text, const Row& row) const {
+  const int place = std::min(row.result.exponent(), row.height.exponent());
+  std::int64_t result = 0;
+  std::int64_t height = 0;
+  if (row.result.count_in(place, result) && row.height.count_in(place, height)) {
+    return write_number(write_number(text, result, place), std::abs(result - height), place);
+  }
+  return write_number(write_number(text, Decimal(row.result)), abs(row.result - row.height));
+}
+
+void RowWriter::write(Batch& batch) const {
+  const std::string& text = batch.slice.text;
+  std::string& output = batch.output;
+  const std::size_t longest_addition = no_value_.size() + 2 * longest_decimal;
+  std::size_t copied = 0;
+  std::size_t size = 0;
+  for (const Row& row : batch.rows) {
+    const std::size_t length = row.end - copied;
+    if (const std::size_t needed = size + length + longest_addition; needed > output.size()) {
+      output.resize(needed + text.size() / 4);
+    }
+    char* end = output.data() + size;
+    std::memcpy(end, text.data() + copied, length);
+    end += length;
+    copied = row.end;
+    if (row.kind == Row::Kind::value) {
+      if (!padding_.empty()) end = std::ranges::copy(padding_, end).out;
+      end = write_result(end, row);
+    } else {
+      end = std::ranges::copy(no_value_, end).out;
+    }
+    size = end - output.data();
+  }
+  output.resize(size);
+  output.append(text, copied);
+}
 
 Table::Table(const std::string& file_name, ByteSource source, const Choices& choices,
-             std::size_t block_size)
+             std::size_t slice_size)
     : name(file_name),
       decoder(file_name, std::move(source)),
-      blocks(
-          file_name, [this](std::span<char> buffer) { return decoder.read(buffer); }, block_size),
-      layout(guess_layout(file_name, blocks.head(), choices)),
+      slices(file_name, text_of(decoder), slice_size),
+      layout(guess_layout(file_name, slices.head(), choices)),
       columns(choose_columns(file_name, layout, choices)),
       parser(file_name, layout, columns, choices.nodata),
       writer(layout, columns.heights),
-      before_body(blocks.start_at(layout)) {
+      before_body(slices.start_at(layout)) {
   layout.sample = {};  // The head that it pointed into is gone.
 }
 

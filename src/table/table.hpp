@@ -1,24 +1,50 @@
-// A delimited table, opened: its dialect is found and its columns are chosen.
+// A delimited table to read, and to write again with its results.
 #pragma once
 
 #include <string>
-
-#include "table/blocks.hpp"
-#include "table/columns.hpp"
 #include "table/rows.hpp"
-#include "table/writer.hpp"
+#include "table/slices.hpp"
+#include "table/columns.hpp"
 
 namespace spillpoint::table {
 
+/// Writes a table as it came, with the result and the change added to each row.
+class RowWriter {
+ public:
+  RowWriter(const Layout& layout, const Column& heights);
+
+  /// `before_body` with the new columns' names, which are the heights' with these endings.
+  [[nodiscard]] std::string headings(std::string before_body, std::string_view result_ending,
+                                     std::string_view change_ending) const;
+
+  /// Sets the batch's output. Safe to call from several threads.
+  void write(Batch& batch) const;
+
+ private:
+  template <typename... Value>
+  char* write_number(char* text, Value... value) const;
+  char* write_result(char* text, const Row& row) const;
+
+  char delimiter_;
+  char decimal_mark_;
+  std::size_t column_;
+  std::optional<Heading> header_;
+  std::optional<Heading> units_;
+  std::size_t width_;    // Of the widest of the headings and the data.
+  std::string padding_;  // What brings a data row to that width.
+  std::string no_value_;
+};
+
+/// An open table, whose dialect is found and whose columns are chosen.
 struct Table {
   Table(const std::string& file_name, ByteSource source, const Choices& choices,
-        std::size_t block_size = BlockReader::usual_block_size);
+        std::size_t slice_size = SliceReader::usual_slice_size);
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
 
   const std::string name;
   Decoder decoder;
-  BlockReader blocks;
+  SliceReader slices;
   Layout layout;
   const Columns columns;
   const RowParser parser;

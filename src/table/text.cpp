@@ -15,6 +15,9 @@ namespace {
 
 using namespace std::string_view_literals;
 
+/// How much of a file's start is looked at to tell its encoding.
+constexpr std::size_t telling_bytes = 1024;
+
 /// Converts as much as is valid and whole, and takes that off `bytes`.
 std::string convert(std::string_view& bytes, const char* from, const char* to) {
   iconv_t converter = iconv_open(to, from);
@@ -59,7 +62,7 @@ const char* wide_encoding_of(std::string_view start) {
   return nullptr;
 }
 
-/// Why this is no text, and the way out; or nothing.
+/// Says what a file that is not text seems to be, and what to do with it. Returns null for text.
 const char* binary_kind(std::string_view start) {
   if (start.starts_with("PK\3\4")) return "a workbook or a zip file; name it .xlsx, or unpack it";
   if (start.starts_with("\xD0\xCF\x11\xE0")) return "an old or locked workbook; save it as .xlsx";
@@ -72,6 +75,16 @@ const char* binary_kind(std::string_view start) {
 }
 
 }  // namespace
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  std::string replaced;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos;) {
+    replaced.append(text, done, at - done).append(to);
+    done = at + from.size();
+  }
+  text = replaced.append(text, done);
+}
 
 std::string to_utf8(std::string_view bytes) {
   if (is_ascii(bytes)) return std::string(bytes);
@@ -94,13 +107,14 @@ bool same_name(std::string_view one, std::string_view other) {
 
 Decoder::Decoder(std::string file_name, ByteSource source)
     : file_name_(std::move(file_name)), source_(std::move(source)) {
-  constexpr std::size_t sample = 1024;
-  while (undecoded_.size() < sample && read_more()) continue;
-  const std::string_view start = std::string_view(undecoded_).substr(0, sample);
-  wide_encoding_ = wide_encoding_of(start);
-  if (wide_encoding_ != nullptr) return;
-  if (const char* kind = binary_kind(start)) throw failure("{}: this is {}", file_name_, kind);
-  decoded_.swap(undecoded_);
+  while (undecoded_.size() < telling_bytes && read_more()) continue;
+  wide_encoding_ = wide_encoding_of(std::string_view(undecoded_).substr(0, telling_bytes));
+  if (wide_encoding_ == nullptr) decoded_.swap(undecoded_);
+}
+
+void Decoder::require_text() const {
+  const char* kind = binary_kind(std::string_view(decoded_).substr(0, telling_bytes));
+  if (kind != nullptr) throw failure("{}: this is {}", file_name_, kind);
 }
 
 bool Decoder::read_more() {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
@@ -16,13 +18,18 @@ inline bool is_digit(char letter) {
   return letter >= '0' && letter <= '9';
 }
 
-/// Of ASCII letters.
+/// Changes ASCII letters only.
 inline std::string lower_case(std::string_view text) {
   std::string lowered(text);
   for (char& letter : lowered) {
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   }
   return lowered;
+}
+
+/// Returns a path's extension in lower case, with its dot.
+inline std::string extension_of(const std::string& path) {
+  return lower_case(std::filesystem::path(path).extension().string());
 }
 
 inline std::string_view trimmed(std::string_view text) {
@@ -35,17 +42,22 @@ inline bool is_one_of(std::string_view word, std::initializer_list<std::string_v
   return std::ranges::find(words, word) != words.end();
 }
 
-/// `bytes` if they are UTF-8, and else their meaning in Windows-1252.
+void replace_all(std::string& text, std::string_view from, std::string_view to);
+
+/// Returns `bytes` if they are UTF-8, and else their meaning in Windows-1252.
 std::string to_utf8(std::string_view bytes);
 
 /// Whether two UTF-8 names differ at most in letter case.
 bool same_name(std::string_view one, std::string_view other);
 
 /// A file's text, in an encoding that extends ASCII: UTF-16 and UTF-32 become UTF-8, and all else
-/// stays as it is. Fails if the file is not text.
+/// stays as it is, so that a table's own bytes can be written out again.
 class Decoder {
  public:
   Decoder(std::string file_name, ByteSource source);
+
+  /// Fails if the file is plainly not text. Call it before the first `read`.
+  void require_text() const;
 
   std::size_t read(std::span<char> buffer);
 

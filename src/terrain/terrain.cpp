@@ -1,4 +1,4 @@
-// The public calls on terrains: they check their arguments, and hand on.
+// The public calls on terrains: they check their arguments, and run a verb in memory.
 #include "spillpoint/terrain.hpp"
 
 #include <cmath>
@@ -6,9 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "support/height_types.hpp"
-#include "terrain/fill.hpp"
-#include "terrain/verbs.hpp"
+#include "terrain/verb.hpp"
 
 namespace spillpoint {
 namespace {
@@ -17,48 +15,25 @@ void require(bool holds, std::string_view otherwise) {
   if (!holds) throw std::invalid_argument("spillpoint: " + std::string(otherwise));
 }
 
-template <typename T, typename U>
-void require_shape(GridView<T> ground, GridView<U> grid, const std::string& name) {
-  require(grid.rows() == ground.rows() && grid.columns() == ground.columns(),
+using terrain::Cells;
+using terrain::ConstCells;
+using terrain::Detail;
+
+void require_shape(ConstCells ground, ConstCells grid, const std::string& name) {
+  require(grid.rows == ground.rows && grid.columns == ground.columns,
           name + " differs from the ground in shape");
-  require(grid.stride() >= grid.columns(), name + " has a stride shorter than its rows");
-  require(grid.empty() || grid.data() != nullptr, name + " has no cells");
-}
-
-template <typename T>
-void require_valid(GridView<const T> ground, const TerrainOptions<T>& options) {
-  require_shape(ground, ground, "the ground");
-  if (!options.missing.empty()) require_shape(ground, options.missing, "the mask of missing cells");
-  if (!options.sinks.empty()) require_shape(ground, options.sinks, "the mask of sinks");
-  require(options.connectivity == 8 || options.connectivity == 4, "connectivity must be 8 or 4");
-  require(options.max_depth.value_or(0) >= 0, "max_depth must not be negative");
-  require(options.min_slope >= 0 && std::isfinite(options.min_slope),
-          "min_slope must be finite and not negative");
-  if (!terrain::wants_slope(options)) return;
-  require(std::is_floating_point_v<T>, "a slope needs heights that are floats");
-  require(options.cell_sizes.size() == 1 || options.cell_sizes.size() == ground.rows(),
-          "cell_sizes must hold one size, or one for each row");
-  for (const auto [width, height] : options.cell_sizes) {
-    require(width > 0 && height > 0 && std::isfinite(width + height),
-            "cell_sizes must be positive");
-  }
-}
-
-template <typename T>
-void require_no_carving(const TerrainOptions<T>& options) {
-  require(!options.max_cells && !options.fill_rest && !options.fill_pits,
-          "max_cells, fill_rest and fill_pits are for carve only");
+  require(grid.stride >= grid.columns, name + " has a stride shorter than its rows");
+  require(grid.empty() || grid.data != nullptr, name + " has no cells");
 }
 
 /// Walks both grids' rows in the order of their addresses, since windows of one array may
 /// interleave.
-template <typename T>
-bool overlap(GridView<const T> one, GridView<const T> other) {
-  const std::less_equal<const T*> not_after;
-  for (std::size_t i = 0, j = 0; i < one.rows() && j < other.rows();) {
-    if (not_after(one.row(i).data() + one.columns(), other.row(j).data())) {
+bool overlap(ConstCells one, ConstCells other) {
+  const std::less_equal<> not_after;
+  for (std::size_t i = 0, j = 0; i < one.rows && j < other.rows;) {
+    if (not_after(one.at(i, one.columns), other.at(j))) {
       ++i;
-    } else if (not_after(other.row(j).data() + other.columns(), one.row(i).data())) {
+    } else if (not_after(other.at(j, other.columns), one.at(i))) {
       ++j;
     } else {
       return true;
@@ -67,11 +42,58 @@ bool overlap(GridView<const T> one, GridView<const T> other) {
   return false;
 }
 
+void require_cell_sizes(ConstCells ground, std::span<const CellSize> sizes) {
+  require(ground.type.is_float, "a slope needs heights that are floats");
+  require(sizes.size() == 1 || sizes.size() == ground.rows,
+          "cell_sizes must hold one size, or one for each row");
+  for (const auto [width, height] : sizes)
+    require(width > 0 && height > 0 && std::isfinite(width + height),
+            "cell_sizes must be positive");
+}
+
+/// Returns how many cells do not drain, for a check.
+std::uint64_t check_and_run(Action action, const terrain::Ground& ground, Cells result) {
+  require_shape(ground.cells, ground.cells, "the ground");
+  if (!ground.missing.empty())
+    require_shape(ground.cells, ground.missing, "the mask of missing cells");
+  if (!ground.sinks.empty()) require_shape(ground.cells, ground.sinks, "the mask of sinks");
+  if (action != Action::check) {
+    require_shape(ground.cells, result, "the result");
+    const bool in_place = ground.cells.data == result.data && ground.cells.stride == result.stride;
+    require(in_place || !overlap(ground.cells, result),
+            "the result overlaps the ground without being it");
+  }
+  check_options(action, ground.options, !ground.sinks.empty() || ground.cells.empty(),
+                std::identity());
+  return run_in_memory(action, ground, result,
+                       action == Action::check ? Detail::verdict : Detail::none)
+      .undrained;
+}
+
 template <typename T>
-void require_result(GridView<const T> ground, GridView<const T> result) {
-  require_shape(ground, result, "the result");
-  const bool in_place = ground.data() == result.data() && ground.stride() == result.stride();
-  require(in_place || !overlap(ground, result), "the result overlaps the ground without being it");
+std::uint64_t run(Action action, GridView<const T> ground, Cells result,
+                  const TerrainOptions<T>& given) {
+  terrain::Options options;
+  options.nodata.assign(given.nodata.begin(), given.nodata.end());
+  options.depths = given.depths;
+  options.connectivity = given.connectivity;
+  options.only_sinks = given.only_sinks;
+  options.holes = given.holes;
+  options.max_depth = given.max_depth;
+  options.min_slope = given.min_slope;
+  options.strict = given.strict;
+  options.max_cells = given.max_cells;
+  options.fill_rest = given.fill_rest;
+  options.fill_pits = given.fill_pits;
+  options.threads = given.threads;
+  if (options.wants_slope()) {
+    require_cell_sizes(ground, given.cell_sizes);
+    options.units.cell = [&sizes = given.cell_sizes](std::size_t row) {
+      const auto [width, height] = sizes[sizes.size() > 1 ? row : 0];
+      return terrain::CellShape{width, height, width * height};
+    };
+  }
+  return check_and_run(action, {ground, given.missing, given.sinks, options}, result);
 }
 
 }  // namespace
@@ -79,34 +101,24 @@ void require_result(GridView<const T> ground, GridView<const T> result) {
 template <TerrainHeight T>
 void fill(std::type_identity_t<GridView<const T>> ground, GridView<T> result,
           const TerrainOptions<T>& options) {
-  require_valid(ground, options);
-  require_result<T>(ground, result);
-  require_no_carving(options);
-  if (terrain::is_plain_fill(options)) return terrain::fill(best_target(), ground, result, options);
-  copy_cells(ground, result);
-  terrain::fill_in_place(result, options);
+  run(Action::fill, ground, result, options);
 }
 
 template <TerrainHeight T>
 void carve(std::type_identity_t<GridView<const T>> ground, GridView<T> result,
            const TerrainOptions<T>& options) {
-  require_valid(ground, options);
-  require_result<T>(ground, result);
-  copy_cells(ground, result);
-  terrain::carve_in_place(result, options);
+  run(Action::carve, ground, result, options);
 }
 
 template <TerrainHeight T>
 bool drains(GridView<const T> ground, const TerrainOptions<T>& options) {
-  require_valid(ground, options);
-  require_no_carving(options);
-  return terrain::count_undrained(ground, options) == 0;
+  return run(Action::check, ground, {}, options) == 0;
 }
 
 #define INSTANTIATE(T)                                                              \
   template void fill<T>(GridView<const T>, GridView<T>, const TerrainOptions<T>&);  \
   template void carve<T>(GridView<const T>, GridView<T>, const TerrainOptions<T>&); \
   template bool drains<T>(GridView<const T>, const TerrainOptions<T>&);
-SPILLPOINT_EACH_TERRAIN_HEIGHT(INSTANTIATE)
+SPILLPOINT_EACH_CELL_TYPE(INSTANTIATE)
 
 }  // namespace spillpoint

@@ -50,7 +50,10 @@ def assert_same_in_blocks(source, *options, output="out.tif", extras=(), spare=0
         arguments += [word for option, name in extras for word in (option, folder / name)]
         if folder.name == "blocks":
             arguments += ["--memory", f"{needed(*arguments, **keywords) + spare}M"]
-        found.append(summary(*arguments, **keywords))
+        told = run(*arguments, "--json", "-", **keywords)
+        found.append(json.loads(told.stdout))
+        blocks = re.search(rb"It was read in (\d+) blocks", told.stderr)
+        assert int(blocks[1]) > 1 if folder.name == "blocks" else blocks is None
     assert found[0] == found[1]
     assert found[0]["raised"]["cells"] > 0
     assert sorted(os.listdir("whole")) == sorted(os.listdir("blocks"))
@@ -274,7 +277,7 @@ def test_failures_in_blocks_name_their_file(monkeypatch):
     write("in.tif", terrain(), nodata=N, options=TILED)
     write("none.tif", np.zeros(SHAPE), "uint8")
     options = ["fill", "in.tif", "-o", "out.tif", "--sinks", "none.tif"]
-    options += ["--memory", f"{needed(*options)}M"]
+    options += ["--memory", f"{needed(*options, '--only-sinks')}M"]
     assert "none.tif: no sink is on a valid cell" in error(*options, "--only-sinks")
     assert b"no sink" in run(*options).stderr
     os.truncate("in.tif", 4_000_000)

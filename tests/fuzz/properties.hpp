@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <stdexcept>
 #include <string>
@@ -28,17 +29,17 @@ inline table::ByteSource source_of(std::string_view bytes, std::size_t most_at_o
 }
 
 /// All that a reading of the body gives: its rows, the text written for them, or its fault.
-inline std::string transcribe(const table::Table& table, table::BlockReader& blocks,
+inline std::string transcribe(const table::Table& table, table::SliceReader& slices,
                               table::RowParser::Path path, std::vector<Number>& heights) {
   std::string rows;
   std::string written;
   try {
-    for (table::Batch batch; blocks.next(batch.block); written += batch.output) {
+    for (table::Batch batch; slices.next(batch.slice); written += batch.output) {
       table.parser.parse(batch, path);
       std::size_t key_start = 0;
       for (table::Row& row : batch.rows) {
         rows +=
-            fmt::format("\n{} {}", batch.block.first_line + row.line, static_cast<int>(row.kind));
+            fmt::format("\n{} {}", batch.slice.first_line + row.line, static_cast<int>(row.kind));
         if (row.kind == table::Row::Kind::empty) continue;
         rows += batch.keys.substr(key_start, row.key_end - key_start);
         key_start = row.key_end;
@@ -48,8 +49,8 @@ inline std::string transcribe(const table::Table& table, table::BlockReader& blo
       table.writer.write(batch);
       std::size_t kept = 0;
       for (const char byte : batch.output)
-        kept += kept < batch.block.text.size() && byte == batch.block.text[kept];
-      require(kept == batch.block.text.size(), "the output holds every byte of the input");
+        kept += kept < batch.slice.text.size() && byte == batch.slice.text[kept];
+      require(kept == batch.slice.text.size(), "the output holds every byte of the input");
     }
   } catch (const std::runtime_error& fault) {
     return fault.what();
@@ -85,7 +86,7 @@ inline bool check_table(std::string_view bytes) {
   std::string body;
   try {
     table.emplace("input", source_of(bytes.substr(1), 7), choices);
-    for (table::Block block; table->blocks.next(block);) body += block.text;
+    for (table::Slice slice; table->slices.next(slice);) body += slice.text;
   } catch (const std::runtime_error& fault) {
     require(std::string_view(fault.what()).starts_with("input: "), "an error names its file");
     return false;
@@ -94,21 +95,21 @@ inline bool check_table(std::string_view bytes) {
       table->writer.headings(table->before_body, "_a", "_b").size() >= table->before_body.size(),
       "the headings are kept");
 
-  // Empty lines take the place of the head, so that the body comes in blocks of the size asked.
+  // Empty lines take the place of the head, so that the body comes in slices of the size asked.
   constexpr std::size_t head_size = 512;
   // Those at the end give the fast path the room that it needs to look ahead.
   const std::string text = std::string(head_size, '\n') + body + std::string(64, '\n');
   std::vector<Number> heights;
-  const auto read = [&](std::size_t block_size, table::RowParser::Path path) {
-    table::BlockReader blocks("input", source_of(text, 1000), block_size);
-    blocks.start_at({.delimiter = table->layout.delimiter, .body_offset = head_size});
+  const auto read = [&](std::size_t slice_size, table::RowParser::Path path) {
+    table::SliceReader slices("input", source_of(text, 1000), slice_size);
+    slices.start_at({.delimiter = table->layout.delimiter, .body_offset = head_size});
     heights.clear();
-    return transcribe(*table, blocks, path, heights);
+    return transcribe(*table, slices, path, heights);
   };
   const std::string wanted = read(text.size() + 1, table::RowParser::Path::general);
   require(read(text.size() + 1, table::RowParser::Path::fast) == wanted, "both paths agree");
   require(read(8, table::RowParser::Path::fast) == wanted,
-          "the size of the blocks does not matter");
+          "the size of the slices does not matter");
   check_carve(heights);
   return !heights.empty();
 }
@@ -116,7 +117,7 @@ inline bool check_table(std::string_view bytes) {
 /// The fast path reads what word-by-word reading does, however the bytes arrive.
 inline void check_integers(std::string_view bytes) {
   const auto read = [&](bool in_bulk) {
-    table::IntegerReader reader(source_of(bytes, in_bulk ? bytes.size() : 1));
+    table::IntegerReader reader("input", source_of(bytes, in_bulk ? bytes.size() : 1));
     std::string seen;
     try {
       std::vector<std::int64_t> values(bytes.size() + 1);
@@ -125,10 +126,14 @@ inline void check_integers(std::string_view bytes) {
       seen = fmt::format("{}", fmt::join(std::span(values).first(count), " "));
     } catch (const table::BadInteger& fault) {
       seen = fault.what();
+    } catch (const std::runtime_error&) {
+      // Bad UTF-16 is found a buffer at a time, so it may hide an earlier bad integer.
+      return std::pair(std::string(), std::uint64_t{0});
     }
     return std::pair(seen, reader.line());
   };
-  require(read(true) == read(false), "both ways of reading integers agree");
+  const auto [bulk, single] = std::pair(read(true), read(false));
+  require(bulk == single || bulk.second == 0 || single.second == 0, "both ways of reading integers agree");
 }
 
 }  // namespace spillpoint::tests

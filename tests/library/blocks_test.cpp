@@ -1,62 +1,51 @@
 // The fill in blocks, against the naive fill of the whole.
-#include "terrain/blocks.hpp"
+#include <numeric>
 
-#include "ground.hpp"
+#include "internals.hpp"
+#include "terrain/rounds.hpp"
 
 namespace spillpoint::tests {
 namespace {
 
 using terrain::Packet;
 
-std::vector<Packet> join_in_groups(const std::vector<Packet>& summaries, Extent parts) {
-  const Tiling groups(parts, {2, 3});
-  std::vector<terrain::JoinedPackets> joined;
-  std::vector<Packet> above;
-  for (std::size_t group = 0; group < groups.size(); ++group) {
-    joined.push_back(terrain::join_packets(
-        crop(GridView(summaries.data(), parts.rows, parts.columns), groups[group])));
-    above.push_back(joined.back().summary);
+/// Takes a terrain through a verb's rounds, and finishes it in `later`, which is the ground as the
+/// last reading finds it. Returns the account and the number of rounds.
+std::pair<terrain::Account, std::size_t> run_in_blocks(const terrain::Verb& verb,
+                                                       const terrain::Ground& ground, Extent size,
+                                                       terrain::Cells later) {
+  const Tiling blocks(ground.cells.extent(), size);
+  std::string shelf;
+  terrain::Rounds rounds(verb, {blocks.down(), blocks.across()},
+                         {[&](std::uint64_t, std::span<const char> bytes) {
+                            shelf.append(bytes.data(), bytes.size());
+                          },
+                          [&](std::uint64_t offset, std::span<char> bytes) {
+                            shelf.copy(bytes.data(), bytes.size(), offset);
+                          }});
+  const auto edges = [&](std::size_t i) { return sides_of(blocks[i], ground.cells.extent()); };
+  for (; rounds.needs_another(); rounds.end_round()) {
+    for (std::size_t i = 0; i < blocks.size(); ++i)
+      rounds.add_summary(
+          verb.summarise({ground.part(blocks[i]), edges(i), blocks[i].top, rounds.answers(i)}));
   }
-  above = groups.size() == 1 ? std::vector<Packet>(1)
-                             : join_in_groups(above, {groups.down(), groups.across()});
-  std::vector<Packet> levels(summaries.size());
-  for (std::size_t group = 0; group < groups.size(); ++group) {
-    const auto own = crop(GridView(levels.data(), parts.rows, parts.columns), groups[group]);
-    for (std::size_t part = 0; part < groups[group].cells(); ++part) {
-      own(part / own.columns(), part % own.columns()) =
-          terrain::descend(joined[group].spills[part], above[group]);
-    }
-  }
-  return levels;
+  terrain::Account account;
+  const terrain::Ground last = {later, ground.missing, ground.sinks, ground.options};
+  for (std::size_t i = 0; i < blocks.size(); ++i)
+    account += verb.finish({last.part(blocks[i]), edges(i), blocks[i].top, rounds.answers(i)},
+                           later.part(blocks[i]));
+  return {account, rounds.answers(0).size()};
 }
 
-/// `later` is the ground as the last reading finds it.
 template <typename T>
 std::pair<std::vector<T>, std::uint64_t> fill_in_blocks(const Ground<T>& ground, Extent size,
                                                         unsigned threads, std::vector<T> later) {
-  const Extent whole = {ground.rows, ground.columns};
-  const Tiling blocks(whole, size);
-  std::vector<std::vector<Packet>> levels(blocks.size());
-  const auto block = [&](std::size_t index, GridView<const T> heights) {
-    TerrainOptions<T> options = ground.options(threads);
-    options.missing = crop(options.missing, blocks[index]);
-    options.sinks = crop(options.sinks, blocks[index]);
-    return terrain::Block<T>{crop(heights, blocks[index]), options,
-                             terrain::whole_edge(options).of_part(blocks[index], whole),
-                             levels[index]};
-  };
-  for (auto left = terrain::count_rounds(ground.rules.holes, ground.rules.only_sinks);
-       left-- > 0;) {
-    std::vector<Packet> summaries;
-    for (std::size_t i = 0; i < blocks.size(); ++i)
-      summaries.push_back(summarise_block(block(i, ground.view())));
-    const std::vector<Packet> found = join_in_groups(summaries, {blocks.down(), blocks.across()});
-    for (std::size_t i = 0; i < blocks.size(); ++i) levels[i].push_back(found[i]);
-  }
-  std::uint64_t stranded = 0;
-  for (std::size_t i = 0; i < blocks.size(); ++i)
-    stranded += finish_block(block(i, ground.view(later)), crop(ground.view(later), blocks[i]));
-  return {later, stranded};
+  const terrain::Options options = inner_options(ground, threads);
+  const auto verb = make_verb(Action::fill, options,
+                              threads == 2 ? terrain::Detail::totals : terrain::Detail::none);
+  const terrain::Account account =
+      run_in_blocks(*verb, inner_ground(ground, options), size, ground.view(later)).first;
+  return {later, account.stranded};
 }
 
 template <typename T>
@@ -73,8 +62,8 @@ void expect_twin(const Ground<T>& ground, Extent size, unsigned threads = 1) {
 
 template <typename T>
 class Blocks : public testing::Test {};
-using Heights = testing::Types<std::uint8_t, float, std::int64_t>;
-TYPED_TEST_SUITE(Blocks, Heights);
+using BlockHeights = testing::Types<std::uint8_t, float, std::int64_t>;
+TYPED_TEST_SUITE(Blocks, BlockHeights);
 
 TYPED_TEST(Blocks, RandomTerrainsMatchTheTwin) {
   Random random(40);
@@ -119,6 +108,45 @@ TEST(TinyBlocks, GroundThatChangesBetweenReadingsIsRefused) {
   const Ground<float> ground{3, 3, {5, 5, 5, 5, 1, 5, 5, 5, 5}};
   EXPECT_THROW(fill_in_blocks(ground, {2, 2}, 1, {5, 5, 5, 5, 1, 3, 5, 5, 5}),
                terrain::GroundChanged);
+}
+
+/// A verb that cannot know its rounds in advance, as a sloping fill cannot. It halves the sum of
+/// all cells in each round, until that is below 10, and then writes what is left to every cell.
+class Halving : public terrain::Verb {
+  [[nodiscard]] const char* needs_whole() const override { return nullptr; }
+  [[nodiscard]] terrain::Footprint footprint(terrain::CellType, bool) const override { return {}; }
+  [[nodiscard]] bool needs_round(std::size_t done,
+                                 const std::function<Packet()>& whole) const override {
+    return done == 0 || std::stod(whole()) >= 10;
+  }
+  [[nodiscard]] Packet summarise(const terrain::Block& block) const override {
+    return std::to_string(
+        std::ldexp(value_at(block.ground.cells, 0, 0), -static_cast<int>(block.answers.size())));
+  }
+  [[nodiscard]] terrain::JoinedPackets join(GridView<const Packet> parts) const override {
+    double sum = 0;
+    for (const Packet& part : std::span(parts.data(), parts.rows() * parts.columns()))
+      sum += std::stod(part);
+    return {std::to_string(sum), std::vector(parts.rows() * parts.columns(), std::to_string(sum))};
+  }
+  [[nodiscard]] Packet descend(const Packet& kept, const Packet& of_group) const override {
+    return of_group.empty() ? kept : of_group;
+  }
+  [[nodiscard]] terrain::Account finish(const terrain::Block& block,
+                                        terrain::Cells result) const override {
+    set_cells(result, std::stod(block.answers.back()));
+    return {};
+  }
+};
+
+TEST(Rounds, GoOnUntilTheVerbIsSatisfied) {
+  const Ground<float> ground{3, 5, std::vector<float>(15, 8)};
+  std::vector<float> result = ground.z;
+  const terrain::Options options;
+  EXPECT_EQ(
+      run_in_blocks(Halving(), inner_ground(ground, options), {1, 1}, ground.view(result)).second,
+      5U);
+  EXPECT_EQ(result, std::vector<float>(15, 7.5));
 }
 
 }  // namespace

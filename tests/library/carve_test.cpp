@@ -1,7 +1,6 @@
 #include <numeric>
 
-#include "ground.hpp"
-#include "terrain/breach.hpp"
+#include "internals.hpp"
 
 namespace spillpoint::tests {
 namespace {
@@ -51,17 +50,22 @@ std::size_t count_pits(const Ground<T>& ground) {
   return count;
 }
 
+template <typename T>
+terrain::CarveStages carve_with_effort(const Ground<T>& ground, unsigned effort,
+                                       std::vector<T>& result) {
+  result = ground.z;
+  const terrain::Options options = inner_options(ground);
+  const terrain::ClosedCells no_walls;
+  terrain::Workspace work(inner_ground(ground, options), ground.view(result), no_walls);
+  return terrain::carve(work, {}, effort);
+}
+
 /// With no effort to spend on searches, the flood does everything.
 template <typename T>
 std::vector<T> carved_with_effort(const Ground<T>& ground, unsigned effort) {
-  std::vector<T> result = ground.z;
-  {
-    terrain::Terrain<T> whole(ground.view(result), ground.options());
-    terrain::CutLimits<T> limits;
-    if (ground.rules.max_depth) limits = {*ground.rules.max_depth, whole.snapshot()};
-    limits.cells = ground.rules.max_cells.value_or(limits.cells);
-    terrain::breach(whole.surface(), limits, 1, effort);
-  }
+  std::vector<T> result;
+  const bool flooded = carve_with_effort(ground, effort, result).flooded;
+  EXPECT_TRUE(flooded || effort > 0 || same_bits(result, ground.z));
   return result;
 }
 
@@ -236,6 +240,9 @@ TEST(Carve, LargeBasinsDrainThroughCorridors) {
       const double roughness = static_cast<double>(random() % 100) / 100;
       ground.z.push_back(static_cast<float>(20 * (std::sin(x) + std::sin(y)) + x + roughness));
     }
+    std::vector<float> result;
+    const terrain::CarveStages stages = carve_with_effort(ground, 32, result);
+    EXPECT_TRUE(stages.corridors > 0 && !stages.flooded);
     expect_a_plain_carve(ground);
   }
 }
@@ -271,6 +278,8 @@ TEST(Carve, ManyPocketsAroundOnePlain) {
   }
   expect_a_plain_carve(ground);
   ground.rules.max_depth = 10;
+  std::vector<double> flooded;
+  EXPECT_TRUE(carve_with_effort(ground, 32, flooded).flooded);
   const auto result = carved(ground);
   EXPECT_TRUE(nothing_rose(ground, result) && all_drains(ground, result));
   EXPECT_LE(deepest_cut(ground, result), 10);

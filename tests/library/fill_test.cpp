@@ -1,7 +1,7 @@
-#include "terrain/fill.hpp"
+#include "fill/fill.hpp"
 
-#include "ground.hpp"
-#include "support/parallel.hpp"
+#include "internals.hpp"
+#include "support/threads.hpp"
 
 namespace spillpoint::tests {
 namespace {
@@ -13,7 +13,9 @@ void expect_naive_fill(const Ground<T>& ground,
   for (const Target target : supported_targets()) {
     for (const unsigned threads : thread_counts) {
       std::vector<T> found(ground.z.size());
-      terrain::fill(target, ground.view(), ground.view(found), ground.options(threads));
+      terrain::Options options = inner_options(ground, threads);
+      options.target = target;
+      fill_level(inner_ground(ground, options), all_sides, {}, ground.view(found));
       ASSERT_TRUE(same_bits(found, wanted))
           << ground.rows << " by " << ground.columns << ", target " << static_cast<int>(target)
           << ", " << threads << " threads";

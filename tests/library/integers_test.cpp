@@ -14,7 +14,7 @@ struct Reading {
 
 /// Reads `text`, which arrives `piece` bytes at a time.
 Reading read_all(std::string_view text, std::size_t piece) {
-  table::IntegerReader reader([&](std::span<char> buffer) {
+  table::IntegerReader reader("input", [&](std::span<char> buffer) {
     const std::size_t count = text.copy(buffer.data(), std::min(piece, buffer.size()));
     text.remove_prefix(count);
     return count;

@@ -7,12 +7,27 @@
 
 #include "files/scratch.hpp"
 #include "support.hpp"
-#include "support/total.hpp"
+#include "support/sums.hpp"
 
 namespace spillpoint::tests {
 namespace {
 
 namespace fs = std::filesystem;
+
+TEST(Sizes, AreBytesOrPowersOf1024) {
+  const std::vector<std::pair<std::string, std::uint64_t>> sizes = {{"1", 1},
+                                                                    {"700b", 700},
+                                                                    {"2k", 2048},
+                                                                    {"512M", 512 << 20},
+                                                                    {"512 mb", 512 << 20},
+                                                                    {"1.5GiB", 3ULL << 29},
+                                                                    {".5g", 1 << 29},
+                                                                    {"3T", 3ULL << 40}};
+  for (const auto& [text, bytes] : sizes) EXPECT_EQ(files::parse_size(text), bytes) << text;
+  for (const char* text : {"", "G", "0", "0.5", "-1G", "1,5G", "1e3", "1GG", "1Gi", "1ib", "1Gibb",
+                           "inf", "nan", "9999999T"})
+    EXPECT_EQ(files::parse_size(text), std::nullopt) << text;
+}
 
 class Machine : public testing::Test {
  protected:

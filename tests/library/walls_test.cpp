@@ -1,13 +1,15 @@
 // Holes as walls, and sinks as the only outlets, alone and with the other options.
-#include "ground.hpp"
-#include "terrain/verbs.hpp"
+#include <numeric>
+
+#include "internals.hpp"
 
 namespace spillpoint::tests {
 namespace {
 
 template <typename T>
 std::size_t count_differences(const std::vector<T>& one, const std::vector<T>& other) {
-  return tally_changes<T>(one, other).cells;
+  return std::transform_reduce(one.begin(), one.end(), other.begin(), 0UL, std::plus(),
+                               [](T a, T b) { return a < b || b < a; });
 }
 
 template <typename T>
@@ -21,8 +23,11 @@ void expect_twins(Ground<T> ground, std::optional<double> max_depth) {
   const auto wanted = naive_fill(max_depth ? with_deep_pits_as_sinks(twin, *max_depth) : twin);
   ASSERT_TRUE(same_bits(filled(ground, 1), wanted));
   ASSERT_TRUE(same_bits(filled(ground, 3), wanted));
-  ASSERT_EQ(terrain::count_undrained(ground.view(), ground.options()),
-            stranded + count_differences(ground.z, wanted));
+  const terrain::Options options = inner_options(ground);
+  ASSERT_EQ(
+      run_in_memory(Action::check, inner_ground(ground, options), {}, terrain::Detail::verdict)
+          .undrained,
+      stranded + count_differences(ground.z, wanted));
 
   for (const bool fills : {false, true}) {
     ground.rules.fill_pits = ground.rules.fill_rest = fills;
@@ -40,8 +45,8 @@ void expect_twins(Ground<T> ground, std::optional<double> max_depth) {
 
 template <typename T>
 class Walls : public testing::Test {};
-using Heights = testing::Types<std::int8_t, std::uint32_t, float, std::int64_t>;
-TYPED_TEST_SUITE(Walls, Heights);
+using WallHeights = testing::Types<std::int8_t, std::uint32_t, float, std::int64_t>;
+TYPED_TEST_SUITE(Walls, WallHeights);
 
 TYPED_TEST(Walls, RandomTerrainsMatchTheTwins) {
   Random random(30);

@@ -2,9 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "files/errors.hpp"
-#include "raster/gdal/parts.hpp"
-#include "raster/gdal/session.hpp"
+#include "raster/gdal/module.hpp"
 
 namespace spillpoint::raster {
 namespace {
@@ -50,7 +48,7 @@ bool is_lossless(const char* compression) {
                   {"DEFLATE", "LZW", "ZSTD", "LZMA", "LERC", "LERC_DEFLATE", "LERC_ZSTD"});
 }
 
-/// Compressed as the input was, but never with loss.
+/// Compresses the output as the input was, but never with loss.
 void add_compression(GDALDataset& source, const Destination& destination, bool is_cog,
                      CPLStringList& options) {
   const char* compression = source.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE");
@@ -116,8 +114,8 @@ bool is_plain_geotiff(const Destination& destination) {
          std::ranges::all_of(destination.options, is_harmless);
 }
 
-WritingNeeds needs_of(GDALDataset& source, const Destination& destination) {
-  const CPLStringList options = creation_options(source, destination);
+WritingNeeds GdalRaster::needs_of(const Destination& destination) const {
+  const CPLStringList options = creation_options(*dataset_, destination);
   const char* compression = options.FetchNameValueDef("COMPRESS", "NONE");
   const bool is_cog = EQUAL(driver_for(destination).GetDescription(), "COG");
   constexpr std::size_t megabyte = 1 << 20;
@@ -125,12 +123,12 @@ WritingNeeds needs_of(GDALDataset& source, const Destination& destination) {
                               : EQUAL(compression, "NONE") && !is_cog              ? 0
                                                                                    : 4;
   // A copy and its check hold some rows, and a COG's overviews some more.
-  const std::size_t copy =
-      (is_cog ? 48 : 32) * megabyte + std::size_t{128} * source.GetRasterXSize();
+  const std::size_t copy = (is_cog ? 48 : 32) * megabyte + std::size_t{128} * description_.columns;
   return {encoder * megabyte, is_plain_geotiff(destination) ? 0 : copy};
 }
 
-void require_format(const Destination& destination, GDALDataType type) {
+void GdalRaster::require_format(const Destination& destination, terrain::CellType cell_type) const {
+  const GDALDataType type = gdal_type(band_, cell_type);
   GDALDriver& driver = driver_for(destination);
   // Text holds any number whatever its driver lists, and the lists leave out 64-bit integers.
   const bool is_text =

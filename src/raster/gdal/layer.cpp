@@ -1,9 +1,7 @@
 // Pools and cuts as a GeoPackage.
 #include <ogrsf_frmts.h>
 
-#include "files/errors.hpp"
-#include "raster/gdal/parts.hpp"
-#include "raster/gdal/session.hpp"
+#include "raster/gdal/module.hpp"
 
 namespace spillpoint::raster {
 namespace {
@@ -29,15 +27,15 @@ OGRGeometry* to_geometry(const Record& record, bool is_outline) {
 
 }  // namespace
 
-std::optional<int> epsg_code(GDALDataset& terrain, const std::string& name) {
-  if (terrain.GetSpatialRef() == nullptr) return std::nullopt;
-  OGRSpatialReference crs = *terrain.GetSpatialRef();
+std::optional<int> GdalRaster::epsg_code(const std::string& name) const {
+  if (dataset_->GetSpatialRef() == nullptr) return std::nullopt;
+  OGRSpatialReference crs = *dataset_->GetSpatialRef();
   crs.DemoteTo2D(nullptr);
   if (OGRSpatialReference* match = crs.FindBestMatch()) {
     crs = *match;
     match->Release();
   }
-  forgive();
+  ignore_failures();
   const char* authority = crs.GetAuthorityName(nullptr);
   if (authority != nullptr && EQUAL(authority, "EPSG"))
     return std::stoi(crs.GetAuthorityCode(nullptr));
@@ -45,12 +43,12 @@ std::optional<int> epsg_code(GDALDataset& terrain, const std::string& name) {
                 name);
 }
 
-void write_geopackage(GDALDataset& terrain, const Layer& layer, const Destination& destination) {
+void GdalRaster::write_geopackage(const Layer& layer, const Destination& destination) {
   const auto require = [&](bool succeeded) {
     check(succeeded, destination.name, "cannot write it");
   };
   std::optional<OGRSpatialReference> crs;
-  if (terrain.GetSpatialRef() != nullptr) crs = *terrain.GetSpatialRef();
+  if (dataset_->GetSpatialRef() != nullptr) crs = *dataset_->GetSpatialRef();
   GDALDriver* driver = named_driver("GPKG");
   require(driver != nullptr);
   GDALDatasetUniquePtr file(

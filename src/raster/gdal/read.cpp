@@ -1,10 +1,9 @@
+// Reading cells, with the masks that hide some of them.
 #include <algorithm>
 #include <cmath>
 #include <span>
 
-#include "files/errors.hpp"
-#include "raster/gdal/parts.hpp"
-#include "raster/gdal/session.hpp"
+#include "raster/gdal/module.hpp"
 
 namespace spillpoint::raster {
 namespace {
@@ -12,15 +11,31 @@ namespace {
 /// GDAL's mask also hides floats that are nearly nodata. It is slow to read, so it is asked only
 /// about windows that hold a value anywhere near.
 template <typename T>
-bool has_near_nodata(std::span<const T> cells, T nodata) {
-  if constexpr (std::is_floating_point_v<T>) {
-    unsigned near = 0;
-    for (const T cell : cells) {
-      near |= (cell != nodata) & (std::abs(cell - nodata) < std::abs(cell + nodata) * T{0x1p-16});
-    }
-    return near != 0;
+bool has_near_nodata(const void* cells, std::size_t count, T nodata) {
+  unsigned near = 0;
+  for (const T cell : std::span(static_cast<const T*>(cells), count))
+    near |= (cell != nodata) & (std::abs(cell - nodata) < std::abs(cell + nodata) * T{0x1p-16});
+  return near != 0;
+}
+
+Mask read_cells(GDALRasterBand& band, const Description& description, const Window& window,
+                const std::string& name, void* cells) {
+  read_window(band, window, name, gdal_type(band, description.type), cells);
+  const bool is_near = description.type.is_float && description.nodata &&
+                       (description.type.bytes == 4
+                            ? has_near_nodata<float>(cells, window.cells(), *description.nodata)
+                            : has_near_nodata<double>(cells, window.cells(), *description.nodata));
+  if (!description.has_mask && !is_near) return {};
+  Mask hidden(window.cells());
+  // The mask of nodata reads the cells again, into a buffer of its own.
+  const Tiling bands({window.rows, window.columns}, {Writer::alignment, window.columns});
+  for (std::size_t index = 0; index < bands.size(); ++index) {
+    const Window part = bands[index];
+    read_window(*band.GetMaskBand(), {window.top + part.top, window.left, part.rows, part.columns},
+                name, GDT_Byte, &hidden[part.top * part.columns]);
   }
-  return false;
+  for (std::uint8_t& flag : hidden) flag = flag == 0;
+  return hidden;
 }
 
 }  // namespace
@@ -58,24 +73,50 @@ void read_window(GDALRasterBand& band, const Window& window, const std::string& 
                     has_failed() ? "" : ": the file is cut short or damaged"));
 }
 
-Mask read_cells(GDALRasterBand& band, const Description& description, const Window& window,
-                const std::string& name, void* cells) {
-  read_window(band, window, name, type_of(band, description.nodata), cells);
-  const auto is_near = [&]<typename T>(T nodata) {
-    return has_near_nodata<T>({static_cast<T*>(cells), window.cells()}, nodata);
-  };
-  if (!description.has_mask && !(description.has_nodata && std::visit(is_near, description.nodata)))
-    return {};
-  Mask hidden(window.cells());
-  // The mask of nodata reads the cells again, into a buffer of its own.
-  const Tiling bands({window.rows, window.columns}, {Writer::alignment, window.columns});
-  for (std::size_t index = 0; index < bands.size(); ++index) {
-    const Window part = bands[index];
-    read_window(*band.GetMaskBand(), {window.top + part.top, window.left, part.rows, part.columns},
-                name, GDT_Byte, &hidden[part.top * part.columns]);
+std::vector<terrain::Value> read_values(GDALRasterBand& band, const Description& description,
+                                        const Window& window, const std::string& name) {
+  Arena arena;
+  const terrain::Cells cells = take_cells(arena, description.type, window.extent());
+  const Mask hidden = read_cells(band, description, window, name, cells.data);
+  std::vector<terrain::Value> values(window.cells());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const terrain::Value value = value_at(cells, 0, i);
+    values[i] = value == description.nodata || (!hidden.empty() && hidden[i] != 0) ? NAN : value;
   }
-  for (std::uint8_t& flag : hidden) flag = flag == 0;
+  return values;
+}
+
+GdalRaster::GdalRaster(const std::string& path, const std::string& name, int band)
+    : path_(path),
+      name_(name),
+      dataset_(open_dataset(path, name)),
+      band_(band_of(*dataset_, band, name)),
+      description_(describe(band_, name)) {
+  require_whole_file(band_, name);
+}
+
+Mask GdalRaster::read(const Window& window, void* cells) {
+  start_gdal();
+  GDALRasterBand* band = borrow_band();
+  Mask hidden = read_cells(*band, description_, window, name_, cells);
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(band);
   return hidden;
+}
+
+/// One dataset serves one thread, so a further reader opens the file again.
+GDALRasterBand* GdalRaster::borrow_band() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) {
+    GDALRasterBand& band =
+        band_of(*others_.emplace_back(open_dataset(path_, name_)), band_.GetBand(), name_);
+    check(band.GetRasterDataType() == band_.GetRasterDataType(), name_,
+          "it changed while it was read");
+    return &band;
+  }
+  GDALRasterBand* band = idle_.back();
+  idle_.pop_back();
+  return band;
 }
 
 }  // namespace spillpoint::raster

@@ -1,5 +1,4 @@
-#include "raster/gdal/session.hpp"
-
+// Calling GDAL safely: its set-up, its errors, opening a file, and which files that touches.
 #include <algorithm>
 #include <filesystem>
 #include <mutex>
@@ -7,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "files/errors.hpp"
 #include "files/scratch.hpp"
+#include "raster/gdal/module.hpp"
 
 namespace spillpoint::raster {
 namespace {
@@ -110,7 +109,7 @@ void start_gdal() {
     set_default("GTIFF_REPORT_COMPD_CS", "YES");
     set_default("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE");
     GDALAllRegister();
-    forgive();
+    ignore_failures();
   });
 }
 
@@ -126,7 +125,7 @@ void fail(std::string_view file, std::string_view action) {
   throw failure("{}: {}{}{}", file, action, text.empty() ? "" : ": ", text);
 }
 
-void forgive() {
+void ignore_failures() {
   own_failure.reset();
 }
 
@@ -136,7 +135,7 @@ GDALDatasetUniquePtr open_dataset(const std::string& path, std::string_view name
                                      false);
   GDALDatasetUniquePtr dataset(
       GDALDataset::Open(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR));
-  if (dataset) forgive();  // Drivers that were tried first may have complained.
+  if (dataset) ignore_failures();  // Drivers that were tried first may have complained.
   const bool is_copy = path.starts_with(files::Scratch::path_prefix);
   check(dataset != nullptr, name,
         fmt::format(
@@ -156,8 +155,37 @@ std::vector<std::string> files_behind(GDALDataset& dataset) {
   std::set<std::string> opened = {dataset.GetDescription()};
   std::set<std::string> files;
   add_files_behind(dataset, opened, files);
-  forgive();  // A source that cannot be opened fails later, when it is read.
+  ignore_failures();  // A source that cannot be opened fails later, when it is read.
   return {files.begin(), files.end()};
+}
+
+void GdalRaster::limit_cache(std::size_t bytes) {
+  GDALSetCacheMax64(static_cast<GIntBig>(bytes));
+  CPLSetConfigOption("GDAL_MAX_DATASET_POOL_SIZE", std::to_string(open_sources).c_str());
+}
+
+std::vector<std::string> GdalRaster::side_files(const std::string& name) const {
+  std::vector<std::string> files = {name + ".aux.xml", name + ".ovr", name + ".msk"};
+  if (!std::filesystem::is_regular_file(name)) return files;
+  const std::string stem = std::filesystem::path(name).replace_extension();
+  if (const GDALDatasetUniquePtr older{GDALDataset::Open(name.c_str(), GDAL_OF_RASTER)}) {
+    for (const std::string& file : files_of(*older)) {
+      if (file == stem + ".prj" || file == stem + ".stx") files.push_back(file);
+    }
+  }
+  ignore_failures();
+  return files;
+}
+
+const Module* spillpoint_module() {
+  static const Module module = {
+      GDALVersionInfo("RELEASE_NAME"),
+      [](const std::string& path, const std::string& name, int band) -> std::unique_ptr<Raster> {
+        start_gdal();
+        return std::make_unique<GdalRaster>(path, name, band);
+      },
+      read_sheet, write_sheet};
+  return &module;
 }
 
 }  // namespace spillpoint::raster

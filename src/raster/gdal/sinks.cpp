@@ -1,12 +1,11 @@
-// Further outlets, from a second raster.
+// Further outlets: from a second raster, or from the cells that points, lines and polygons touch.
+#include <gdal_alg.h>
 #include <ogr_spatialref.h>
-
+#include <ogrsf_frmts.h>
 #include <array>
 #include <cmath>
-
-#include "files/errors.hpp"
-#include "raster/gdal/parts.hpp"
-#include "raster/gdal/session.hpp"
+#include <memory>
+#include "raster/gdal/module.hpp"
 
 namespace spillpoint::raster {
 namespace {
@@ -22,8 +21,7 @@ std::string describe_grid(GDALDataset& dataset) {
   return crs == nullptr ? text : text + " in " + crs->GetName();
 }
 
-}  // namespace
-
+/// A raster with no CRS is taken to be in the other's, and a vertical datum does not matter.
 bool same_crs(const OGRSpatialReference* one, const OGRSpatialReference* other) {
   if (one == nullptr || other == nullptr) return true;
   std::array<OGRSpatialReference, 2> flat = {*one, *other};
@@ -34,36 +32,142 @@ bool same_crs(const OGRSpatialReference* one, const OGRSpatialReference* other) 
   return flat[0].IsSame(&flat[1], any_axis_order.data()) != 0;
 }
 
-Sinks open_raster_sinks(GDALDataset& terrain, const std::string& path) {
+Sinks open_raster_sinks(GDALDataset& heights, const std::string& path) {
   const std::shared_ptr<GDALDataset> dataset = open_dataset(path, path);
   GDALRasterBand& band = band_of(*dataset, 1, path);
-  if (band.GetXSize() != terrain.GetRasterXSize() || band.GetYSize() != terrain.GetRasterYSize() ||
-      !same_place(terrain, *dataset) ||
-      !same_crs(terrain.GetSpatialRef(), dataset->GetSpatialRef())) {
+  if (band.GetXSize() != heights.GetRasterXSize() || band.GetYSize() != heights.GetRasterYSize() ||
+      !same_place(heights, *dataset) ||
+      !same_crs(heights.GetSpatialRef(), dataset->GetSpatialRef())) {
     throw failure(
         "{}: the sinks are on another grid: {}, and the terrain has {}; gdalwarp can move them",
-        path, describe_grid(*dataset), describe_grid(terrain));
+        path, describe_grid(*dataset), describe_grid(heights));
   }
   require_whole_file(band, path);
   const Description description = describe(band, path);
   const auto read = [dataset, description, path](const Window& window) {
-    Mask sinks(window.cells());
-    const auto find = [&]<typename T>(T nodata) {
-      std::vector<T> cells(sinks.size());
-      const Mask hidden =
-          read_cells(*dataset->GetRasterBand(1), description, window, path, cells.data());
-      for (std::size_t i = 0; i < cells.size(); ++i) {
-        const bool missing = std::isnan(cells[i]) ||
-                             (description.has_nodata && cells[i] == nodata) ||
-                             (!hidden.empty() && hidden[i] != 0);
-        sinks[i] = !missing && cells[i] != 0;
-      }
-    };
-    std::visit(find, description.nodata);
+    const auto values = read_values(*dataset->GetRasterBand(1), description, window, path);
+    Mask sinks(values.size());
+    std::ranges::transform(values, sinks.begin(),
+                           [](terrain::Value value) { return value < 0 || value > 0; });
     return sinks;
   };
   const Extent piece = description.piece();
-  return {description.files, piece, description.reading_bytes(piece), read};
+  return {description.files, piece,
+          description.reading_bytes(piece) + sizeof(terrain::Value) * piece.cells(), read};
+}
+
+using Shapes = std::vector<std::unique_ptr<OGRGeometry>>;
+
+/// A layer with no CRS is taken to be in the terrain's.
+void read_shapes(OGRLayer& layer, const OGRSpatialReference* terrain_crs, const std::string& path,
+                 Shapes& shapes) {
+  const OGRSpatialReference* own_crs = layer.GetSpatialRef();
+  std::unique_ptr<OGRCoordinateTransformation> move;
+  if (own_crs != nullptr && terrain_crs != nullptr && own_crs->IsLocal() == 0 &&
+      !STARTS_WITH_CI(own_crs->GetName(), "Undefined") && !same_crs(own_crs, terrain_crs)) {
+    move.reset(OGRCreateCoordinateTransformation(own_crs, terrain_crs));
+    check(move != nullptr, path, "cannot move it to the terrain's CRS");
+  }
+  for (const auto& feature : layer) {
+    const OGRGeometry* shape = feature->GetGeometryRef();
+    if (shape == nullptr || shape->IsEmpty() != 0) continue;
+    shapes.emplace_back(shape->getLinearGeometry());
+    if (!move) continue;
+    // A straight line in one CRS is a curve in another.
+    OGREnvelope box;
+    shape->getEnvelope(&box);
+    const double span = std::max(box.MaxX - box.MinX, box.MaxY - box.MinY);
+    if (span > 0) shapes.back()->segmentize(span / 32);
+    check(shapes.back()->transform(move.get()) == OGRERR_NONE, path,
+          fmt::format("cannot move feature {} from {} to the terrain's CRS", feature->GetFID(),
+                      own_crs->GetName()));
+  }
+  check(true, path, "cannot read it");
+}
+
+/// From the CRS to a band of the grid's rows.
+struct Placement {
+  std::array<double, 6> to_grid{};
+  std::size_t top = 0;
+
+  [[nodiscard]] Corner operator()(double x, double y) const {
+    return {to_grid[0] + x * to_grid[1] + y * to_grid[2],
+            to_grid[3] + x * to_grid[4] + y * to_grid[5] - static_cast<double>(top)};
+  }
+
+  static int apply(void* self, int, int count, double* x, double* y, double*, int* placed) {
+    for (int i = 0; i < count; ++i) {
+      const Corner corner = (*static_cast<Placement*>(self))(x[i], y[i]);
+      x[i] = corner[0];
+      y[i] = corner[1];
+      placed[i] = TRUE;
+    }
+    return TRUE;
+  }
+};
+
+Mask rasterise(const Shapes& shapes, Placement place, const Window& band, const std::string& path) {
+  place.top = band.top;
+  std::vector<OGRGeometryH> near;
+  for (const auto& shape : shapes) {
+    OGREnvelope box;
+    shape->getEnvelope(&box);
+    const auto [first, last] =
+        std::minmax({place(box.MinX, box.MinY)[1], place(box.MinX, box.MaxY)[1],
+                     place(box.MaxX, box.MinY)[1], place(box.MaxX, box.MaxY)[1]});
+    if (last >= -1 && first <= band.rows + 1) near.push_back(OGRGeometry::ToHandle(shape.get()));
+  }
+  Mask sinks(band.cells());
+  if (near.empty()) return sinks;
+  const GDALDatasetUniquePtr grid = wrap_cells(sinks.data(), static_cast<int>(band.columns),
+                                               static_cast<int>(band.rows), GDT_Byte);
+  const std::vector<double> ones(near.size(), 1);
+  const int first_band = 1;
+  // GDAL would choose its method and its chunks by the size of its cache, and they round
+  // differently.
+  const std::string chunk = fmt::format("CHUNKYSIZE={}", band.rows);
+  const std::array<const char*, 4> options = {"ALL_TOUCHED=TRUE", "OPTIM=RASTER", chunk.c_str(),
+                                              nullptr};
+  const CPLErr status = GDALRasterizeGeometries(
+      grid.get(), 1, &first_band, static_cast<int>(near.size()), near.data(), Placement::apply,
+      &place, ones.data(), options.data(), nullptr, nullptr);
+  grid->FlushCache();
+  check(status == CE_None, path, "cannot put it on the terrain's grid");
+  return sinks;
+}
+
+/// Returns nothing if this is no vector file.
+std::optional<Sinks> open_vector_sinks(GDALDataset& heights, const Geometry& geometry,
+                                       const std::string& path) {
+  constexpr std::array<const char*, 3> csv_columns = {"X_POSSIBLE_NAMES=x,easting",
+                                                      "Y_POSSIBLE_NAMES=y,northing", nullptr};
+  const GDALDatasetUniquePtr file(
+      GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR, nullptr, csv_columns.data()));
+  ignore_failures();
+  if (!file) return std::nullopt;
+  const auto shapes = std::make_shared<Shapes>();
+  bool has_shapes = false;
+  for (OGRLayer* layer : file->GetLayers()) {
+    has_shapes |= layer->GetGeomType() != wkbNone;
+    read_shapes(*layer, heights.GetSpatialRef(), path, *shapes);
+  }
+  if (!has_shapes) return std::nullopt;
+
+  std::array<double, 6> transform = geometry.transform;
+  Placement place;
+  check(GDALInvGeoTransform(transform.data(), place.to_grid.data()) != 0, path,
+        "the terrain's cells have no size");
+  const std::size_t columns = heights.GetRasterXSize();
+  const Extent piece = {std::max<std::size_t>((1 << 21) / columns, 1), columns};
+  return Sinks{files_behind(*file), piece, 2 * piece.cells(),
+               [=](const Window& band) { return rasterise(*shapes, place, band, path); }};
+}
+
+}  // namespace
+
+Sinks GdalRaster::open_sinks(const std::string& path) {
+  std::optional<Sinks> sinks = open_vector_sinks(*dataset_, description_.geometry, path);
+  return sinks ? std::move(*sinks) : open_raster_sinks(*dataset_, path);
 }
 
 }  // namespace spillpoint::raster

@@ -1,13 +1,57 @@
 // A plain GeoTIFF is written tile by tile, past GDAL's cache. Any other output is a CreateCopy: of
 // the cells where they lie if they all come at once, and otherwise of a scratch GeoTIFF.
 #include <algorithm>
-
-#include "files/errors.hpp"
-#include "raster/gdal/parts.hpp"
-#include "raster/gdal/session.hpp"
+#include <array>
+#include <cmath>
+#include "raster/gdal/module.hpp"
 
 namespace spillpoint::raster {
 namespace {
+
+void copy_georeferencing(GDALDataset& from, GDALDataset& to) {
+  // A file with no transform reports a default one, which must not be written out.
+  std::array<double, 6> transform{};
+  if (from.GetGeoTransform(transform.data()) == CE_None) to.SetGeoTransform(transform.data());
+  to.SetSpatialRef(from.GetSpatialRef());
+  if (from.GetGCPCount() > 0)
+    to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
+  if (auto* polynomials = from.GetMetadata("RPC")) to.SetMetadata(polynomials, "RPC");
+  if (const char* anchor = from.GetMetadataItem(GDALMD_AREA_OR_POINT)) {
+    to.SetMetadataItem(GDALMD_AREA_OR_POINT, anchor);
+  }
+}
+
+void set_nodata(GDALRasterBand& band, const Description& description) {
+  const terrain::Value nodata = description.nodata.value_or(NAN);
+  if (description.type.is_float || description.type.bytes < 8) {
+    band.SetNoDataValue(static_cast<double>(nodata));
+  } else {
+    description.type.is_signed ? band.SetNoDataValueAsInt64(static_cast<std::int64_t>(nodata))
+                               : band.SetNoDataValueAsUInt64(static_cast<std::uint64_t>(nodata));
+  }
+}
+
+/// Gives `dataset` the model's place, and what `description` says of its cells. Other metadata is
+/// left behind, since statistics among it would be stale.
+void label_like(GDALRasterBand& model, const Description& original, const Description& description,
+                GDALDataset& dataset) {
+  copy_georeferencing(*model.GetDataset(), dataset);
+  GDALRasterBand& band = *dataset.GetRasterBand(1);
+  // A tag that names no cell is kept too.
+  if (description.nodata == original.nodata && description.type == original.type &&
+      description.nodata_is_nan == original.nodata_is_nan) {
+    GDALCopyNoDataValue(&band, &model);
+  } else if (description.nodata || description.nodata_is_nan) {
+    set_nodata(band, description);
+  }
+  if (description.units.scale != 1 || description.units.offset != 0) {
+    band.SetScale(description.units.scale);
+    band.SetOffset(description.units.offset);
+  }
+  band.SetUnitType(model.GetUnitType());
+  band.SetDescription(model.GetDescription());
+  if (description.has_mask) dataset.CreateMaskBand(GMF_PER_DATASET);
+}
 
 int CPL_STDCALL tell_progress(double share, const char*, void* destination) {
   if (const Progress& progress = static_cast<const Destination*>(destination)->progress)
@@ -39,9 +83,8 @@ class GdalWriter final : public Writer {
         description_(std::move(description)),
         destination_(std::move(destination)),
         options_(creation_options(*model.GetDataset(), destination_)),
-        type_(type_of(model, description_.nodata)),
-        has_signed_bytes_(std::holds_alternative<std::int8_t>(description_.nodata) &&
-                          type_ == GDT_Byte),
+        type_(gdal_type(model, description_.type)),
+        has_signed_bytes_(description_.type.is_signed && type_ == GDT_Byte),
         is_plain_(is_plain_geotiff(destination_)) {
     if (is_plain_) create_geotiff(destination_.path, options_);
   }
@@ -73,7 +116,7 @@ class GdalWriter final : public Writer {
   }
 
   void create_geotiff(const std::string& path, CPLStringList options) {
-    const double bytes = 1.0 * description_.extent().cells() * description_.cell_bytes();
+    const double bytes = 1.0 * description_.extent().cells() * description_.type.bytes;
     const GIntBig free = VSIGetDiskFreeSpace(CPLGetPath(path.c_str()));
     if (EQUAL(options.FetchNameValueDef("COMPRESS", "NONE"), "NONE") && free >= 0 && bytes > free) {
       throw failure("{}: cannot write it: it needs {:.0f} bytes of disk space, and {} are free",
@@ -111,7 +154,8 @@ class GdalWriter final : public Writer {
     for (std::size_t index = 0; index < tiles.size(); ++index) {
       const Window part = tiles[index];
       if (part.cells() < tile.size()) std::ranges::fill(tile, 0);
-      copy_cells(crop(bytes, part), GridView(tile.data(), whole_tile.rows, whole_tile.columns));
+      terrain::copy_cells(crop(bytes, part),
+                          GridView(tile.data(), whole_tile.rows, whole_tile.columns));
       const CPLErr status =
           band.WriteBlock(static_cast<int>((window.left + part.left / size) / width),
                           static_cast<int>((window.top + part.top) / height), tile.data());
@@ -170,13 +214,13 @@ GDALDatasetUniquePtr wrap_cells(const void* cells, int columns, int rows, GDALDa
   return dataset;
 }
 
-std::unique_ptr<Writer> create_like(GDALRasterBand& model, const Description& original,
-                                    const Description& description,
-                                    const Destination& destination) {
-  return std::make_unique<GdalWriter>(model, original, description, destination);
+std::unique_ptr<Writer> GdalRaster::create_like(const Description& description,
+                                                const Destination& destination) {
+  return std::make_unique<GdalWriter>(band_, description_, description, destination);
 }
 
-void write_picture(const void* pixels, int width, int height, const Destination& destination) {
+void GdalRaster::write_picture(const void* pixels, int width, int height,
+                               const Destination& destination) {
   copy_to_file(*wrap_cells(pixels, width, height, GDT_Byte, 3), {}, destination);
   // The driver does not see a write fail at the very end.
   const GDALDatasetUniquePtr written = open_dataset(destination.path, destination.name);

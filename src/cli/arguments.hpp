@@ -1,0 +1,20 @@
+// What the command line asks for.
+#pragma once
+
+#include <variant>
+
+#include "job/job.hpp"
+
+namespace spillpoint::cli {
+
+struct ContestJob {
+  void (*solve)(const job::Paths& paths);
+  job::Paths paths;
+};
+
+using AnyJob = std::variant<ContestJob, job::TableJob, job::RasterJob>;
+
+/// Returns nothing if the arguments asked for help or the version, which it prints.
+std::optional<AnyJob> parse_arguments(int count, const char* const* arguments);
+
+}  // namespace spillpoint::cli

@@ -1,0 +1,40 @@
+#include "ground/changes.hpp"
+
+namespace spillpoint::terrain {
+
+Changes& Changes::operator+=(const Changes& other) {
+  cells += other.cells;
+  max = std::max(max, other.max);
+  integer_sum += other.integer_sum;
+  float_sum += other.float_sum;
+  sum_by_area += other.sum_by_area;
+  return *this;
+}
+
+void Movement::add_all(const Ground& before, ConstCells after, std::span<const CellShape> shapes) {
+  with_cell_type(after.type, [&, is_downward = before.options.is_downward()]<typename T>(T) {
+    const GridView<const T> old_cells = before.cells.as<const T>();
+    const GridView<const T> new_cells = after.as<const T>();
+    for (std::size_t row = 0; row < after.rows; ++row) {
+      for (std::size_t i = 0; i < after.columns; ++i)
+        add(old_cells(row, i), new_cells(row, i), is_downward, shapes[row].area);
+    }
+  });
+}
+
+void read_changes(const Ground& strip, ConstCells after, double* heights, double* changes) {
+  with_cell_type(after.type, [&, is_downward = strip.options.is_downward()]<typename T>(T) {
+    const T* const old_cells = strip.cells.as<const T>().data();
+    const T* const new_cells = after.as<const T>().data();
+    for (std::size_t i = 0; i < after.columns; ++i) {
+      const auto depth = static_cast<double>(gap(old_cells[i], new_cells[i]));
+      heights[i] = static_cast<double>(old_cells[i]);
+      changes[i] = depth == 0 || (new_cells[i] > old_cells[i]) != is_downward ? depth : -depth;
+    }
+  });
+  each_flag(strip.missing_in_row(0), [&](std::size_t i) {
+    heights[i] = changes[i] = std::numeric_limits<double>::quiet_NaN();
+  });
+}
+
+}  // namespace spillpoint::terrain

@@ -1,0 +1,63 @@
+// A terrain or a part of one, with the masks and options that say which cells are missing and which
+// are outlets. Large terrains are worked on in tiles, which fit the processor's cache.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <span>
+#include <stdexcept>
+
+#include "ground/options.hpp"
+
+namespace spillpoint::terrain {
+
+constexpr std::size_t tile_rows = 256;
+constexpr std::size_t tile_columns = 256;
+
+/// A cell of a grid, as row * stride + column.
+using Cell = std::size_t;
+
+/// Either empty, or non-zero at the cells that it marks.
+using Mask = GridView<const std::uint8_t>;
+
+struct Ground {
+  ConstCells cells;
+  Mask missing;
+  Mask sinks;
+  const Options& options;
+
+  [[nodiscard]] Ground part(const Window& window) const {
+    return {cells.part(window), crop(missing, window), crop(sinks, window), options};
+  }
+  [[nodiscard]] Tiling tiles() const { return {cells.extent(), {tile_rows, tile_columns}}; }
+
+  /// Returns 1 for each missing cell of a row, and 0 for the others. The ground must be no wider
+  /// than a tile.
+  [[nodiscard]] std::array<std::uint8_t, tile_columns> missing_in_row(std::size_t row) const;
+};
+
+/// Thrown when only sinks are outlets, and none of them is on a valid cell.
+struct NoOutlet : std::invalid_argument {
+  NoOutlet() : invalid_argument("spillpoint: only_sinks needs a sink on a valid cell") {}
+};
+
+/// Visits a window in row order, in strips: pieces of a row that are no wider than a tile.
+template <typename Visit>
+void each_strip(const Window& window, Visit visit) {
+  for (std::size_t row = window.top; row < window.top + window.rows; ++row) {
+    for (std::size_t done = 0; done < window.columns; done += tile_columns)
+      visit(Window{row, window.left + done, 1, std::min(tile_columns, window.columns - done)});
+  }
+}
+
+/// Calls `visit(i)` for each flag that is 1.
+template <typename Visit>
+void each_flag(std::span<const std::uint8_t> flags, Visit visit) {
+  for (std::size_t i = 0; const void* found = std::memchr(flags.data() + i, 1, flags.size() - i);
+       ++i) {
+    i = static_cast<const std::uint8_t*>(found) - flags.data();
+    visit(i);
+  }
+}
+
+}  // namespace spillpoint::terrain

@@ -1,0 +1,67 @@
+#include "ground/runs.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace spillpoint::terrain {
+
+void add_runs(Runs& runs, std::size_t row, std::size_t column,
+              std::span<const std::uint8_t> flags) {
+  const auto find = [&](int value, std::size_t from) -> std::size_t {
+    const void* found = std::memchr(flags.data() + from, value, flags.size() - from);
+    return found == nullptr ? flags.size() : static_cast<const std::uint8_t*>(found) - flags.data();
+  };
+  for (std::size_t begin = 0, end = 0; (begin = find(1, end)) < flags.size();) {
+    end = find(0, begin);
+    if (!runs.empty() && runs.back().row == row && runs.back().end == column + begin) {
+      runs.back().end = column + end;
+    } else {
+      runs.push_back({row, column + begin, column + end});
+    }
+  }
+}
+
+Runs complement(const Runs& runs, Extent size) {
+  Runs others;
+  auto next = runs.begin();
+  for (std::size_t row = 0; row < size.rows; ++row) {
+    std::size_t begin = 0;
+    for (; next != runs.end() && next->row == row; begin = next++->end) {
+      if (next->begin > begin) others.push_back({row, begin, next->begin});
+    }
+    if (begin < size.columns) others.push_back({row, begin, size.columns});
+  }
+  return others;
+}
+
+Parts connected_parts(const Runs& runs, unsigned connectivity) {
+  // Each run points to an earlier one of its part, or to itself.
+  std::vector<std::size_t> links(runs.size());
+  std::iota(links.begin(), links.end(), 0);
+  const auto first_of = [&](std::size_t run) {
+    while (links[run] != run) run = links[run] = links[links[run]];
+    return run;
+  };
+  const std::size_t slack = connectivity == 8 ? 1 : 0;
+  for (std::size_t own = 0, above = 0; own < runs.size(); ++own) {
+    const Run& run = runs[own];
+    while (runs[above].row + 1 < run.row ||
+           (runs[above].row + 1 == run.row && runs[above].end + slack <= run.begin)) {
+      ++above;
+    }
+    for (std::size_t other = above;
+         runs[other].row < run.row && runs[other].begin < run.end + slack; ++other) {
+      const std::size_t one_first = first_of(own);
+      const std::size_t other_first = first_of(other);
+      links[std::max(one_first, other_first)] = std::min(one_first, other_first);
+    }
+  }
+  std::size_t count = 0;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    links[run] = links[run] == run ? count++ : links[links[run]];
+  }
+  return {count, std::move(links)};
+}
+
+}  // namespace spillpoint::terrain

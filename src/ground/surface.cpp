@@ -1,0 +1,187 @@
+#include "ground/surface.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/threads.hpp"
+
+namespace spillpoint::terrain {
+namespace {
+
+void mark_missing_and_sinks(const Ground& ground, GridView<std::uint8_t> marks) {
+  const Tiling tiles = ground.tiles();
+  run_jobs(worker_count(ground.options.threads, tiles.size()), tiles.size(),
+           [&](unsigned, std::size_t index) {
+             const Ground tile = ground.part(tiles[index]);
+             for (std::size_t row = 0; row < tile.cells.rows; ++row) {
+               const auto missing = tile.missing_in_row(row);
+               const std::span<std::uint8_t> own = crop(marks, tiles[index]).row(row);
+               for (std::size_t i = 0; i < own.size(); ++i)
+                 own[i] = missing[i] * (mark::missing | mark::outlet);
+               for (std::size_t i = 0; i < tile.sinks.columns(); ++i)
+                 own[i] |= tile.sinks(row, i) != 0 ? mark::outlet : 0;
+             }
+           });
+}
+
+/// Makes outlets of the cells on the edge and beside missing cells.
+void mark_shores(GridView<std::uint8_t> marks, bool diagonals) {
+  const std::size_t columns = marks.columns();
+  std::vector<std::uint8_t> around(columns);
+  const std::uint8_t corners = diagonals ? 0xFF : 0;
+  for (std::size_t row = 0; row < marks.rows(); ++row) {
+    std::uint8_t* const own = marks.row(row).data();
+    std::uint8_t* const near = around.data();
+    if (row == 0 || row + 1 == marks.rows()) {
+      std::fill_n(near, columns, mark::missing);
+    } else {
+      const std::uint8_t* const above = own - marks.stride();
+      const std::uint8_t* const below = own + marks.stride();
+      near[0] = near[columns - 1] = mark::missing;
+      for (std::size_t i = 1; i + 1 < columns; ++i) {
+        near[i] = above[i] | below[i] | own[i - 1] | own[i + 1] |
+                  ((above[i - 1] | above[i + 1] | below[i - 1] | below[i + 1]) & corners);
+      }
+    }
+    for (std::size_t i = 0; i < columns; ++i)
+      own[i] |= (near[i] & mark::missing) != 0 ? mark::outlet : 0;
+  }
+}
+
+void mark_closed(GridView<std::uint8_t> marks, const ClosedCells& closed, std::uint8_t value) {
+  closed.each_run(
+      [&](const Run& run) { std::ranges::fill(crop(marks, run.window()).row(0), value); });
+}
+
+/// Sets the outermost cells of a grid.
+void set_border(Cells whole, Value value) {
+  for (const std::size_t row : {std::size_t{0}, whole.rows - 1})
+    set_cells(whole.part({row, 0, 1, whole.columns}), value);
+  for (const std::size_t i : {std::size_t{0}, whole.columns - 1})
+    set_cells(whole.part({0, i, whole.rows, 1}), value);
+}
+
+}  // namespace
+
+Marks mark_outlets(const Ground& ground, const ClosedCells& closed, std::size_t margin,
+                   std::size_t stride, Arena& arena) {
+  const std::size_t rows = ground.cells.rows + 2 * margin;
+  const GridView all(arena.take<std::uint8_t>(rows * stride).data(), rows,
+                     ground.cells.columns + 2 * margin, stride);
+  const auto inside = crop(all, {margin, margin, ground.cells.rows, ground.cells.columns});
+  mark_missing_and_sinks(ground, inside);
+  // Walls count as missing only once the shores are marked, since their neighbours are no outlets.
+  mark_closed(inside, closed, 0);
+  if (margin == 0) mark_shores(all, ground.options.has_diagonals());
+  if (margin > 0) set_border(all, mark::missing);
+  mark_closed(inside, closed, mark::missing);
+  return {all, ground.options.connectivity};
+}
+
+StepLengths::StepLengths(std::span<const CellShape> shapes, std::size_t stride, double unit,
+                         double factor)
+    : stride_(stride) {
+  const auto is_like_first = [&](const CellShape& one) {
+    return one.width == shapes[0].width && one.height == shapes[0].height;
+  };
+  if (std::ranges::all_of(shapes, is_like_first)) shapes = shapes.first(1);
+  // A row of cells at a pole has no width.
+  const auto width = [&](std::size_t row) { return std::max(shapes[row].width / unit, 1e-300); };
+  rows_.resize(shapes.size());
+  for (std::size_t row = 0; row < shapes.size(); ++row) {
+    for (unsigned direction = 0; direction < 8; ++direction) {
+      const std::size_t next =
+          row + rows_down[direction] < shapes.size() ? row + rows_down[direction] : row;
+      rows_[row][direction] =
+          factor * std::hypot(columns_right[direction] * (width(row) + width(next)) / 2,
+                              rows_down[direction] *
+                                  (shapes[row].height / unit + shapes[next].height / unit) / 2);
+    }
+  }
+}
+
+Workspace::Workspace(const Ground& given, Cells heights, const ClosedCells& closed)
+    : walls_(given, heights, closed),
+      heights_(heights),
+      is_downward_(given.options.is_downward()),
+      margin_(given.options.only_sinks ? 1 : 0),
+      has_walls_(margin_ > 0 || !closed.walls.empty()),
+      options_(given.options),
+      cells_(heights),
+      missing_(walls_.ground().missing),
+      sinks_(walls_.ground().sinks) {
+  const Extent size = {heights.rows + 2 * margin_, heights.columns + 2 * margin_};
+  const bool is_narrow = heights.type.bytes == 1;
+  if (margin_ > 0 || is_narrow)
+    cells_ = take_cells(arena_, is_narrow ? CellType::of<std::int16_t>() : heights.type, size);
+  marks_ = mark_outlets({heights, missing_, sinks_, given.options}, closed, margin_, cells_.stride,
+                        arena_);
+  if (margin_ > 0) {
+    set_border(cells_, wall_height(given));
+    const Cells sinks = take_cells(arena_, CellType::of<std::uint8_t>(), size);
+    set_border(sinks, 0);
+    copy_cells(sinks_, sinks.part(inside()));
+    sinks_ = sinks.as<const std::uint8_t>();
+    missing_ = {};  // With only_sinks, every missing cell is a wall.
+  }
+  options_.depths = options_.units.scale < 0;  // The two cancel, so the heights count upward.
+  for (Value& nodata : options_.nodata)
+    nodata = is_downward_ ? turned(nodata - shift()) : nodata - shift();
+  copy_cells(heights, cells_.part(inside()));
+  flip_bits();
+  cells_.type.is_signed = true;
+}
+
+Workspace::~Workspace() {
+  flip_bits();
+  if (heights_.type.bytes > 1) cells_.type = heights_.type;
+  copy_cells(cells_.part(inside()), heights_);
+}
+
+/// Flipping the sign bit turns a float over, and shifts an unsigned integer into the signed range.
+/// Flipping all bits turns an integer over. Doing either twice gives the cell back.
+void Workspace::flip_bits() const {
+  const bool is_float = cells_.type.is_float;
+  const std::uint64_t sign = std::uint64_t{1} << (8 * cells_.type.bytes - 1);
+  const std::uint64_t turn = !is_downward_ ? 0 : is_float ? sign : UINT64_MAX;
+  const std::uint64_t bits = shift() != 0 ? turn ^ sign : turn;
+  const auto flip = [&]<typename Bits>(Bits mask) {
+    for (std::size_t row = 0; row < cells_.rows && mask != 0; ++row) {
+      for (std::byte *cell = cells_.at(row), *end = cells_.at(row, cells_.columns); cell != end;
+           cell += sizeof mask) {
+        Bits value = 0;
+        std::memcpy(&value, cell, sizeof mask);
+        value ^= mask;
+        std::memcpy(cell, &value, sizeof mask);
+      }
+    }
+  };
+  cells_.type.bytes == 2   ? flip(static_cast<std::uint16_t>(bits))
+  : cells_.type.bytes == 4 ? flip(static_cast<std::uint32_t>(bits))
+                           : flip(bits);
+}
+
+Value Workspace::shift() const {
+  const CellType type = heights_.type;
+  return type.is_signed || type.bytes == 1 ? 0 : std::uint64_t{1} << (8 * type.bytes - 1);
+}
+
+Value Workspace::datum() const {
+  return heights_.type == CellType::of<std::uint8_t>() && is_downward_ ? 256 : shift();
+}
+
+const void* Workspace::snapshot() {
+  Cells copy = take_cells(arena_, cells_.type, {cells_.rows, cells_.stride});
+  copy.columns = cells_.columns;
+  copy_cells(cells_, copy);
+  return copy.data;
+}
+
+std::vector<CellShape> Workspace::shapes() const {
+  std::vector<CellShape> shapes = options_.units.cells(0, heights_.rows);
+  shapes.insert(shapes.begin(), margin_, CellShape(shapes.front()));
+  shapes.insert(shapes.end(), margin_, CellShape(shapes.back()));
+  return shapes;
+}
+
+}  // namespace spillpoint::terrain

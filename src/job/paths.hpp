@@ -1,0 +1,45 @@
+// Checking and opening the files that a job names.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "files/errors.hpp"
+#include "files/streams.hpp"
+#include "job/job.hpp"
+
+namespace spillpoint::job {
+
+/// Spells a library option as the command's flag: "max_depth" becomes "--max-depth".
+inline std::string as_flag(std::string name) {
+  std::ranges::replace(name, '_', '-');
+  return "--" + name;
+}
+
+/// Fails if two outputs name one file. `result` is where the result goes, or empty if nowhere.
+void require_separate_outputs(const Paths& paths, const std::string& result);
+
+/// The file that an option such as --json names, if any. It is opened before the work, so that a
+/// bad path fails early.
+class SideOutput : public std::optional<files::Output> {
+ public:
+  SideOutput(const std::string& path, const std::vector<std::string>& inputs) {
+    if (!path.empty()) emplace(path, inputs);
+  }
+
+  /// For an option that writes only the format of this extension.
+  SideOutput(const std::string& path, const std::vector<std::string>& inputs, const char* option,
+             const char* extension)
+      : SideOutput(path, inputs) {
+    if (const std::string given = table::extension_of(path); !given.empty() && given != extension) {
+      throw failure("{}: for a profile, {} writes a {} file", path, option, extension);
+    }
+  }
+
+  void commit() {
+    if (has_value()) value().commit();
+  }
+};
+
+}  // namespace spillpoint::job

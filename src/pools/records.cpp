@@ -1,0 +1,211 @@
+#include "pools/records.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+namespace spillpoint::terrain {
+namespace {
+
+/// Reads a grid's cells as heights that count upward.
+struct UpwardHeights {
+  ConstCells cells;
+  bool is_downward;
+
+  [[nodiscard]] Value turned(Value value) const { return is_downward ? -value : value; }
+  Value operator()(Cell cell) const {
+    return turned(value_at(cells, cell / cells.columns, cell % cells.columns));
+  }
+};
+
+double real_height(Value stored, const Units& units) {
+  return static_cast<double>(stored) * units.scale + units.offset;
+}
+
+/// Sorts the records, largest first, and converts their depths and volumes to real units.
+template <typename Record>
+void finish_records(std::vector<Record>& records, const Units& units) {
+  std::ranges::stable_sort(records, std::greater(), &Record::volume);
+  for (Record& record : records) {
+    record.max_depth *= std::abs(units.scale);
+    record.volume *= std::abs(units.scale) * units.z_factor;
+  }
+}
+
+Runs raised_runs(const Ground& ground, ConstCells result) {
+  Runs runs;
+  std::array<double, tile_columns> heights;
+  std::array<double, tile_columns> changes;
+  std::array<std::uint8_t, tile_columns> flags;
+  each_strip({0, 0, result.rows, result.columns}, [&](const Window& strip) {
+    read_changes(ground.part(strip), result.part(strip), heights.data(), changes.data());
+    for (std::size_t i = 0; i < strip.columns; ++i) flags[i] = changes[i] > 0;
+    add_runs(runs, strip.top, strip.left, std::span(flags).first(strip.columns));
+  });
+  return runs;
+}
+
+/// Of the lowest cells around a pool, the spill point is the first that leads on downhill.
+using SpillRank = std::tuple<Value, bool, Cell>;
+
+void consider_spill_point(Cell cell, const Marks& marks, const UpwardHeights& filled,
+                          std::optional<SpillRank>& best) {
+  const Value height = filled(cell);
+  if (best && std::get<0>(*best) < height) return;
+  bool leads_on = marks.has(cell, mark::outlet);
+  marks.each_neighbour(cell,
+                       [&](Cell next, unsigned) { leads_on = leads_on || filled(next) < height; });
+  if (const SpillRank rank = {height, !leads_on, cell}; !best || rank < *best) best = rank;
+}
+
+/// The steps of a carve as a forest, in which each tree is one cut. Keeps references to its
+/// arguments, which must outlive it.
+class CutForest {
+ public:
+  static constexpr std::size_t none = SIZE_MAX;
+
+  CutForest(std::span<const CutStep> steps, const UpwardHeights& uncut, const UpwardHeights& carved)
+      : steps_(steps), carved_(carved), latest_(carved.cells.extent().cells(), none) {
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      // A cell that an option raised may still be above its ground. It then acts as a pit.
+      const Cell source = steps[i].source;
+      const std::size_t parent =
+          carved(source) < uncut(source) ? lowest_step_on(source, height(i)) : none;
+      links_.push_back({parent, parent == none ? i : links_[parent].root,
+                        std::exchange(latest_[steps[i].cell], i)});
+    }
+  }
+
+  /// A step continues the one that gave its source its height. With no such step it begins a cut.
+  [[nodiscard]] std::size_t parent(std::size_t step) const { return links_[step].parent; }
+  [[nodiscard]] std::size_t root(std::size_t step) const { return links_[step].root; }
+  [[nodiscard]] Value height(std::size_t step) const { return carved_.turned(steps_[step].height); }
+
+  /// Returns the lowest step that left a cell at `least` or higher, and the latest of equals.
+  [[nodiscard]] std::size_t lowest_step_on(Cell cell, Value least = -HUGE_VALL) const {
+    std::size_t found = none;
+    for (std::size_t step = latest_[cell]; step != none; step = links_[step].earlier) {
+      if (height(step) >= least && (found == none || height(step) < height(found))) found = step;
+    }
+    return found;
+  }
+
+ private:
+  struct Links {
+    std::size_t parent;
+    std::size_t root;
+    std::size_t earlier;  // The previous step on the same cell.
+  };
+
+  std::span<const CutStep> steps_;
+  const UpwardHeights& carved_;
+  std::vector<std::size_t> latest_;  // By cell.
+  std::vector<Links> links_;
+};
+
+double length_of(std::span<const Cell> line, const StepLengths& lengths, std::size_t columns) {
+  double length = 0;
+  for (std::size_t i = 1; i < line.size(); ++i) {
+    const auto [from, to] = std::pair(line[i - 1], line[i]);
+    const StepLengths::Row& steps = lengths.from(from);
+    length += std::hypot(gap(from % columns, to % columns) * steps[0],
+                         gap(from / columns, to / columns) * steps[to > from ? 2 : 3]);
+  }
+  return length;
+}
+
+}  // namespace
+
+Pools find_pools(const Ground& ground, ConstCells result, const ClosedCells& closed) {
+  const Options& options = ground.options;
+  Pools pools = {{}, raised_runs(ground, result), {}};
+  Parts parts = connected_parts(pools.runs, options.connectivity);
+  pools.number_of_run = std::move(parts.of_run);
+  pools.list.resize(parts.count);
+
+  constexpr std::uint8_t wet = mark::pit;
+  Arena arena;
+  const Marks marks = mark_outlets(ground, closed, 0, result.columns, arena);
+  for (const Run& run : pools.runs) {
+    for (std::uint8_t& marked : crop(marks.grid, run.window()).row(0)) marked |= wet;
+  }
+  const UpwardHeights bed = {ground.cells, options.is_downward()};
+  const UpwardHeights filled = {result, options.is_downward()};
+  const std::vector<CellShape> shapes = options.units.cells(0, result.rows);
+  std::vector<std::optional<SpillRank>> spills(parts.count);
+  std::array<double, tile_columns> heights;
+  std::array<double, tile_columns> depths;
+  for (std::size_t i = 0; i < pools.runs.size(); ++i) {
+    const Run& run = pools.runs[i];
+    Pool& pool = pools.list[pools.number_of_run[i]];
+    pool.number = pools.number_of_run[i];
+    auto lowest = static_cast<double>(pool.cells == 0 ? HUGE_VALL : bed(pool.lowest));
+    each_strip(run.window(), [&](const Window& strip) {
+      read_changes(ground.part(strip), result.part(strip), heights.data(), depths.data());
+      for (std::size_t j = 0; j < strip.columns; ++j, ++pool.cells) {
+        const Cell cell = run.row * result.columns + strip.left + j;
+        // Two 64-bit integers can differ and still be the same double.
+        const double height = bed.is_downward ? -heights[j] : heights[j];
+        if (height < lowest ||
+            (height == lowest && std::abs(height) >= 0x1p53 && bed(cell) < bed(pool.lowest)))
+          std::tie(lowest, pool.lowest) = std::pair(height, cell);
+        pool.max_depth = std::max(pool.max_depth, depths[j]);
+        pool.area += shapes[run.row].area;
+        pool.volume += depths[j] * shapes[run.row].area;
+        marks.each_neighbour(cell, [&](Cell next, unsigned) {
+          if (!marks.has(next, wet)) consider_spill_point(next, marks, filled, spills[pool.number]);
+        });
+      }
+    });
+  }
+  for (Pool& pool : pools.list) {
+    pool.level = real_height(filled.turned(filled(pool.lowest)), options.units);
+    pool.spill = std::get<2>(spills[pool.number].value());
+  }
+  finish_records(pools.list, options.units);
+  return pools;
+}
+
+std::vector<Cut> find_cuts(const Ground& ground, ConstCells result,
+                           std::span<const CutStep> steps) {
+  const Options& options = ground.options;
+  const UpwardHeights uncut = {ground.cells, options.is_downward()};
+  const UpwardHeights carved = {result, options.is_downward()};
+  const std::vector<CellShape> shapes = options.units.cells(0, result.rows);
+  const CutForest forest(steps, uncut, carved);
+
+  // While the cuts are gathered, each line holds only the last step so far.
+  std::vector<Cut> cuts;
+  std::vector<std::size_t> cut_of_root(steps.size(), CutForest::none);
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Cell cell = steps[i].cell;
+    if (forest.lowest_step_on(cell) != i || !(carved(cell) < uncut(cell))) continue;
+    std::size_t& number = cut_of_root[forest.root(i)];
+    number = std::min(number, cuts.size());
+    Cut& cut = number == cuts.size() ? cuts.emplace_back() : cuts[number];
+    const auto depth = static_cast<double>(result.type.gap(uncut(cell), carved(cell)));
+    ++cut.cells;
+    cut.max_depth = std::max(cut.max_depth, depth);
+    cut.volume += depth * shapes[cell / result.columns].area;
+    cut.line.assign(1, i);
+  }
+
+  const StepLengths lengths(shapes, result.columns, 1);
+  for (Cut& cut : cuts) {
+    const std::size_t last = std::exchange(cut.line, {}).front();
+    for (std::size_t step = last; step != CutForest::none; step = forest.parent(step))
+      cut.line.push_back(steps[step].cell);
+    const Cell pit = steps[forest.root(last)].source;
+    cut.line.push_back(pit);
+    std::ranges::reverse(cut.line);
+    cut.length = length_of(cut.line, lengths, result.columns);
+    // A deeper cut may have lowered the pit since, and under a slope the first step is below it.
+    cut.pit_height = real_height(
+        carved.turned(std::max(forest.height(forest.root(last)), carved(pit))), options.units);
+  }
+  std::ranges::stable_sort(cuts, {}, [](const Cut& cut) { return cut.line[1]; });
+  finish_records(cuts, options.units);
+  return cuts;
+}
+
+}  // namespace spillpoint::terrain

@@ -1,0 +1,121 @@
+// What the files of the GDAL module share. Each section is defined in the file that it names.
+#pragma once
+
+#include <gdal_priv.h>
+
+#include <mutex>
+#include <string_view>
+
+#include "files/errors.hpp"
+#include "raster/raster.hpp"
+
+namespace spillpoint::raster {
+
+/// Its methods are defined in the files for their jobs.
+class GdalRaster final : public Raster {
+ public:
+  GdalRaster(const std::string& path, const std::string& name, int band);
+
+  [[nodiscard]] const Description& description() const override { return description_; }
+  Mask read(const Window& window, void* cells) override;
+  void limit_cache(std::size_t bytes) override;
+  Sinks open_sinks(const std::string& path) override;
+  void require_format(const Destination& destination, terrain::CellType type) const override;
+  [[nodiscard]] WritingNeeds needs_of(const Destination& destination) const override;
+  std::unique_ptr<Writer> create_like(const Description& description,
+                                      const Destination& destination) override;
+  [[nodiscard]] std::optional<int> epsg_code(const std::string& name) const override;
+  void write_geopackage(const Layer& layer, const Destination& destination) override;
+  void write_picture(const void* pixels, int width, int height,
+                     const Destination& destination) override;
+  [[nodiscard]] std::vector<std::string> side_files(const std::string& name) const override;
+
+ private:
+  GDALRasterBand* borrow_band();
+
+  std::string path_;
+  std::string name_;
+  GDALDatasetUniquePtr dataset_;
+  GDALRasterBand& band_;
+  Description description_;
+  std::mutex mutex_;
+  std::vector<GDALRasterBand*> idle_ = {&band_};
+  std::vector<GDALDatasetUniquePtr> others_;
+};
+
+// session.cpp: GDAL's set-up, its errors, and opening a file.
+
+/// Every thread that is to use GDAL calls it first. It is safe to call again.
+void start_gdal();
+
+/// Throws, with the first failure that GDAL has reported as the cause.
+[[noreturn]] void fail(std::string_view file, std::string_view action);
+
+bool has_failed();
+
+/// Throws if `succeeded` is false, or if GDAL has reported a failure since the last call. Many of
+/// its functions report success on a full disk, so the second test matters.
+inline void check(bool succeeded, std::string_view file, std::string_view action) {
+  if (!succeeded || has_failed()) fail(file, action);
+}
+
+/// Forgets failures that were expected.
+void ignore_failures();
+
+GDALDatasetUniquePtr open_dataset(const std::string& path, std::string_view name);
+
+/// The files that GDAL lists for a dataset: its own, and those that a VRT names directly.
+std::vector<std::string> files_of(GDALDataset& dataset);
+
+/// Every local file that reading the dataset may touch, which no output may overwrite: also the
+/// sources of its sources, their side files, and the archives that hold any of them.
+std::vector<std::string> files_behind(GDALDataset& dataset);
+
+// describe.cpp
+
+/// How many of a VRT's files stay open once the cache is limited.
+constexpr std::size_t open_sources = 8;
+GDALRasterBand& band_of(GDALDataset& dataset, int number, const std::string& name);
+Description describe(GDALRasterBand& band, const std::string& name);
+/// GDAL's name for `type`, which is the type of `model` or a float.
+GDALDataType gdal_type(GDALRasterBand& model, terrain::CellType type);
+/// Whether `found` lies where `wanted` does. It is true if `wanted` has no place.
+bool same_place(GDALDataset& wanted, GDALDataset& found);
+
+// read.cpp
+
+void require_whole_file(GDALRasterBand& band, const std::string& name);
+/// `type` is that of `cells`. GDAL converts to it, so a band of another type cannot overrun them.
+void read_window(GDALRasterBand& band, const Window& window, const std::string& name,
+                 GDALDataType type, void* cells);
+/// Reads a window's values exactly, with NaN for every missing cell.
+std::vector<terrain::Value> read_values(GDALRasterBand& band, const Description& description,
+                                        const Window& window, const std::string& name);
+
+// formats.cpp
+
+GDALDriver* named_driver(const char* name);
+GDALDriver& driver_for(const Destination& destination);
+CPLStringList creation_options(GDALDataset& source, const Destination& destination);
+/// Whether this is a GeoTIFF in our own tiles, with no option that could lose anything.
+bool is_plain_geotiff(const Destination& destination);
+
+// write.cpp
+
+/// Makes a dataset over cells where they lie, with the bands of a pixel together.
+GDALDatasetUniquePtr wrap_cells(const void* cells, int columns, int rows, GDALDataType type,
+                                int bands = 1);
+
+// verify.cpp
+
+/// Fails unless the file just written reads back as `wanted`.
+void require_faithful(GDALRasterBand& wanted, const Destination& destination);
+
+// workbook.cpp
+
+SheetInfo read_sheet(const std::string& path, const std::string& wanted,
+                     const std::function<void(const std::vector<std::string>&)>& take);
+void write_sheet(const std::string& name, const std::string& path,
+                 const std::function<bool(SheetRow&)>& next);
+
+}  // namespace spillpoint::raster

@@ -1,0 +1,39 @@
+#include "report/progress.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <cstdio>
+#include <mutex>
+#include <string>
+
+namespace spillpoint::report {
+
+Progress::Progress(bool wanted) {
+  if (!wanted || isatty(STDERR_FILENO) == 0) return;
+  painter_ = std::jthread([this](const std::stop_token& stop) { show(stop); });
+}
+
+/// The seconds keep counting through a stage that cannot say how far it is.
+void Progress::show(const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  constexpr int width = 30;
+  const auto start = std::chrono::steady_clock::now();
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  bool is_shown = false;
+  for (auto wait = 500ms; !never.wait_for(lock, stop, wait, [&] { return stop.stop_requested(); });
+       wait = 100ms) {
+    const std::string bar(static_cast<std::size_t>(std::clamp(done_.load(), 0.0, 1.0) * width),
+                          '#');
+    const auto seconds = static_cast<int>((std::chrono::steady_clock::now() - start) / 1s);
+    std::fprintf(stderr, "\r[%-*s] %s, %d s\x1b[K", width, bar.c_str(), stage_.load(), seconds);
+    is_shown = true;
+  }
+  if (is_shown) std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace spillpoint::report

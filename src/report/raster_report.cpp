@@ -1,0 +1,217 @@
+#include "report/raster_report.hpp"
+
+#include <fmt/ranges.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
+#include <cmath>
+#include <memory>
+
+#include "files/errors.hpp"
+#include "pools/outlines.hpp"
+#include "table/fields.hpp"
+#include "table/text.hpp"
+
+namespace spillpoint::report {
+namespace {
+
+Change in_real_units(const terrain::Changes& changes, const terrain::Units& units,
+                     terrain::CellType type) {
+  const double scale = std::abs(units.scale);
+  const std::string volume =
+      format_rounded(static_cast<double>(changes.sum_by_area) * scale * units.z_factor);
+  if (!type.is_float && scale == 1)
+    return {changes.cells, fmt::format("{}", changes.integer_sum),
+            std::to_string(static_cast<std::uint64_t>(changes.max)), volume};
+  const double sum = type.is_float ? static_cast<double>(changes.float_sum)
+                                   : static_cast<double>(changes.integer_sum);
+  return {changes.cells, format_rounded(sum * scale),
+          format_rounded(static_cast<double>(changes.max) * scale), volume};
+}
+
+/// Returns the middle of a cell, in the CRS.
+raster::Corner centre_of(terrain::Cell cell, const raster::Description& raster) {
+  const std::size_t row = cell / raster.columns;
+  return raster.geometry.place({cell % raster.columns + 0.5, row + 0.5});
+}
+
+using Json = rapidjson::Writer<rapidjson::StringBuffer>;
+
+/// The digits are fmt's, which are always the fewest that read back exactly.
+void write_number(Json& json, const std::string& digits) {
+  json.RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
+}
+
+void write_text(Json& json, const char* key, const std::string& text) {
+  json.Key(key);
+  json.String(text.data(), text.size());
+}
+
+template <typename Items>
+void write_coordinates(Json& json, const Items& items) {
+  if constexpr (std::is_same_v<Items, double>) {
+    write_number(json, fmt::format("{}", items));
+  } else {
+    json.StartArray();
+    for (const auto& item : items) write_coordinates(json, item);
+    json.EndArray();
+  }
+}
+
+void write_feature(Json& json, const raster::Layer& layer, std::size_t index) {
+  const raster::Record record = layer.record(index);
+  json.StartObject();
+  write_text(json, "type", "Feature");
+  json.Key("properties");
+  json.StartObject();
+  for (const auto& [name, count] : {std::pair("id", index + 1), {"cells", record.cells}}) {
+    json.Key(name);
+    json.Uint64(count);
+  }
+  for (std::size_t i = 0; i < layer.numbers.size(); ++i) {
+    // Each has a point, so that a column of whole numbers is still read as real.
+    const std::string number =
+        std::isfinite(record.numbers[i]) ? fmt::format("{}", record.numbers[i]) : "null";
+    json.Key(layer.numbers[i].c_str());
+    write_number(json, number.find_first_of(".en") == std::string::npos ? number + ".0" : number);
+  }
+  for (const auto& [name, unit] : layer.units)
+    write_text(json, name.c_str(), printable(table::to_utf8(unit)));
+  json.EndObject();
+  json.Key("geometry");
+  json.StartObject();
+  write_text(json, "type", layer.has_outlines ? "MultiPolygon" : "LineString");
+  json.Key("coordinates");
+  layer.has_outlines ? write_coordinates(json, record.shape)
+                     : write_coordinates(json, record.shape[0][0]);
+  json.EndObject();
+  json.EndObject();
+}
+
+}  // namespace
+
+void add_account(const terrain::Account& account, const terrain::Options& options,
+                 terrain::CellType type, Summary& summary) {
+  summary.cells = account.valid;
+  summary.raised = in_real_units(account.raised, options.units, type);
+  summary.lowered = in_real_units(account.lowered, options.units, type);
+  summary.undrained = account.undrained;
+  summary.stranded = account.stranded;
+  summary.slope_cut_past_limit = static_cast<double>(account.lowered.max) > options.depth_limit();
+}
+
+std::vector<std::string> list_largest(const terrain::Pools& pools,
+                                      const raster::Description& raster, const Summary& summary) {
+  const std::size_t count = std::min<std::size_t>(pools.list.size(), 5);
+  if (count == 0) return {};
+  std::vector<std::string> lines = {count > 1 ? "The pools:" : "The pool:"};
+  if (count < pools.list.size())
+    lines[0] = fmt::format("The largest of {} pools; --report lists them all:", pools.list.size());
+  for (const terrain::Pool& pool : std::span(pools.list).first(count)) {
+    lines.push_back(fmt::format("  volume {}, {} cell{}, {} deep at ({:.10g})",
+                                readable(format_rounded(pool.volume), summary.volume_unit),
+                                pool.cells, pool.cells == 1 ? "" : "s",
+                                readable(format_rounded(pool.max_depth), summary.height_unit),
+                                fmt::join(centre_of(pool.lowest, raster), ", ")));
+  }
+  return lines;
+}
+
+raster::Layer to_layer(const terrain::Pools& pools, const raster::Description& raster,
+                       const Summary& summary, bool with_shapes) {
+  const auto outlines =
+      with_shapes ? std::make_shared<terrain::Outlines>(pools, raster.rows, raster.columns)
+                  : nullptr;
+  const auto record_of = [outlines, &pools, &raster](std::size_t index) {
+    const terrain::Pool& pool = pools.list[index];
+    const auto [x, y] = centre_of(pool.lowest, raster);
+    const auto [spill_x, spill_y] = centre_of(pool.spill, raster);
+    raster::Record record = {
+        pool.cells,
+        {pool.level, pool.max_depth, pool.area, pool.volume, x, y, spill_x, spill_y},
+        {}};
+    if (outlines) record.shape = outlines->trace(pool.number);
+    // In the CRS, outer rings must run anticlockwise.
+    const auto& transform = raster.geometry.transform;
+    for (auto& polygon : record.shape) {
+      for (auto& ring : polygon) {
+        for (raster::Corner& corner : ring) corner = raster.geometry.place(corner);
+        if (transform[1] * transform[5] < transform[2] * transform[4]) std::ranges::reverse(ring);
+      }
+    }
+    return record;
+  };
+  const std::string& unit = raster.geometry.unit;
+  return {"pools",
+          true,
+          {"level", "max_depth", "area", "volume", "lowest_x", "lowest_y", "spill_x", "spill_y"},
+          {{"height_unit", summary.height_unit},
+           {"area_unit", unit.empty() ? "" : unit + "²"},
+           {"volume_unit", summary.volume_unit}},
+          pools.list.size(),
+          record_of};
+}
+
+raster::Layer to_layer(const std::vector<terrain::Cut>& cuts, const raster::Description& raster,
+                       const Summary& summary) {
+  const auto record_of = [&cuts, &raster](std::size_t index) {
+    const terrain::Cut& cut = cuts[index];
+    std::vector<raster::Corner> line(cut.line.size());
+    std::ranges::transform(cut.line, line.begin(),
+                           [&](terrain::Cell cell) { return centre_of(cell, raster); });
+    const auto [x, y] = line.front();
+    const auto [end_x, end_y] = line.back();
+    return raster::Record{
+        cut.cells,
+        {cut.pit_height, cut.max_depth, cut.length, cut.volume, x, y, end_x, end_y},
+        {{line}}};
+  };
+  return {"cuts",
+          false,
+          {"pit_height", "max_depth", "length", "volume", "pit_x", "pit_y", "end_x", "end_y"},
+          {{"height_unit", summary.height_unit},
+           {"length_unit", raster.geometry.unit},
+           {"volume_unit", summary.volume_unit}},
+          cuts.size(),
+          record_of};
+}
+
+void write_csv(const raster::Layer& layer, files::Output& file) {
+  std::string text = fmt::format("id,cells,{}", fmt::join(layer.numbers, ","));
+  std::string units;
+  for (const auto& [name, unit] : layer.units) {
+    text += "," + name;
+    units += "," + table::as_csv_text(table::to_utf8(unit));
+  }
+  for (std::size_t index = 0; index < layer.count; ++index) {
+    const raster::Record record = layer.record(index);
+    // Depths are differences, whose last digits are binary noise.
+    const std::span<const double> numbers = record.numbers;
+    text += fmt::format("\n{},{},{:.15g},{:.13g},{:.15g}{}", index + 1, record.cells, numbers[0],
+                        fmt::join(numbers.subspan(1, 3), ","), fmt::join(numbers.subspan(4), ","),
+                        units);
+    if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
+  }
+  file.write(text + "\n");
+}
+
+void write_geojson(const raster::Layer& layer, std::optional<int> epsg_code, files::Output& file) {
+  // The collection around the features holds no text of the user's, and has a feature on each line.
+  std::string text = fmt::format(R"({{"type":"FeatureCollection","name":"{}",)", layer.name);
+  if (epsg_code && epsg_code != 4326) {
+    text += fmt::format(
+        R"("crs":{{"type":"name","properties":{{"name":"urn:ogc:def:crs:EPSG::{}"}}}},)",
+        *epsg_code);
+  }
+  text += R"("features":[)";
+  rapidjson::StringBuffer feature;
+  for (std::size_t index = 0; index < layer.count; ++index, feature.Clear()) {
+    Json json(feature);
+    write_feature(json, layer, index);
+    text.append(index == 0 ? "\n" : ",\n").append(feature.GetString());
+    if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
+  }
+  file.write(text + "\n]}\n");
+}
+
+}  // namespace spillpoint::report

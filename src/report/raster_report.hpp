@@ -1,0 +1,33 @@
+// Telling what a verb did to a raster: as the summary, and as a report of its pools or cuts.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "files/streams.hpp"
+#include "raster/raster.hpp"
+#include "report/summary.hpp"
+#include "terrain/verb.hpp"
+
+namespace spillpoint::report {
+
+/// Puts the account's totals into the summary, in real units.
+void add_account(const terrain::Account& account, const terrain::Options& options,
+                 terrain::CellType type, Summary& summary);
+
+/// Returns lines for the summary.
+std::vector<std::string> list_largest(const terrain::Pools& pools,
+                                      const raster::Description& raster, const Summary& summary);
+
+/// The layer keeps references to the records and to `raster`, which must outlive it.
+raster::Layer to_layer(const terrain::Pools& pools, const raster::Description& raster,
+                       const Summary& summary, bool with_shapes);
+raster::Layer to_layer(const std::vector<terrain::Cut>& cuts, const raster::Description& raster,
+                       const Summary& summary);
+
+void write_csv(const raster::Layer& layer, files::Output& file);
+
+/// GDAL's driver for this is slow, and reports success on a full disk.
+void write_geojson(const raster::Layer& layer, std::optional<int> epsg_code, files::Output& file);
+
+}  // namespace spillpoint::report

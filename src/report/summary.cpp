@@ -1,0 +1,118 @@
+#include "report/summary.hpp"
+
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
+
+#include "files/errors.hpp"
+#include "table/numbers.hpp"
+
+namespace spillpoint::report {
+namespace {
+
+using JsonWriter = rapidjson::PrettyWriter<rapidjson::StringBuffer>;
+
+void write_change(JsonWriter& json, const char* key, const Change& change) {
+  json.Key(key);
+  json.StartObject();
+  const std::string cells = std::to_string(change.cells);
+  for (const auto& [name, amount] :
+       {std::pair("cells", cells), {"sum", change.sum}, {"max", change.max}, {"volume", change.volume}}) {
+    json.Key(name);
+    // JSON has no infinity, which an infinite height can cause.
+    amount == "inf" || amount == "nan" ? json.Null() : json.RawValue(amount.data(), amount.size(), rapidjson::kNumberType);
+  }
+  json.EndObject();
+}
+
+std::string to_text(const Change& change, const char* what, const Summary& summary) {
+  std::string line =
+      fmt::format("  {} {} of {} {}", what, change.cells, summary.cells, summary.cell_noun);
+  if (change.cells > 0) {
+    line += fmt::format(
+        ": by up to {}, {} in all, volume {}", readable(change.max, summary.height_unit),
+        readable(change.sum, summary.height_unit), readable(change.volume, summary.volume_unit));
+  }
+  return line + "\n";
+}
+
+}  // namespace
+
+std::string readable(const std::string& amount, const std::string& unit) {
+  std::string text = amount;
+  if (const std::size_t point = amount.find('.'); point != std::string::npos) {
+    const std::size_t places = amount.starts_with("0.") ? amount.find_first_not_of('0', 2) + 2 : 3;
+    if (amount.size() - point - 1 > places)
+      text = fmt::format("{:.{}f}", std::stold(amount), places);
+    text.erase(text.find_last_not_of('0') + 1);
+    if (text.ends_with('.')) text.pop_back();
+  }
+  return unit.empty() ? text : text + " " + printable(unit);
+}
+
+std::string format_rounded(double amount) {
+  const table::Parsed rounded = table::parse_number(fmt::format("{:.14e}", amount));
+  return rounded ? to_string(rounded.value) : fmt::format("{}", amount);
+}
+
+std::string to_json(const Summary& summary) {
+  rapidjson::StringBuffer text;
+  JsonWriter json(text);
+  json.SetIndent(' ', 0);
+  json.StartObject();
+  json.Key("cells");
+  json.Uint64(summary.cells);
+  write_change(json, "raised", summary.raised);
+  write_change(json, "lowered", summary.lowered);
+  json.Key("undrained");
+  json.Uint64(summary.undrained);
+  json.EndObject();
+  // The summary is one line, so that scripts can append the summaries of many runs to one file.
+  std::string line = text.GetString();
+  table::replace_all(line, ",\n", ", ");
+  std::erase(line, '\n');
+  return line + "\n";
+}
+
+std::string to_text(const Summary& summary, Action action) {
+  std::string text = printable(summary.subject) + "\n";
+  if (action != Action::check) {
+    if (action == Action::fill || summary.raised.cells > 0) {
+      text += to_text(summary.raised, "Raised", summary);
+    }
+    if (action == Action::carve) text += to_text(summary.lowered, "Lowered", summary);
+  } else if (summary.raised.cells > 0) {
+    text += to_text(summary.raised, "It does not drain. Water stays on", summary);
+  } else if (summary.stranded > 0) {
+    text += "  It does not drain.\n";
+  } else {
+    text += summary.undrained == 0 ? "  It drains.\n"
+                                   : "  It drains, counting its deep pits as outlets.\n";
+  }
+  for (const std::string& remark : summary.remarks) text += "  " + printable(remark) + "\n";
+  return text;
+}
+
+std::string warnings(const Summary& summary, Action action) {
+  std::string text;
+  for (const std::string& caution : summary.cautions) {
+    text += fmt::format("spillpoint: warning: {}\n", printable(caution));
+  }
+  if (summary.stranded > 0) {
+    text += fmt::format(
+        "spillpoint: warning: {} of {} cells can reach no outlet, and stay as they are\n",
+        summary.stranded, summary.cells);
+  }
+  if (action != Action::check && summary.undrained > summary.stranded) {
+    text += fmt::format("spillpoint: warning: the limits leave {} of {} {} undrained{}\n",
+                        summary.undrained - summary.stranded, summary.cells, summary.cell_noun,
+                        action == Action::carve ? "; --fill-rest would drain them" : "");
+  }
+  if (summary.slope_cut_past_limit) {
+    text += fmt::format(
+        "spillpoint: warning: the slope needed a cut of {}, which is past --max-depth\n",
+        readable(summary.lowered.max, summary.height_unit));
+  }
+  return text;
+}
+
+}  // namespace spillpoint::report

@@ -1,0 +1,133 @@
+#include "support/threads.hpp"
+#include <sched.h>
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <system_error>
+#include <thread>
+#include <vector>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+namespace spillpoint {
+namespace {
+
+unsigned usable_cores() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::thread::hardware_concurrency();
+}
+
+/// Which item may enter each stage of a pipeline next, and the item at which the stream stops.
+class Turns {
+ public:
+  explicit Turns(std::size_t stages) : next_item_(stages) {}
+
+  std::uint64_t draw() {
+    const std::lock_guard lock(mutex_);
+    return drawn_++;
+  }
+
+  /// Returns false if the turn will never come.
+  bool wait(std::size_t stage, std::uint64_t item) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return next_item_[stage] == item || item >= end_; });
+    return item < end_;
+  }
+
+  void pass(std::size_t stage) {
+    const std::lock_guard lock(mutex_);
+    ++next_item_[stage];
+    changed_.notify_all();
+  }
+
+  void stop_at(std::uint64_t item, const std::exception_ptr& failure) {
+    const std::lock_guard lock(mutex_);
+    if (item >= end_) return;
+    end_ = item;
+    failure_ = failure;
+    changed_.notify_all();
+  }
+
+  [[nodiscard]] const std::exception_ptr& failure() const { return failure_; }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<std::uint64_t> next_item_;
+  std::uint64_t drawn_ = 0;
+  std::uint64_t end_ = UINT64_MAX;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+unsigned worker_count(unsigned requested, std::size_t jobs) {
+  if (jobs <= 1) return 1;
+  return std::clamp<std::size_t>(requested == 0 ? usable_cores() : requested, 1, jobs);
+}
+
+void run_jobs(unsigned workers, std::size_t jobs,
+              const std::function<void(unsigned worker, std::size_t job)>& run) {
+  // Each worker begins on a share of its own and then helps with the others. That keeps threads off
+  // neighbouring tiles, where they would fight over cache lines.
+  std::vector<std::atomic<std::size_t>> begun(workers);
+  std::atomic<bool> failed = false;
+  std::vector<std::exception_ptr> failures(workers);
+  const auto work = [&](unsigned worker) {
+    try {
+      for (unsigned turn = 0; turn < workers; ++turn) {
+        const std::size_t share = (worker + turn) % workers;
+        const std::size_t first = jobs * share / workers;
+        const std::size_t size = jobs * (share + 1) / workers - first;
+        for (std::size_t i = 0; !failed && (i = begun[share]++) < size;) run(worker, first + i);
+      }
+    } catch (...) {
+      failures[worker] = std::current_exception();
+      failed = true;
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    try {
+      for (unsigned worker = 1; worker < workers; ++worker) threads.emplace_back(work, worker);
+    } catch (const std::system_error&) {
+      // The system has no more threads to give; those that started do all the jobs.
+    }
+    work(0);
+  }
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+void run_pipeline(unsigned workers, const std::function<bool(unsigned worker)>& take,
+               std::span<const Stage> stages) {
+  const std::size_t taking = stages.size();
+  Turns turns(taking + 1);
+  const auto carry = [&](unsigned worker, std::uint64_t item) {
+    if (!turns.wait(taking, item) || !take(worker)) return false;
+    turns.pass(taking);
+    for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+      if (stages[stage].in_order && !turns.wait(stage, item)) return false;
+      stages[stage].run(worker);
+      if (stages[stage].in_order) turns.pass(stage);
+    }
+    return true;
+  };
+  run_jobs(workers, workers, [&](unsigned worker, std::size_t) {
+    std::uint64_t item = turns.draw();
+    try {
+      while (carry(worker, item)) item = turns.draw();
+      turns.stop_at(item, nullptr);
+    } catch (...) {
+      turns.stop_at(item, std::current_exception());
+    }
+  });
+  if (turns.failure()) std::rethrow_exception(turns.failure());
+}
+
+}  // namespace spillpoint

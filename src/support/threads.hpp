@@ -1,0 +1,32 @@
+// Running work on several threads. They live for one call, because thread pools and OpenMP do not
+// survive the fork() that Python users make.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+namespace spillpoint {
+
+/// How many workers to give `jobs` jobs: at least one. A request of 0 means all usable cores.
+unsigned worker_count(unsigned requested, std::size_t jobs);
+
+/// Calls `run(worker, job)` once for each job, in no fixed order. No two calls with one `worker`
+/// overlap. If calls throw, the jobs not yet begun are dropped and one exception is thrown here.
+void run_jobs(unsigned workers, std::size_t jobs,
+              const std::function<void(unsigned worker, std::size_t job)>& run);
+
+/// One step of a pipeline.
+struct Stage {
+  /// Whether the stage takes one item at a time, in the stream's order.
+  bool in_order;
+  std::function<void(unsigned worker)> run;
+};
+
+/// Works on several items of a stream at once. Each worker calls `take` for the next item and
+/// carries it through the stages, until `take` returns false. If calls throw, all earlier items are
+/// finished and the earliest exception is thrown here, so it is the same for any number of workers.
+void run_pipeline(unsigned workers, const std::function<bool(unsigned worker)>& take,
+               std::span<const Stage> stages);
+
+}  // namespace spillpoint

@@ -1,0 +1,125 @@
+#include "table/solver.hpp"
+
+#include <array>
+#include <numeric>
+
+#include "files/errors.hpp"
+#include "profile/verbs.hpp"
+#include "support/threads.hpp"
+
+namespace spillpoint::table {
+namespace {
+
+/// Reading, solving and writing take turns, so more threads would only wait.
+constexpr std::size_t most_workers = 8;
+
+}  // namespace
+
+Solver::Solver(const Treatment& treatment, Table& table)
+    : treatment_(treatment),
+      table_(table),
+      rules_(treatment.min_slope.value_or(Decimal{}), treatment.z_factor.value_or(Decimal{1}),
+             treatment.max_depth),
+      plan_{treatment.outlet.value_or(treatment.action == Action::fill ? Outlet::both : Outlet::last),
+            treatment.max_depth.has_value(), treatment.fill_rest, treatment.fill_pits},
+      workers_(worker_count(treatment.threads, table.slices.head().is_whole_file ? 1 : most_workers)),
+      streams_(treatment.action == Action::carve && plan_.outlet == Outlet::last && !plan_.depth_limit &&
+               !plan_.fill_pits),
+      groups_(table.name, table.columns) {
+  if (!streams_) solve_whole();
+}
+
+bool Solver::take(Slice& slice) {
+  if (streams_) return table_.slices.next(slice);
+  if (kept_.empty()) return false;
+  slice = std::move(kept_.front());
+  kept_.pop_front();
+  return true;
+}
+
+void Solver::refuse_slope(Number height, std::uint64_t line) const {
+  throw failure("{}: line {}: {} is past 2^53, and too large for --min-slope", table_.name, line,
+                in_quotes(to_string(upward(height))));
+}
+
+/// Parsing again costs less than keeping what was parsed.
+void Solver::each_kept_value(
+    const std::function<void(const Row&, std::uint64_t line)>& visit) {
+  std::vector<Batch> batches(workers_);
+  std::size_t taken = 0;
+  const auto take_copy = [&](unsigned worker) {
+    if (taken == kept_.size()) {
+      if (!table_.slices.next(batches[worker].slice)) return false;
+      kept_.push_back(batches[worker].slice);
+    } else {
+      batches[worker].slice = kept_[taken];
+    }
+    ++taken;
+    return true;
+  };
+  const auto visit_values = [&](unsigned worker) {
+    Batch& batch = batches[worker];
+    groups_.locate(batch);
+    for (const Row& row : batch.rows) {
+      if (row.kind == Row::Kind::value) visit(row, batch.slice.first_line + row.line);
+    }
+  };
+  run_pipeline(workers_, take_copy,
+            std::array{Stage{false, [&](unsigned worker) { table_.parser.parse(batches[worker]); }},
+                       Stage{true, visit_values}});
+  groups_.rewind();
+}
+
+void Solver::solve_whole() {
+  // Each group gets one stretch of the arrays, so its size must be known first.
+  std::vector<std::size_t> starts = {0};
+  if (table_.columns.by.empty()) {
+    starts.push_back(1);
+    for (Slice slice; table_.slices.next(slice); kept_.push_back(slice)) {
+      starts[1] += slice.line_ends;
+    }
+  } else {
+    each_kept_value([&](const Row& row, std::uint64_t) {
+      if (row.group + 2 > starts.size()) starts.resize(row.group + 2);
+      ++starts[row.group + 1];
+    });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  }
+
+  const bool straight = table_.columns.distance.has_value();
+  const bool needs_positions =
+      rules_.sloped() || (straight && treatment_.action == Action::carve && plan_.outlet == Outlet::both);
+  results_.resize(starts.back());
+  drains_to_first_.resize(starts.back());
+  std::vector<Number> positions(needs_positions ? starts.back() : 0);
+  next_slots_ = starts;
+  each_kept_value([&](const Row& row, std::uint64_t line) {
+    const std::size_t slot = next_slots_[row.group]++;
+    results_[slot] = upward(row.height);
+    require_room_for_slope(results_[slot], line);
+    if (needs_positions) positions[slot] = row.distance;
+  });
+
+  for (std::size_t group = 0; group + 1 < starts.size(); ++group) {
+    const profile::Section<profile::DecimalRules> all = {rules_, results_, positions, straight};
+    solve_section(all.part(starts[group], next_slots_[group] - starts[group]), starts[group]);
+  }
+  next_slots_ = std::move(starts);
+}
+
+void Solver::solve_section(const profile::Section<profile::DecimalRules>& section,
+                                std::size_t start) {
+  const auto note = [&](std::size_t i, Outlet end) {
+    drains_to_first_[start + i] = end == Outlet::first;
+  };
+  const bool checking = treatment_.action == Action::check;
+  if (checking) undrained_ += count_undrained(section, plan_.outlet);
+  if (treatment_.action == Action::carve) {
+    carve_section(section, plan_, note);
+  } else {
+    fill_section(section, plan_, note);
+  }
+  if (!checking && plan_.depth_limit) undrained_ += count_undrained(section, plan_.outlet);
+}
+
+}  // namespace spillpoint::table

@@ -1,0 +1,106 @@
+// Giving each row of a table its result: as the rows pass, or from a first pass over all of them.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "profile/ledger.hpp"
+#include "profile/section.hpp"
+#include "support/action.hpp"
+#include "table/rows.hpp"
+#include "table/table.hpp"
+
+namespace spillpoint::table {
+
+/// What to do to a table's heights. The amounts are decimals, like the heights.
+struct Treatment {
+  Action action = Action::fill;
+  std::optional<Outlet> outlet;
+  bool depths = false;
+  std::optional<Decimal> max_depth;
+  std::optional<Decimal> min_slope;
+  std::optional<Decimal> z_factor;
+  bool fill_rest = false;
+  bool fill_pits = false;
+  unsigned threads = 0;
+};
+
+class Solver {
+ public:
+  /// Reads and solves the whole table, unless each result depends only on the rows before it.
+  /// Keeps references to its arguments, which must outlive it.
+  Solver(const Treatment& treatment, Table& table);
+
+  /// Gives the next slice that has not had its results, or returns false at the end.
+  bool take(Slice& slice);
+
+  /// Sets the results of a parsed batch, and calls `see(group, point)` for each value. A point's
+  /// heights count upward, even with --depths. Batches must come in order.
+  template <typename See>
+  void solve(Batch& batch, See see) {
+    groups_.locate(batch);
+    if (streams_) upstream_.resize(groups_.size());
+    for (Row& row : batch.rows) {
+      if (row.kind != Row::Kind::value) continue;
+      profile::Point point = {
+          {batch.slice.first_line + row.line, row.distance}, upward(row.height), {}};
+      if (streams_) {
+        std::optional<Upstream>& last = upstream_[row.group];
+        require_room_for_slope(point.ground, point.place.line);
+        point.result =
+            last ? rules_.lowered(point.ground, last->result, last->x, row.distance) : point.ground;
+        last = {point.result, row.distance};
+      } else {
+        const std::size_t slot = next_slots_[row.group]++;
+        point.result = results_[slot];
+        point.drains_to = drains_to_first_[slot] ? Outlet::first : Outlet::last;
+      }
+      row.result = upward(point.result);
+      see(row.group, point);
+    }
+  }
+
+  /// Turns a table's value into a height that counts upward, or back.
+  [[nodiscard]] Number upward(Number value) const { return treatment_.depths ? -value : value; }
+
+  [[nodiscard]] const profile::DecimalRules& rules() const { return rules_; }
+  [[nodiscard]] const Treatment& treatment() const { return treatment_; }
+  [[nodiscard]] Outlet outlet() const { return plan_.outlet; }
+  [[nodiscard]] const Groups& groups() const { return groups_; }
+  [[nodiscard]] std::uint64_t undrained() const { return undrained_; }
+  [[nodiscard]] unsigned workers() const { return workers_; }
+
+ private:
+  struct Upstream {
+    Number result;
+    Number x;
+  };
+
+  void require_room_for_slope(Number height, std::uint64_t line) const {
+    if (rules_.sloped() && Decimal{std::int64_t{1} << 53} < abs(height)) refuse_slope(height, line);
+  }
+  [[noreturn]] void refuse_slope(Number height, std::uint64_t line) const;
+  void each_kept_value(const std::function<void(const Row&, std::uint64_t line)>& visit);
+  void solve_whole();
+  void solve_section(const profile::Section<profile::DecimalRules>& section, std::size_t start);
+
+  const Treatment& treatment_;
+  Table& table_;
+  profile::DecimalRules rules_;
+  profile::Plan plan_;
+  unsigned workers_;
+  bool streams_;
+  Groups groups_;
+  std::uint64_t undrained_ = 0;
+
+  std::vector<std::optional<Upstream>> upstream_;
+
+  std::deque<Slice> kept_;
+  std::vector<Number> results_;  // Group after group.
+  std::vector<bool> drains_to_first_;
+  std::vector<std::size_t> next_slots_;
+};
+
+}  // namespace spillpoint::table

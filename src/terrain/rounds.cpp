@@ -1,0 +1,63 @@
+#include "terrain/rounds.hpp"
+
+#include <utility>
+
+namespace spillpoint::terrain {
+
+/// Each node's place holds first its summary, then what the join kept for it, and then its answer.
+void Rounds::end_round() {
+  for (std::size_t node = tree_.pieces(); node < tree_.nodes(); ++node) {
+    const JoinTree::Group group = tree_.group(node);
+    std::vector<Packet> summaries(group.parts.size());
+    for (std::size_t i = 0; i < summaries.size(); ++i) summaries[i] = get(nodes_[group.parts[i]]);
+    const JoinedPackets joined =
+        verb_.join({summaries.data(), group.size.rows, group.size.columns});
+    for (std::size_t i = 0; i < summaries.size(); ++i)
+      nodes_[group.parts[i]] = put(joined.spills[i]);
+    nodes_.push_back(put(joined.summary));
+  }
+  whole_ = std::exchange(nodes_.back(), {});
+  for (std::size_t node = tree_.nodes(); node-- > tree_.pieces();) {
+    const Packet answer = get(nodes_[node]);
+    for (const std::size_t part : tree_.group(node).parts)
+      nodes_[part] = put(verb_.descend(get(nodes_[part]), answer));
+  }
+  answers_.emplace_back(nodes_.data(), nodes_.data() + tree_.pieces());
+  nodes_.clear();
+}
+
+std::vector<Packet> Rounds::answers(std::size_t block) const {
+  std::vector<Packet> packets(answers_.size());
+  for (std::size_t round = 0; round < packets.size(); ++round)
+    packets[round] = get(answers_[round][block]);
+  return packets;
+}
+
+Rounds::Place Rounds::put(const Packet& packet) {
+  shelf_.write(used_, packet);
+  return {std::exchange(used_, used_ + packet.size()), packet.size()};
+}
+
+Packet Rounds::get(Place place) const {
+  Packet packet(place.size, '\0');
+  shelf_.read(place.offset, packet);
+  return packet;
+}
+
+/// In each direction, a group's parts have four rims, less those along the terrain's edge.
+std::size_t Rounds::longest_joined_rims(Extent terrain, Extent block) {
+  std::size_t longest = 0;
+  for (Extent part = block; part.rows < terrain.rows || part.columns < terrain.columns;) {
+    const Extent group = {std::min(2 * part.rows, terrain.rows),
+                          std::min(2 * part.columns, terrain.columns)};
+    const auto rims = [](std::size_t own, std::size_t all, std::size_t whole) {
+      return own >= whole ? 0 : all == whole ? 2 : 4;
+    };
+    longest = std::max(longest, group.rows * rims(part.columns, group.columns, terrain.columns) +
+                                    group.columns * rims(part.rows, group.rows, terrain.rows));
+    part = group;
+  }
+  return longest;
+}
+
+}  // namespace spillpoint::terrain

@@ -1,0 +1,58 @@
+// Runs a verb's rounds for a driver that visits the blocks. The packets wait on a shelf, which the
+// driver may keep on disk, and only four at a time are in memory to be joined.
+#pragma once
+
+#include <vector>
+
+#include "fill/join_tree.hpp"
+#include "terrain/verb.hpp"
+
+namespace spillpoint::terrain {
+
+/// Bytes by their offset. A range is read as it was written, perhaps by several threads at once.
+struct Shelf {
+  std::function<void(std::uint64_t offset, std::span<const char> bytes)> write;
+  std::function<void(std::uint64_t offset, std::span<char> bytes)> read;
+};
+
+class Rounds {
+ public:
+  /// `blocks` counts them down and across. Keeps a reference to `verb`, which must outlive it.
+  Rounds(const Verb& verb, Extent blocks, Shelf shelf)
+      : verb_(verb), tree_(blocks, 2), shelf_(std::move(shelf)) {}
+
+  [[nodiscard]] bool needs_another() const {
+    return tree_.pieces() > 1 && verb_.needs_round(answers_.size(), [&] { return get(whole_); });
+  }
+
+  /// Takes the blocks' summaries in row order.
+  void add_summary(const Packet& summary) { nodes_.push_back(put(summary)); }
+
+  /// Joins the summaries, which ends a round.
+  void end_round();
+
+  /// Returns a block's answers so far. Any thread may call it, even while summaries are added.
+  [[nodiscard]] std::vector<Packet> answers(std::size_t block) const;
+
+  /// The most rim cells that meet in one join, for blocks of this size.
+  static std::size_t longest_joined_rims(Extent terrain, Extent block);
+
+ private:
+  struct Place {
+    std::uint64_t offset = 0;
+    std::size_t size = 0;
+  };
+
+  Place put(const Packet& packet);
+  [[nodiscard]] Packet get(Place place) const;
+
+  const Verb& verb_;
+  JoinTree tree_;
+  Shelf shelf_;
+  std::uint64_t used_ = 0;
+  std::vector<Place> nodes_;
+  Place whole_;
+  std::vector<std::vector<Place>> answers_;  // By round and block.
+};
+
+}  // namespace spillpoint::terrain

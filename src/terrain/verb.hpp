@@ -1,0 +1,96 @@
+// A verb on a terrain, as rounds over blocks. In a round each block is summarised, the summaries
+// are joined, and each block gets its answer. After the last round each block is finished. Nothing
+// else passes between blocks, so they may be in memory, on a disk or on many machines. A terrain in
+// memory is a single block, which has no neighbours and so needs no rounds.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "fill/packets.hpp"
+#include "ground/changes.hpp"
+#include "pools/records.hpp"
+
+namespace spillpoint::terrain {
+
+/// A rectangle of a terrain, with its own masks. It is not empty.
+struct Block {
+  Ground ground;
+  /// The sides that lie on the terrain's edge.
+  Sides edges = all_sides;
+  /// Its first row in the terrain, which decides the size of its cells.
+  std::size_t top = 0;
+  /// One for each round that has ended.
+  std::span<const Packet> answers = {};
+};
+
+/// How much a verb must tell of what it did. Each includes those before it.
+enum class Detail {
+  none,
+  verdict,  // The changes, and for a check, how many cells do not drain.
+  totals,   // All the counts of an Account.
+  records   // Each pool or cut. Only a whole terrain can give these.
+};
+
+struct Account : Movement {
+  std::uint64_t valid = 0;
+  std::uint64_t sinks = 0;     // Those on valid cells.
+  std::uint64_t stranded = 0;  // Valid cells that can reach no outlet.
+  /// The stranded cells, and those under water: in the ground for a check, and else in the result.
+  std::uint64_t undrained = 0;
+  Pools pools;
+  std::vector<Cut> cuts;
+
+  /// Adds the counts of another block.
+  Account& operator+=(const Account& other);
+};
+
+/// The memory that a verb needs besides the ground and its masks, in bytes for each cell.
+struct Footprint {
+  /// What a whole terrain always needs.
+  double certain;
+  /// What it may need besides, depending on the ground. It is measured on noise, flats and spirals.
+  double allowance;
+  /// A bound for a block of any ground, with its result.
+  double in_blocks;
+  /// For each cell of the rims that meet in one join.
+  double joining;
+  /// Not for each cell, but for each thread.
+  double each_thread;
+};
+
+/// All methods may be called from several threads at once.
+class Verb {
+ public:
+  virtual ~Verb() = default;
+
+  /// Names the action or option for which the terrain must be one block, or returns null.
+  [[nodiscard]] virtual const char* needs_whole() const = 0;
+  /// `in_place` says that the result will overwrite the ground.
+  [[nodiscard]] virtual Footprint footprint(CellType type, bool in_place) const = 0;
+
+  /// Whether another round is needed. A verb that cannot know that in advance calls `whole` for the
+  /// last round's summary of the whole terrain.
+  [[nodiscard]] virtual bool needs_round(std::size_t rounds_done,
+                                         const std::function<Packet()>& whole) const = 0;
+  [[nodiscard]] virtual Packet summarise(const Block& block) const = 0;
+  [[nodiscard]] virtual JoinedPackets join(GridView<const Packet> parts) const {
+    return join_packets(parts);
+  }
+  /// Returns a part's answer, from what `join` kept for it and from its group's answer.
+  [[nodiscard]] virtual Packet descend(const Packet& kept, const Packet& of_group) const {
+    return descend_packets(kept, of_group);
+  }
+
+  /// `result` may be the block's ground, or empty if only the account is wanted.
+  [[nodiscard]] virtual Account finish(const Block& block, Cells result) const = 0;
+};
+
+/// The options must have passed check_options, and must be those of every block's ground.
+std::unique_ptr<Verb> make_verb(Action action, const Options& options, Detail detail);
+
+/// Runs a verb on a whole terrain, which may be empty.
+Account run_in_memory(Action action, const Ground& ground, Cells result, Detail detail);
+
+}  // namespace spillpoint::terrain
