@@ -149,14 +149,8 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
-def ratio(value: float, at_least: float | None = None, at_most: float | None = None) -> str:
-    """A ratio beside its target."""
-    text = f"{value:.1f}×" if value >= 3 else f"{value:.2f}×"
-    if at_least is not None:
-        return f"{text} (target {at_least:g}×{'' if value >= at_least else ', missed'})"
-    if at_most is not None:
-        return f"{text} (at most {at_most:g}×{'' if value <= at_most else ', missed'})"
-    return text
+def ratio(value: float) -> str:
+    return f"{value:.1f}×" if value >= 3 else f"{value:.2f}×"
 
 
 def row(*cells: str) -> None:

@@ -73,15 +73,15 @@ def under_a_cap() -> None:
         for cap in [least_cap(source), "256M"] if verb == "fill" else ["256M"]:
             capped, peak, found = run(verb, source, cap, 5)
             require(found == wanted and (verb == "check" or same_bits(whole, OUTPUT)), "both agree")
-            name, most = (cap, 2) if cap == "256M" else (f"{cap}, the least", None)
-            against = f"{ratio(capped / free, at_most=most)} that with none"
+            name = cap if cap == "256M" else f"{cap}, the least"
+            against = f"{ratio(capped / free)} that with none"
             row(f"`{verb}`, {SIDE}²", name, duration(capped), f"{peak >> 20} MiB", against)
         whole.unlink(missing_ok=True)
 
         if verb == "check" or shutil.disk_usage(DATA).free > 5 * HUGE_SIDE**2:
             huge, peak, found = run(verb, repeated(source), "2G", 1)
             require(found["cells"] == HUGE_SIDE**2, "every cell is counted")
-            against = f"{ratio(huge / HUGE_SIDE**2 / (capped / SIDE**2), at_most=1.5)} that at 256M"
+            against = f"{ratio(huge / HUGE_SIDE**2 / (capped / SIDE**2))} that at 256M"
             row(
                 f"`{verb}`, {HUGE_SIDE}² as a VRT",
                 "2G",

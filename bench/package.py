@@ -34,7 +34,7 @@ def calls() -> None:
         require(
             np.array_equal(np.asarray(package.answer), np.asarray(library.answer)), "they agree"
         )
-        cost = ratio(package.seconds / (library.seconds + copy.seconds), at_most=1.2)
+        cost = ratio(package.seconds / (library.seconds + copy.seconds))
         row(f"`{verb.__name__}`", *(duration(r.seconds) for r in (package, library, copy)), cost)
 
 

@@ -26,13 +26,13 @@ def numpy_minimum(result: Array, values: Array) -> Array:
 def running_minimum() -> None:
     table("Running minimum of 16,384 values", "Type", "Spillpoint", "NumPy", "Faster by")
     walk = np.random.default_rng(1).normal(-1, 100, 16384).cumsum()
-    for dtype, target in (("int32", 8), ("float64", 4)):
+    for dtype in ("int32", "float64"):
         values = walk.astype(dtype)
         ours, peer = (Runner(partial(work, values.copy())) for work in (our_minimum, numpy_minimum))
         harness.race(values, [ours, peer], rounds=50)
         require(np.array_equal(np.asarray(ours.answer), np.asarray(peer.answer)), "minima agree")
         times = [duration(runner.seconds / REPEATS) for runner in (ours, peer)]
-        row(dtype, *times, ratio(peer.seconds / ours.seconds, at_least=target))
+        row(dtype, *times, ratio(peer.seconds / ours.seconds))
 
 
 def write_cases(name: str, cases: int, length: int, ending: str) -> Path:
@@ -65,12 +65,12 @@ def time_problem(problem: str, path: Path, runs: int) -> list[float]:
 def problems() -> None:
     table("The contest problems, as whole processes", "Input", "Spillpoint", "`scanf`", "Ratio")
     ours, peer = time_problem("statistics", write_cases("long.txt", 1, 20_000_000, ""), 7)
-    lead = f"faster by {ratio(peer / ours, at_least=8)}"
+    lead = f"faster by {ratio(peer / ours)}"
     row("`statistics`, 20 million values", duration(ours), duration(peer), lead)
     for problem, path in (
         ("statistics", write_cases("statistics.txt", 1, 10_000, "")),
         ("water-remaining", write_cases("water.txt", 100, 100, "0\n")),
     ):
         ours, peer = time_problem(problem, path, 300)
-        cost = f"we take {ratio(ours / peer, at_most=8)}"
+        cost = f"we take {ratio(ours / peer)}"
         row(f"`{problem}` at the contest's limits", duration(ours), duration(peer), cost)

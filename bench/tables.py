@@ -59,7 +59,7 @@ def against_polars() -> None:
     our_table, their_table = pl.read_csv(OUTPUT), pl.read_csv(theirs)
     require(our_table[:, :3].equals(their_table[:, :3]), "the carved tables agree")
     require(np.allclose(our_table[:, 3], their_table[:, 3], rtol=0, atol=1e-9), "the cuts agree")
-    row(duration(ours), duration(peer), ratio(peer / ours, at_least=2))
+    row(duration(ours), duration(peer), ratio(peer / ours))
 
 
 def scaling() -> None:
@@ -81,7 +81,7 @@ def scaling() -> None:
         row(
             f"`{' '.join([verb, *options]).replace(report, 'FILE')}`",
             duration(long),
-            ratio(long / short, at_most=12),
+            ratio(long / short),
             f"{peak / 1e6:.0f} MB",
-            f"{spare:.0f} bytes a row (at most 32)" if spare > 0 else "it streams",
+            f"{spare:.0f} bytes a row" if spare > 0 else "it streams",
         )

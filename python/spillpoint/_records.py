@@ -12,7 +12,7 @@ def place_names(call: Call) -> tuple[str, str]:
 
 
 def measures(call: Call, fields: Array, extent: str) -> dict[str, Array]:
-    """Names the first five columns of the library's rows. `extent` is what a pool's size is called."""
+    """Names the first five columns of the library's rows. `extent` names a pool's size."""
     level, size = ("pit_height", "length") if call.carves else ("level", extent)
     columns = dict(zip((level, "max_depth", size, "volume"), fields.T[1:5], strict=True))
     return {"cells": fields[:, 0].astype(np.int64), **columns}

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "files/errors.hpp"
-#include "table/numbers.hpp"
 #include "files/memory.hpp"
+#include "table/numbers.hpp"
 
 namespace spillpoint::cli {
 
@@ -67,11 +67,12 @@ inline CLI::Option* add_amount(CLI::App& app, const std::string& name,
 }
 
 /// An option whose value is an amount of memory.
-inline void add_size(CLI::App& app, const std::string& name, std::optional<std::uint64_t>& destination,
-                     const std::string& help) {
+inline void add_size(CLI::App& app, const std::string& name,
+                     std::optional<std::uint64_t>& destination, const std::string& help) {
   const auto parse = [=, &destination](const std::string& word) {
     destination = files::parse_size(word);
-    if (!destination) throw failure("{} takes a size such as 512M or 8G, not {}", name, in_quotes(word));
+    if (!destination)
+      throw failure("{} takes a size such as 512M or 8G, not {}", name, in_quotes(word));
   };
   app.add_option_function<std::string>(name, parse, help)->type_name("SIZE");
 }

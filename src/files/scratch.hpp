@@ -1,17 +1,17 @@
 // Temporary storage for what does not fit in memory, or must be read twice.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include "support/arena.hpp"
-#include <algorithm>
-#include <functional>
 #include <vector>
+#include "support/arena.hpp"
 #include "support/window.hpp"
-#include <optional>
 
 namespace spillpoint::files {
 

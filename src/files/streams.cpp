@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 #include <array>
-#include "files/errors.hpp"
 #include <utility>
+#include "files/errors.hpp"
 
 namespace spillpoint::files {
 

@@ -56,7 +56,8 @@ std::optional<ClosedCells> find_closed_cells(const Ground& ground, Sides edges,
   bool has_outlet = false;
   const auto lets_water_out = [&](const Run& run) {
     std::uint8_t outlets = meets_open_edge(run);
-    for (const std::uint8_t sink : crop(ground.sinks, run.window()).row(0)) outlets |= sink;
+    const Mask sinks = crop(ground.sinks, run.window());
+    for (const std::uint8_t sink : sinks.row(0)) outlets |= sink;
     has_outlet |= outlets != 0;
     return outlets != 0;
   };

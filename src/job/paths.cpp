@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "files/errors.hpp"
-#include "files/streams.hpp"
 #include "files/staging.hpp"
+#include "files/streams.hpp"
 #include "table/text.hpp"
 
 namespace spillpoint::job {
@@ -34,16 +34,15 @@ bool is_table(const std::string& path) {
   // A pipe, such as the shell's <(...), cannot be looked into and then read.
   if (path == "-" || path == "/dev/stdin" || fs::is_other(path, absent)) return true;
   return table::is_one_of(table::extension_of(path), {".csv", ".tsv", ".txt", ".dat", ".xlsx"}) &&
- !is_ascii_grid(path) && !has_header_file(path);
+         !is_ascii_grid(path) && !has_header_file(path);
 }
 
 void require_separate_outputs(const Paths& paths, const std::string& result) {
-  const std::array<std::pair<const char*, std::string>, 5> outputs = {
-      {{"-o", result},
-       {"--json", paths.json},
-       {"--report", paths.report},
-       {"--change", paths.change},
-       {"--plot", paths.plot}}};
+  const std::array<std::pair<const char*, std::string>, 5> outputs = {{{"-o", result},
+                                                                       {"--json", paths.json},
+                                                                       {"--report", paths.report},
+                                                                       {"--change", paths.change},
+                                                                       {"--plot", paths.plot}}};
   for (std::size_t later = 1; later < outputs.size(); ++later) {
     const auto& [option, path] = outputs[later];
     for (const auto& [other_option, other] : std::span(outputs).first(later)) {

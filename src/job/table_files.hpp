@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "report/progress.hpp"
-#include "job/job.hpp"
 #include "files/streams.hpp"
+#include "job/job.hpp"
+#include "report/progress.hpp"
 #include "table/table.hpp"
 
 namespace spillpoint::job {

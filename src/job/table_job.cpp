@@ -18,7 +18,8 @@ report::Sample to_sample(const profile::Point& point) {
 
 /// Parses, solves and writes every row. `sketches` has room for the groups to draw.
 report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::Solver& solver,
-                       std::optional<TableOutput>& output, std::vector<report::Sketch>& sketches) {
+                               std::optional<TableOutput>& output,
+                               std::vector<report::Sketch>& sketches) {
   const bool carving = job.treatment.action == Action::carve;
   profile::Ledger ledger(solver.rules(),
                          {carving, table.columns.distance.has_value(), !job.paths.report.empty()});

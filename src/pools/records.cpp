@@ -127,7 +127,7 @@ Pools find_pools(const Ground& ground, ConstCells result, const ClosedCells& clo
   Arena arena;
   const Marks marks = mark_outlets(ground, closed, 0, result.columns, arena);
   for (const Run& run : pools.runs) {
-    for (std::uint8_t& marked : crop(marks.grid, run.window()).row(0)) marked |= wet;
+    for (std::size_t i = run.begin; i < run.end; ++i) marks.grid(run.row, i) |= wet;
   }
   const UpwardHeights bed = {ground.cells, options.is_downward()};
   const UpwardHeights filled = {result, options.is_downward()};

@@ -24,7 +24,8 @@ class Divides {
   /// Returns the cheapest divide from `fewest` to `most`, and the earliest of equals. A divide is
   /// the number of points that drain to the first end.
   std::size_t cheapest(std::size_t fewest, std::size_t most) {
-    // The far side's cost is kept for one divide in each batch, and worked out again for the others.
+    // The far side's cost is kept for one divide in each batch, and worked out again for the
+    // others.
     const std::size_t size = section_.size();
     std::vector<Cost> far_cost_after(size / batch + 1);
     Cost far_cost{};

@@ -2,11 +2,11 @@
 // separate. `ends`, unless it is empty, receives the end that each valid value drains to.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <span>
-#include "spillpoint/profile.hpp"
-#include <deque>
 #include "profile/ledger.hpp"
+#include "spillpoint/profile.hpp"
 
 namespace spillpoint::profile {
 
@@ -18,8 +18,8 @@ template <typename T>
 void carve_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
                    const ProfileOptions& options, std::span<std::optional<Outlet>> ends = {});
 
-/// Lists the pools or cuts, as for a table. Labels in `options.by` must count from 0. A place's line
-/// is its index, and heights count upward. An infinite value is std::invalid_argument.
+/// Lists the pools or cuts, as for a table. Labels in `options.by` must count from 0. A place's
+/// line is its index, and heights count upward. An infinite value is std::invalid_argument.
 template <typename T>
 std::deque<Feature> find_features(bool carving, std::span<const T> ground,
                                   const ProfileOptions& options);

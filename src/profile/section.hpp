@@ -11,14 +11,14 @@
 //   within_limit(level)               the lowest height from which the climb to `level` is not
 #pragma once
 
-#include <cstddef>
-#include <span>
-#include "spillpoint/profile.hpp"
 #include <cmath>
-#include <type_traits>
-#include "support/steps.hpp"
+#include <cstddef>
 #include <optional>
+#include <span>
+#include <type_traits>
+#include "spillpoint/profile.hpp"
 #include "support/decimal.hpp"
+#include "support/steps.hpp"
 
 namespace spillpoint::profile {
 

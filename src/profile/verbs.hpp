@@ -4,11 +4,11 @@
 // Both verbs call `note(i, end)` with the end, first or last, toward which point `i` drains.
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <vector>
-#include "profile/section.hpp"
-#include <cstdint>
 #include "profile/divide.hpp"
+#include "profile/section.hpp"
 
 namespace spillpoint::profile {
 

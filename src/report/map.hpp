@@ -3,10 +3,10 @@
 
 #include <array>
 #include <cstdint>
-#include <string_view>
-#include <vector>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 #include "support/window.hpp"
 
 namespace spillpoint::report {

@@ -15,11 +15,15 @@ void write_change(JsonWriter& json, const char* key, const Change& change) {
   json.Key(key);
   json.StartObject();
   const std::string cells = std::to_string(change.cells);
-  for (const auto& [name, amount] :
-       {std::pair("cells", cells), {"sum", change.sum}, {"max", change.max}, {"volume", change.volume}}) {
+  for (const auto& [name, amount] : {std::pair("cells", cells),
+                                     {"sum", change.sum},
+                                     {"max", change.max},
+                                     {"volume", change.volume}}) {
     json.Key(name);
     // JSON has no infinity, which an infinite height can cause.
-    amount == "inf" || amount == "nan" ? json.Null() : json.RawValue(amount.data(), amount.size(), rapidjson::kNumberType);
+    amount == "inf" || amount == "nan"
+        ? json.Null()
+        : json.RawValue(amount.data(), amount.size(), rapidjson::kNumberType);
   }
   json.EndObject();
 }

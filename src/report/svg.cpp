@@ -1,11 +1,11 @@
-#include <fmt/format.h>
-#include "support/decimal.hpp"
 #include "report/svg.hpp"
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
 #include "files/errors.hpp"
+#include "support/decimal.hpp"
 
 namespace spillpoint::report {
 namespace {
@@ -19,38 +19,38 @@ class Axis {
   };
 
   /// Puts the value `low` at the pixel `from`, and `high` at `to`.
-Axis(long double low, long double high, double from, double to)
-    : low_(low), high_(high), from_(from), to_(to) {
-  // A level profile needs some room, and a double tells no closer values apart.
-  const long double least = std::max(std::abs(low), std::abs(high)) * 1e-14L;
-  if (high - low > least) return;
-  const long double room = std::max(least, 1.0L);
-  low_ -= room;
-  high_ += room;
-}
-
-[[nodiscard]] double pixel(long double value) const {
-  return from_ + static_cast<double>((value - low_) / (high_ - low_)) * (to_ - from_);
-}
-
-/// Returns at most about `count`. With `negated`, a label gives the opposite of its value.
-[[nodiscard]] std::vector<Tick> ticks(int count, bool whole_numbers, bool negated) const {
-  const long double least_step = std::max((high_ - low_) / count, whole_numbers ? 1.0L : 0.0L);
-  const int exponent = static_cast<int>(std::floor(std::log10(least_step)));
-  const long double power = std::pow(10.0L, exponent);
-  int factor = 10;
-  for (const int smaller : {5, 2, 1}) factor = smaller * power >= least_step ? smaller : factor;
-
-  std::vector<Tick> ticks;
-  const long double step = factor * power;
-  for (std::int64_t i = std::llround(std::ceil(low_ / step)); i * step <= high_; ++i) {
-    const Decimal value = {__int128_t{negated ? -i : i} * factor, exponent};
-    const std::string label = to_string(value);
-    ticks.push_back(
-        {pixel(i * step), label.size() < 20 ? label : fmt::format("{}", to_double(value))});
+  Axis(long double low, long double high, double from, double to)
+      : low_(low), high_(high), from_(from), to_(to) {
+    // A level profile needs some room, and a double tells no closer values apart.
+    const long double least = std::max(std::abs(low), std::abs(high)) * 1e-14L;
+    if (high - low > least) return;
+    const long double room = std::max(least, 1.0L);
+    low_ -= room;
+    high_ += room;
   }
-  return ticks;
-}
+
+  [[nodiscard]] double pixel(long double value) const {
+    return from_ + static_cast<double>((value - low_) / (high_ - low_)) * (to_ - from_);
+  }
+
+  /// Returns at most about `count`. With `negated`, a label gives the opposite of its value.
+  [[nodiscard]] std::vector<Tick> ticks(int count, bool whole_numbers, bool negated) const {
+    const long double least_step = std::max((high_ - low_) / count, whole_numbers ? 1.0L : 0.0L);
+    const int exponent = static_cast<int>(std::floor(std::log10(least_step)));
+    const long double power = std::pow(10.0L, exponent);
+    int factor = 10;
+    for (const int smaller : {5, 2, 1}) factor = smaller * power >= least_step ? smaller : factor;
+
+    std::vector<Tick> ticks;
+    const long double step = factor * power;
+    for (std::int64_t i = std::llround(std::ceil(low_ / step)); i * step <= high_; ++i) {
+      const Decimal value = {__int128_t{negated ? -i : i} * factor, exponent};
+      const std::string label = to_string(value);
+      ticks.push_back(
+          {pixel(i * step), label.size() < 20 ? label : fmt::format("{}", to_double(value))});
+    }
+    return ticks;
+  }
 
  private:
   long double low_;

@@ -1,10 +1,10 @@
-#include <array>
 #include "report/table_outcome.hpp"
+#include <fmt/format.h>
+#include <array>
+#include <filesystem>
+#include <utility>
 #include "files/errors.hpp"
 #include "table/names.hpp"
-#include <fmt/format.h>
-#include <utility>
-#include <filesystem>
 
 namespace spillpoint::report {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "files/streams.hpp"
 #include "report/summary.hpp"
-#include "table/solver.hpp"
 #include "report/svg.hpp"
+#include "table/solver.hpp"
 
 namespace spillpoint::report {
 

@@ -2,13 +2,13 @@
 #include <sched.h>
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <cstdint>
 #include <exception>
+#include <mutex>
 #include <system_error>
 #include <thread>
 #include <vector>
-#include <condition_variable>
-#include <cstdint>
-#include <mutex>
 
 namespace spillpoint {
 namespace {
@@ -105,7 +105,7 @@ void run_jobs(unsigned workers, std::size_t jobs,
 }
 
 void run_pipeline(unsigned workers, const std::function<bool(unsigned worker)>& take,
-               std::span<const Stage> stages) {
+                  std::span<const Stage> stages) {
   const std::size_t taking = stages.size();
   Turns turns(taking + 1);
   const auto carry = [&](unsigned worker, std::uint64_t item) {

@@ -27,6 +27,6 @@ struct Stage {
 /// carries it through the stages, until `take` returns false. If calls throw, all earlier items are
 /// finished and the earliest exception is thrown here, so it is the same for any number of workers.
 void run_pipeline(unsigned workers, const std::function<bool(unsigned worker)>& take,
-               std::span<const Stage> stages);
+                  std::span<const Stage> stages);
 
 }  // namespace spillpoint

@@ -15,8 +15,10 @@ constexpr std::size_t buffer_size = 1 << 16;
 constexpr std::size_t longest_word = 4096;
 
 /// The kinds of white space that text picks up in browsers and word processors.
-constexpr std::array wide_spaces = {"\u0085", "\u00A0", "\u1680", "\u2000", "\u2001", "\u2002", "\u2003",
-  "\u2004", "\u2005", "\u2006", "\u2007", "\u2008", "\u2009", "\u200A", "\u2028", "\u2029", "\u202F", "\u205F", "\u3000"};
+constexpr std::array wide_spaces = {"\u0085", "\u00A0", "\u1680", "\u2000", "\u2001",
+                                    "\u2002", "\u2003", "\u2004", "\u2005", "\u2006",
+                                    "\u2007", "\u2008", "\u2009", "\u200A", "\u2028",
+                                    "\u2029", "\u202F", "\u205F", "\u3000"};
 
 /// Returns the length of the white space character that `text` begins with, or 0.
 std::size_t leading_space(std::string_view text) {

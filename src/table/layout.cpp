@@ -1,10 +1,10 @@
 // The danger is to take a bad first row of data for a title or a header, and so to drop it without
 // a word. So where two rows could be the header, the upper one is, and the lower is an error.
 #include "table/layout.hpp"
-#include <tuple>
-#include <utility>
 #include <algorithm>
 #include <array>
+#include <tuple>
+#include <utility>
 #include "files/errors.hpp"
 #include "table/names.hpp"
 #include "table/numbers.hpp"

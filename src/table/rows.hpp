@@ -3,13 +3,13 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
-#include <vector>
-#include "table/slices.hpp"
-#include "table/columns.hpp"
 #include <deque>
+#include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
+#include "table/columns.hpp"
+#include "table/slices.hpp"
 
 namespace spillpoint::table {
 

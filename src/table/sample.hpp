@@ -1,12 +1,12 @@
 // The first rows of a table under one delimiter, and what each of them could be.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
 #include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 #include "table/fields.hpp"
 
 namespace spillpoint::table {

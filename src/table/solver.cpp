@@ -20,11 +20,13 @@ Solver::Solver(const Treatment& treatment, Table& table)
       table_(table),
       rules_(treatment.min_slope.value_or(Decimal{}), treatment.z_factor.value_or(Decimal{1}),
              treatment.max_depth),
-      plan_{treatment.outlet.value_or(treatment.action == Action::fill ? Outlet::both : Outlet::last),
-            treatment.max_depth.has_value(), treatment.fill_rest, treatment.fill_pits},
-      workers_(worker_count(treatment.threads, table.slices.head().is_whole_file ? 1 : most_workers)),
-      streams_(treatment.action == Action::carve && plan_.outlet == Outlet::last && !plan_.depth_limit &&
-               !plan_.fill_pits),
+      plan_{
+          treatment.outlet.value_or(treatment.action == Action::fill ? Outlet::both : Outlet::last),
+          treatment.max_depth.has_value(), treatment.fill_rest, treatment.fill_pits},
+      workers_(
+          worker_count(treatment.threads, table.slices.head().is_whole_file ? 1 : most_workers)),
+      streams_(treatment.action == Action::carve && plan_.outlet == Outlet::last &&
+               !plan_.depth_limit && !plan_.fill_pits),
       groups_(table.name, table.columns) {
   if (!streams_) solve_whole();
 }
@@ -43,8 +45,7 @@ void Solver::refuse_slope(Number height, std::uint64_t line) const {
 }
 
 /// Parsing again costs less than keeping what was parsed.
-void Solver::each_kept_value(
-    const std::function<void(const Row&, std::uint64_t line)>& visit) {
+void Solver::each_kept_value(const std::function<void(const Row&, std::uint64_t line)>& visit) {
   std::vector<Batch> batches(workers_);
   std::size_t taken = 0;
   const auto take_copy = [&](unsigned worker) {
@@ -64,9 +65,10 @@ void Solver::each_kept_value(
       if (row.kind == Row::Kind::value) visit(row, batch.slice.first_line + row.line);
     }
   };
-  run_pipeline(workers_, take_copy,
-            std::array{Stage{false, [&](unsigned worker) { table_.parser.parse(batches[worker]); }},
-                       Stage{true, visit_values}});
+  run_pipeline(
+      workers_, take_copy,
+      std::array{Stage{false, [&](unsigned worker) { table_.parser.parse(batches[worker]); }},
+                 Stage{true, visit_values}});
   groups_.rewind();
 }
 
@@ -87,8 +89,8 @@ void Solver::solve_whole() {
   }
 
   const bool straight = table_.columns.distance.has_value();
-  const bool needs_positions =
-      rules_.sloped() || (straight && treatment_.action == Action::carve && plan_.outlet == Outlet::both);
+  const bool needs_positions = rules_.sloped() || (straight && treatment_.action == Action::carve &&
+                                                   plan_.outlet == Outlet::both);
   results_.resize(starts.back());
   drains_to_first_.resize(starts.back());
   std::vector<Number> positions(needs_positions ? starts.back() : 0);
@@ -108,7 +110,7 @@ void Solver::solve_whole() {
 }
 
 void Solver::solve_section(const profile::Section<profile::DecimalRules>& section,
-                                std::size_t start) {
+                           std::size_t start) {
   const auto note = [&](std::size_t i, Outlet end) {
     drains_to_first_[start + i] = end == Outlet::first;
   };

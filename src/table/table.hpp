@@ -2,9 +2,9 @@
 #pragma once
 
 #include <string>
+#include "table/columns.hpp"
 #include "table/rows.hpp"
 #include "table/slices.hpp"
-#include "table/columns.hpp"
 
 namespace spillpoint::table {
 

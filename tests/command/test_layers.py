@@ -22,7 +22,9 @@ def layers_that_mention(pattern):
 
 
 def test_the_manual_lists_every_folder_in_order():
-    wanted = "support profile ground fill slope carve pools terrain files table raster report job cli"
+    wanted = (
+        "support profile ground fill slope carve pools terrain files table raster report job cli"
+    )
     assert LAYERS[1:] == wanted.split()
     assert {layer_of(path) for path in sources(SOURCE)} == set(LAYERS[1:])
 
@@ -40,7 +42,7 @@ def test_the_bindings_use_the_library_alone():
 
 
 def test_options_only_travel_down():
-    """Only cli sees the parsed line. It makes a job, whose values the layers below take one by one."""
+    """Only cli sees the parsed line. It makes a job, whose values lower layers take singly."""
     assert layers_that_mention(r"\bRequest\b|CLI::|cli::") == {"cli"}
     assert layers_that_mention(r"\b(RasterJob|TableJob|Paths)\b") == {"job", "cli"}
     for path in sources(SOURCE / "job"):

@@ -61,9 +61,27 @@ def test_wrong_usage_is_one_line(arguments, message):
     assert message in error(*arguments)
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=str)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_in_the_docs_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    assert links
+    for name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^a-z0-9 -]", "", h).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```console" in page.read_text()], ids=lambda page: page.name
+)
 def test_the_examples_in_the_docs_are_true(page, tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for folder in ("examples", "contest"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.S):
         for step in re.split(r"^\$ ", block, flags=re.M)[1:]:
             command, _, wanted = step.partition("\n")

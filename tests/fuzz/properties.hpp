@@ -133,7 +133,8 @@ inline void check_integers(std::string_view bytes) {
     return std::pair(seen, reader.line());
   };
   const auto [bulk, single] = std::pair(read(true), read(false));
-  require(bulk == single || bulk.second == 0 || single.second == 0, "both ways of reading integers agree");
+  require(bulk == single || bulk.second == 0 || single.second == 0,
+          "both ways of reading integers agree");
 }
 
 }  // namespace spillpoint::tests
