@@ -210,3 +210,26 @@ def test_a_long_run_shows_a_bar_on_a_terminal(option, shown):
     seen += os.read(screen, 4096)
     assert process.returncode == 0
     assert (b"\r[ " in seen) == shown
+
+
+def test_a_cut_to_the_only_sink_names_its_pit():
+    write("sinks.tif", [[1, 0, 0, 0, 0]], "uint8")
+    write("in.tif", [[9, 9, 9, 9, 0]])
+    run("carve", "in.tif", "--sinks", "sinks.tif", "--only-sinks", "--report", "r.gpkg")
+    ((cut, _),) = features("r.gpkg")
+    assert (cut["cells"], cut["pit_height"]) == (4, 0)
+    assert cell_at(cut["pit_x"], cut["pit_y"]) == (0, 4)
+    assert cell_at(cut["end_x"], cut["end_y"]) == (0, 0)
+
+
+@pytest.mark.parametrize("connectivity", [8, 4])
+def test_cuts_that_cross_between_tiles_keep_their_pits(connectivity):
+    z = np.random.default_rng(0).integers(0, 10, (300, 600))
+    write("in.tif", z, "int16")
+    run("carve", "in.tif", "--connectivity", connectivity, "--report", "r.gpkg")
+    cuts = features("r.gpkg")
+    assert len(cuts) > 1000
+    for cut, line in cuts:
+        cells = np.array([cell_at(*point[:2]) for point in line.GetPoints()])
+        assert cut["pit_height"] == z[tuple(cells[0])]
+        assert abs(np.diff(cells, axis=0)).max() == 1

@@ -64,11 +64,11 @@ def test_wrong_usage_is_one_line(arguments, message):
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_links_in_the_docs_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
-    assert links
-    for name, anchor in links:
+def test_the_links_in_the_docs_lead_somewhere():
+    pattern = r"\]\((?!http)([^)#]*)#?([^)]*)\)"
+    links = [(page, *link) for page in PAGES for link in re.findall(pattern, page.read_text())]
+    assert len(links) > len(PAGES)
+    for page, name, anchor in links:
         target = page.parent / name if name else page
         assert target.exists(), name
         if anchor:

@@ -1,4 +1,6 @@
 // Calling GDAL safely: its set-up, its errors, opening a file, and which files that touches.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <mutex>
@@ -40,6 +42,17 @@ void rename_copies(std::string& text, std::string_view name) {
   for (std::size_t at = text.find(prefix); at != std::string::npos;
        at = text.find(prefix, at + name.size())) {
     text.replace(at, text.find_first_not_of("0123456789", at + prefix.size()) - at, name);
+  }
+}
+
+/// Newer versions of GDAL leave libtiff's global handler in place, which prints to standard error.
+void route_tiff_errors_to_gdal() {
+  using Handler = void (*)(const char* module, const char* format, va_list arguments);
+  if (void* set_handler = dlsym(RTLD_DEFAULT, "TIFFSetErrorHandler")) {
+    reinterpret_cast<Handler (*)(Handler)>(set_handler)(
+        [](const char*, const char* format, va_list arguments) {
+          CPLErrorV(CE_Failure, CPLE_FileIO, format, arguments);
+        });
   }
 }
 
@@ -108,6 +121,7 @@ void start_gdal() {
     set_default("GDAL_TIFF_INTERNAL_MASK", "YES");
     set_default("GTIFF_REPORT_COMPD_CS", "YES");
     set_default("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE");
+    route_tiff_errors_to_gdal();
     GDALAllRegister();
     ignore_failures();
   });
