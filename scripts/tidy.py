@@ -28,7 +28,9 @@ def group_of(entry: Entry) -> str:
     source = Path(entry["file"])
     if "foreach_target.h" in source.read_text():
         return f"{source.parent.name}-{source.stem}"
-    return "-".join([source.parent.name, *re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[:1]])
+    return "-".join(
+        [source.parent.name, *re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[:1]]
+    )
 
 
 def join(name: str, entries: list[Entry]) -> Entry:
