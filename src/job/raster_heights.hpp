@@ -50,7 +50,7 @@ class HeightReader {
 
  private:
   raster::Mask read(const Window& window, std::byte* room) const;
-  raster::Mask read_whole(terrain::Cells cells) const;
+  [[nodiscard]] raster::Mask read_whole(terrain::Cells cells) const;
 
   const RasterJob& job_;
   raster::Raster& file_;

@@ -97,7 +97,7 @@ std::size_t IntegerReader::read_plain(std::span<std::int64_t> values) {
 }
 
 std::string IntegerReader::next_word() {
-  for (char before = 0; const std::size_t length = leading_space(peek()); position_ += length) {
+  for (char before = 0; leading_space(peek()) > 0; position_ += leading_space(peek())) {
     const char letter = buffer_[position_];
     line_ += letter == '\r' || (letter == '\n' && before != '\r');
     before = letter;
