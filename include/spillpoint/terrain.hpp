@@ -68,6 +68,10 @@ struct TerrainOptions {
 
   /// 0 means all cores. No result depends on it.
   unsigned threads = 0;
+
+  /// The left and right edges are neighbours, as on a map of the world, and so are not outlets.
+  /// It needs at least three columns.
+  bool wrap = false;
 };
 
 /// Writes the lowest draining surface that is nowhere below `ground`.

@@ -3,15 +3,19 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <chrono>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "ground/cells.hpp"
+#include "support/threads.hpp"
 
 namespace spillpoint::python {
 
@@ -78,6 +82,28 @@ inline std::vector<terrain::Value> nodata_in(nb::handle rules) {
     values[i] = value_at(cells_of<terrain::ConstCells>(*array), 0, i);
   return values;
 }
+
+/// Releases the GIL for as long as it lives. Ten times a second the work takes it back for a
+/// moment, so that Ctrl-C and other signals can raise their exceptions.
+class Unlocked {
+ public:
+  Unlocked() { set_interruption_check(check_signals); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() { set_interruption_check(nullptr); }
+
+ private:
+  static void check_signals() {
+    thread_local std::chrono::steady_clock::time_point last;
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last < std::chrono::milliseconds(100)) return;
+    last = now;
+    const nb::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+
+  nb::gil_scoped_release released_;
+};
 
 /// For numpy.frombuffer.
 template <typename Number>

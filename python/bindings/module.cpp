@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "arrays.hpp"
-#include "ground/units.hpp"
+#include "ground/map_grid.hpp"
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace spillpoint;
@@ -24,15 +24,22 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
         ValueRange{given[1], given[2], is_float}.nodata_for(given[0]);
     return python::as_bytes<Value>({value ? &*value : nullptr, value ? 1U : 0U});
   });
-  module.def("cells_on_ellipsoid",
-             [](double radius, double squared_eccentricity, const std::vector<double>& latitudes,
-                double east, double north) {
-               const Ellipsoid earth = {radius, squared_eccentricity};
-               std::vector<double> shapes;
-               for (const double latitude : latitudes) {
-                 const auto [width, height, area] = earth.cell(latitude, {east, 0}, {0, north});
-                 shapes.insert(shapes.end(), {width, height, area});
-               }
-               return python::as_bytes<double>(shapes);
-             });
+  nanobind::class_<MapGrid>(module, "MapGrid")
+      .def("__init__",
+           [](MapGrid* self, std::size_t rows, std::size_t columns, std::array<double, 6> transform,
+              std::optional<std::array<double, 2>> earth, double unit, bool is_geographic) {
+             new (self) MapGrid{{rows, columns}, transform, {}, unit, is_geographic};
+             if (earth) self->earth = Ellipsoid{(*earth)[0], (*earth)[1]};
+           })
+      .def("looks_like_degrees", looks_like_degrees)
+      .def("circles_the_earth", circles_the_earth)
+      .def("measure", [](MapGrid grid, const std::optional<nanobind::callable>& unproject) {
+        if (unproject)
+          grid.unproject = [&](std::vector<Point>& points) {
+            points = nanobind::cast<std::vector<Point>>((*unproject)(points));
+          };
+        const CellSizes sizes = measure_cells(grid);
+        const std::vector<CellShape> shapes = Units{.cell = sizes.cell}.cells(0, grid.size.rows);
+        return std::pair(python::as_bytes<CellShape>(shapes), sizes.warning);
+      });
 }

@@ -36,7 +36,7 @@ void each_profile(const Input& ground, nb::handle rules, Work work) {
     const auto missing = grid_in<std::uint8_t>(rules, "missing");
     const auto threads = value_in<unsigned>(rules, "threads");
 
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     const std::size_t batch = values_in_a_job / (values.columns() + 1) + 1;
     const std::size_t jobs = (values.rows() + batch - 1) / batch;
     run_jobs(worker_count(threads, jobs), jobs, [&](unsigned, std::size_t job) {

@@ -1,7 +1,4 @@
 // Terrains, whole and in blocks.
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/pair.h>
-
 #include "arrays.hpp"
 #include "fill/join_tree.hpp"
 #include "terrain/verb.hpp"
@@ -11,6 +8,12 @@ namespace {
 
 using namespace terrain;
 using Packets = std::vector<nb::bytes>;
+
+using Warnings = std::vector<std::string>;
+
+std::string as_keyword(const std::string& name) {
+  return name + "=";
+}
 
 Options terrain_options(nb::handle rules) {
   Options options;
@@ -26,6 +29,8 @@ Options terrain_options(nb::handle rules) {
   read(rules, "fill_rest", options.fill_rest);
   read(rules, "fill_pits", options.fill_pits);
   read(rules, "threads", options.threads);
+  read(rules, "wrap", options.wrap);
+  read(rules, "watches_nodata", options.watches_nodata);
   read(rules, "scale", options.units.scale);
   read(rules, "offset", options.units.offset);
   read(rules, "z_factor", options.units.z_factor);
@@ -44,7 +49,7 @@ auto with_ground(const Input& cells, nb::handle rules, Work work) {
   const Options options = terrain_options(rules);
   const Ground ground = {cells_of<ConstCells>(cells), grid_in<std::uint8_t>(rules, "missing"),
                          grid_in<std::uint8_t>(rules, "sinks"), options};
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   return work(ground);
 }
 
@@ -83,15 +88,27 @@ nb::bytes summarise(int action, const Input& cells, nb::handle rules, Sides edge
       }));
 }
 
-bool finish(int action, const Input& cells, const std::optional<Output>& result, nb::handle rules,
-            Sides edges, const Packets& answers) {
+std::pair<bool, Warnings> finish(int action, const Input& cells,
+                                 const std::optional<Output>& result, nb::handle rules, Sides edges,
+                                 const Packets& answers) {
   return with_ground(
       cells, rules,
       [&, packets = to_packets(answers), room = result_for(cells, result)](const Ground& ground) {
-        return ground.cells.empty() || verb_for(action, ground.options)
-                                               ->finish({ground, edges, 0, packets}, room)
-                                               .undrained == 0;
+        const Account account =
+            ground.cells.empty()
+                ? Account()
+                : verb_for(action, ground.options)->finish({ground, edges, 0, packets}, room);
+        return std::pair(account.undrained == 0, account.likely_nodata.warnings("nodata="));
       });
+}
+
+Warnings likely_nodata(const Input& cells, nb::handle rules) {
+  return with_ground(cells, rules, [](const Ground& ground) {
+    Census census;
+    for (std::size_t i = 0; i < ground.tiles().size(); ++i)
+      census.watch_tile(ground.part(ground.tiles()[i]));
+    return census.likely_nodata.warnings("nodata=");
+  });
 }
 
 nb::bytes records(int action, const Input& cells, nb::handle rules) {
@@ -132,7 +149,7 @@ std::pair<nb::bytes, Packets> join_group(int action, nb::handle rules, const Pac
   const auto verb = verb_for(action, terrain_options(rules));
   JoinedPackets joined;
   {
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     joined = verb->join({parts.data(), parts.size() / columns, columns});
   }
   Packets kept(joined.spills.size());
@@ -146,9 +163,12 @@ void bind_terrains(nb::module_& module) {
   const auto array = nb::arg().noconvert();
   const nb::arg other;
   module.def("check_options", [](int action, nb::handle rules, bool has_sinks) {
-    check_options(Action{action}, terrain_options(rules), has_sinks,
-                  [](const std::string& name) { return name + "="; });
+    check_options(Action{action}, terrain_options(rules), has_sinks, as_keyword);
   });
+  module.def("check_width", [](nb::handle rules, std::size_t columns) {
+    check_width(terrain_options(rules), columns, as_keyword);
+  });
+  module.def("likely_nodata", likely_nodata, array, other);
   module.def("needs_whole", [](int action, nb::handle rules) {
     const char* cause = verb_for(action, terrain_options(rules))->needs_whole();
     return std::string(cause == nullptr ? "" : cause);

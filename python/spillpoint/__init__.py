@@ -5,6 +5,7 @@ pandas Series, an xarray DataArray or a Dask array, and it is never changed.
 """
 
 import inspect
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, Unpack, overload
 
@@ -20,7 +21,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 def _run(verb: Verb, z: Any, options: Options) -> Any:
     is_labelled = _arrays.is_a(z, "xarray", "DataArray")
-    return (_labelled.run if is_labelled else _arrays.run_on_plain)(read_call(verb, options), z)
+    call = read_call(verb, options)
+    result = (_labelled.run if is_labelled else _arrays.run_on_plain)(call, z)
+    for message in dict.fromkeys(call.warnings):
+        warnings.warn(message, stacklevel=3)
+    return result
 
 
 def _with_options_in_its_help(function: _Function) -> _Function:

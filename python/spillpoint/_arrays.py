@@ -1,11 +1,12 @@
 """Tells what kind of array a call was given, and hands it on. It imports no optional package."""
 
+import os
 import sys
 from typing import Any
 
 import numpy as np
 
-from . import _profiles, _terrains
+from . import _core, _profiles, _terrains
 from ._options import FOR_PROFILES, FOR_TERRAINS, Call
 
 
@@ -20,6 +21,12 @@ def run_on_array(call: Call, ground: Any) -> Any:
         call.refuse(
             FOR_PROFILES, "is for profiles, and a 2-D array is a terrain; axis= changes that"
         )
+        _core.check_width(call.rules, 0 if np.isnan(ground.shape[1]) else ground.shape[1])
+        if min(ground.shape) == 1 < max(ground.shape) and not call.rules.only_sinks:
+            call.warnings.append(
+                f"the shape {ground.shape} is a terrain's, in which every cell is on the edge and "
+                f"drains; for a profile give axis={int(ground.shape[0] == 1)}"
+            )
     elif ground.ndim == 1 or "axis" in call.given:
         call.refuse(FOR_TERRAINS, "is for terrains, which are 2-D arrays with no axis=")
     else:
@@ -61,6 +68,12 @@ def run_on_plain(call: Call, ground: Any) -> Any:
         return run_on_series(call, ground)
     if isinstance(ground, np.ma.MaskedArray) or is_a(ground, "dask.array", "Array"):
         return run_on_array(call, ground)
-    if is_a(ground, "pandas", "DataFrame") or hasattr(ground, "__dask_graph__"):
+    if isinstance(ground, str | bytes | os.PathLike):
+        raise TypeError(
+            f"{ground!r} is no array of heights; read the file first, "
+            "as with rioxarray.open_rasterio, or give it to the spillpoint command"
+        )
+    # The tables of pandas, polars and Arrow would turn into a 2-D array, and pass for a terrain.
+    if hasattr(ground, "columns") or hasattr(ground, "__dask_graph__"):
         raise TypeError(f"a {type(ground).__name__} is no ground; give one array of heights")
     return run_on_array(call, np.asarray(ground))

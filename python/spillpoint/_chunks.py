@@ -39,7 +39,7 @@ def prepared(call: Call, ground: Any) -> tuple[Call, Array]:
     given = {name: value for name, value in call.given.items() if name != "sinks"}
     rules = replace(call.rules, threads=call.rules.threads or 1)
     like = da.utils.meta_from_array(ground)
-    return replace(call, rules=rules, given=given), with_mask_of(like, empty)
+    return replace(call, rules=rules, given=given, warnings=[]), with_mask_of(like, empty)
 
 
 def run_on_profiles(call: Call, ground: Any) -> Any:
@@ -135,7 +135,7 @@ def solve_chunk(
     if len(known) < rounds:
         return boxed([_core.summarise_block(call.action, heights.values, rules, edges, known)])
     result = None if call.verb == "drains" else heights.room_for_result()
-    drains = _core.finish_block(call.action, heights.values, result, rules, edges, known)
+    drains, _ = _core.finish_block(call.action, heights.values, result, rules, edges, known)
     if result is None:
         return np.full((1, 1), drains)
     return with_mask_of(chunk, heights.restore(result))

@@ -1,6 +1,7 @@
 """The C++ library. Arrays are 2-D and in native byte order, with each row's cells adjacent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from ._options import Array, Rules
 
@@ -13,15 +14,22 @@ def slope_bytes(integer_bytes: int, /) -> int: ...
 # It takes three long doubles: a number, and a type's least and greatest value. It gives 0 or 1.
 def nodata_for(packed: bytes, is_float: bool, /) -> bytes: ...
 
-# Angles are in radians. The result is float64: a width, a height and an area for each latitude.
-def cells_on_ellipsoid(
-    radius: float,
-    squared_eccentricity: float,
-    latitudes: Sequence[float],
-    east: float,
-    north: float,
-    /,
-) -> bytes: ...
+# As src/ground/map_grid.hpp. `earth` is a radius and a squared eccentricity. `measure` gives a
+# float64 width, height and area for each row, and a warning or "".
+class MapGrid:
+    def __init__(
+        self,
+        rows: int,
+        columns: int,
+        transform: Sequence[float],
+        earth: Sequence[float] | None,
+        unit: float,
+        is_geographic: bool,
+        /,
+    ) -> None: ...
+    def looks_like_degrees(self) -> bool: ...
+    def circles_the_earth(self) -> bool: ...
+    def measure(self, unproject: Callable[[Any], Any] | None, /) -> tuple[bytes, str]: ...
 
 # Records are float64: cells, level, max_depth, extent, volume, the indexes of the origin and the
 # end, and for a profile its row.
@@ -31,8 +39,10 @@ def profile_features(carving: bool, ground: Array, rules: Rules, /) -> bytes: ..
 def terrain_records(action: int, ground: Array, rules: Rules, /) -> bytes: ...
 
 # These follow src/terrain/verb.hpp. `edges` says which of top, bottom, left and right are the
-# terrain's. finish_block returns, for a check, whether the block drains.
+# terrain's. finish_block returns whether a checked block drains, and any warnings.
 def check_options(action: int, rules: Rules, has_sinks: bool, /) -> None: ...
+def check_width(rules: Rules, columns: int, /) -> None: ...
+def likely_nodata(ground: Array, rules: Rules, /) -> list[str]: ...
 def needs_whole(action: int, rules: Rules, /) -> str: ...
 def count_rounds(action: int, rules: Rules, /) -> int: ...
 def summarise_block(
@@ -50,7 +60,7 @@ def finish_block(
     edges: Sequence[bool],
     answers: Sequence[bytes],
     /,
-) -> bool: ...
+) -> tuple[bool, list[str]]: ...
 
 # Each group's parts, and how many lie side by side. Groups are numbered on from the pieces.
 def join_tree(rows: int, columns: int, side: int, /) -> list[tuple[list[int], int]]: ...

@@ -4,7 +4,7 @@ import difflib
 import math
 import numbers
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -30,7 +30,7 @@ class Options(TypedDict, total=False):
     max_depth : float
         Pits deeper than this are real: they become outlets and stay.
     depths : bool
-        The values are measured downward.
+        The values are measured downward. A DataArray with positive="down" implies it.
     fill_rest, fill_pits : bool, for carve and cuts
         Raise the ground where a limit forbids the cut; first raise one-cell pits.
     threads : int
@@ -60,6 +60,8 @@ class Options(TypedDict, total=False):
         No level stretches: the least slope that the result's type can hold.
     max_cells : int, for carve and cuts
         One cut lowers at most this many cells.
+    wrap : bool
+        The left and right edges are neighbours, and not outlets.
     """
 
     nodata: float | Sequence[float] | None
@@ -81,11 +83,12 @@ class Options(TypedDict, total=False):
     only_sinks: bool
     strict: bool
     max_cells: int | None
+    wrap: bool
 
 
 FOR_PROFILES = {"axis", "outlet", "distance", "by"}
-FOR_TERRAINS = {"connectivity", "holes", "sinks", "only_sinks", "strict", "max_cells"}
-FLAGS = ("depths", "fill_rest", "fill_pits", "only_sinks", "strict")
+FOR_TERRAINS = {"connectivity", "holes", "sinks", "only_sinks", "strict", "max_cells", "wrap"}
+FLAGS = ("depths", "fill_rest", "fill_pits", "only_sinks", "strict", "wrap")
 OUTLETS = ("first", "last", "both")  # In the order of the C++ enum.
 
 
@@ -106,6 +109,8 @@ class Rules:
     only_sinks: bool = False
     strict: bool = False
     max_cells: int | None = None
+    wrap: bool = False
+    watches_nodata: bool = False
     # A real height is the stored value times the scale, plus the offset.
     scale: float = 1.0
     offset: float = 0.0
@@ -133,6 +138,7 @@ class Call:
     rules: Rules
     given: Mapping[str, Any]
     tagged_nodata: Sequence[Any] = ()  # From a file's tags, which may name no cell.
+    warnings: list[str] = field(default_factory=list)  # Its copies share this list.
 
     @property
     def carves(self) -> bool:

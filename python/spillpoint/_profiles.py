@@ -80,6 +80,7 @@ def run(call: Call, ground: Array) -> Any:
         max_depth=None if max_depth is None else _core.in_steps(max_depth, step),
     )
 
+    call.warnings.extend(_core.likely_nodata(heights.values, heights.rules))
     if call.verb == "drains":
         return _core.profiles_drain(heights.values, rules)
     if call.lists_features:

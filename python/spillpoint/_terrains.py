@@ -40,17 +40,20 @@ def run(call: Call, ground: Array) -> Any:
         require_shape_of(ground, sinks)
     shapes = cell_shapes(call, len(ground))
     # A level fill is the same either way round, so Fortran order needs no copy.
-    turns = call.verb in ("fill", "drains") and call.rules.only_compares
+    turns = call.verb in ("fill", "drains") and call.rules.only_compares and not call.rules.wrap
     turns = turns and abs(ground.strides[0]) < abs(ground.strides[1])
     heights = Heights(ground.T if turns else ground, call)
     flags = None if sinks is None else sink_flags(sinks.T if turns else sinks)
     rules = replace(heights.rules, sinks=flags, shapes=shapes)
 
     if call.lists_features:
+        call.warnings.extend(_core.likely_nodata(heights.values, rules))
         fields = np.frombuffer(_core.terrain_records(call.action, heights.values, rules))
         return list_features(call, fields.reshape(-1, 7), ground.shape[1])
     result = None if call.verb == "drains" else heights.room_for_result()
-    drains = _core.finish_block(call.action, heights.values, result, rules, [True] * 4, [])
+    rules = replace(rules, watches_nodata=True)
+    drains, doubts = _core.finish_block(call.action, heights.values, result, rules, [True] * 4, [])
+    call.warnings.extend(doubts)
     if result is None:
         return drains
     result = heights.restore(result)

@@ -145,7 +145,7 @@ bool breach_whole(const Surface<T>& surface, const CutLimits<T>& limits, unsigne
   std::size_t noted = 0;
   for (const auto [height, cell] : pits) {
     if (!surface.has(cell, mark::pit) || kept[cell]) continue;
-    // A corridor knows nothing of the limits.
+    // A corridor knows nothing of limits, of walls, or of a seam.
     const std::uint64_t spare =
         work_in_full - std::min(work_in_full, effort * cells - search.budget());
     Outcome outcome =
@@ -171,7 +171,7 @@ void fill_one_cell_pits(const Surface<T>& surface, const Ground& ground) {
   const std::vector<Cell> deep = keeps_deep ? find_deep_pits(ground) : std::vector<Cell>();
   std::vector<CellHeight<T>> raised;
   each_lowest_cell(surface, [&](Cell cell) {
-    T rim = surface.z[cell + surface.steps[0]];
+    T rim = surface.z[surface.neighbour(cell, 0)];
     surface.each_neighbour(cell,
                            [&](Cell next, unsigned) { rim = std::min(rim, surface.z[next]); });
     if (rim > surface.z[cell] && !std::ranges::binary_search(deep, cell))
@@ -206,7 +206,7 @@ void tell_cuts(const CutLog<T>& log, const Workspace& work, const CarveOutputs& 
       }
       if (outputs.steps == nullptr) continue;
       outputs.steps->push_back({work.stored(cut.after), work.place_of(cut.cell),
-                                work.place_of(cut.cell - surface.steps[cut.direction])});
+                                work.place_of(surface.neighbour(cut.cell, cut.direction ^ 1))});
     }
   }
 }
@@ -220,7 +220,7 @@ CarveStages carve_as(Workspace& work, const CarveOutputs& outputs, unsigned effo
 
   const CutLimits<T> limits = {
       options.depth_limit(), options.max_depth ? static_cast<const T*>(work.snapshot()) : nullptr,
-      options.max_cells.value_or(CutLimits<T>::any_cells), work.has_walls()};
+      options.max_cells.value_or(CutLimits<T>::any_cells), work.has_walls() || options.wrap};
   CutLog<T> log = breach_tiles(surface, limits, options.threads, effort);
   CarveStages stages;
   stages.flooded = !breach_whole(surface, limits, effort, work.datum(), log.emplace_back(), stages);

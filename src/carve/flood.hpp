@@ -23,6 +23,7 @@ std::vector<CellHeight<T>> flood(const Surface<T>& surface, const T* heights, do
 
   std::vector<CellHeight<T>> entries;
   LowestFirst<T> shore;
+  Heartbeat heartbeat;
   const auto start_from = [&](Cell cell) {
     if (!surface.has(cell, mark::seen)) shore.push({heights[cell], cell});
     surface.marks[cell] |= mark::seen;
@@ -39,6 +40,7 @@ std::vector<CellHeight<T>> flood(const Surface<T>& surface, const T* heights, do
     }
     const Cell cell = shore.top().cell;
     shore.pop();
+    heartbeat.step();
     if (surface.has(cell, mark::pit)) {
       entries.push_back({surface.z[cell], cell});
       take_pit(surface, cell, [](Cell) {});

@@ -15,6 +15,7 @@
 
 #include "carve/cost_queue.hpp"
 #include "ground/pits.hpp"
+#include "support/threads.hpp"
 
 namespace spillpoint::terrain {
 
@@ -26,9 +27,11 @@ struct CutLimits {
   double depth = any_depth;
   const T* uncut = nullptr;  // By Cell, the heights from which `depth` is measured.
   std::uint64_t cells = any_cells;
-  bool walls = false;
+  bool has_walls_or_seam = false;
 
-  [[nodiscard]] bool any() const { return uncut != nullptr || cells != any_cells || walls; }
+  [[nodiscard]] bool any() const {
+    return uncut != nullptr || cells != any_cells || has_walls_or_seam;
+  }
 
   [[nodiscard]] bool too_deep(Cell cell, T height) const {
     return uncut != nullptr && exceeds(uncut[cell], height, depth);
@@ -106,7 +109,7 @@ class Search {
       }
       if (surface_.has(way.end, mark::unknown)) return Outcome::given_up;
       if (budget_ == 0) return Outcome::given_up;
-      --budget_;
+      if (--budget_ % (1 << 16) == 0) allow_interruption();
       if (expand(way, order)) return Outcome::drained;
     }
   }
@@ -115,11 +118,12 @@ class Search {
   bool expand(const Way& way, Order order) {
     // Which neighbours are new cannot be predicted, so they are sorted out without a branch. All
     // the loads come before any store, and so none has to wait.
+    const Marks::Steps& steps = surface_.steps_from(way.end);
     std::array<T, 8> heights;
     unsigned unseen = 0;
     unsigned higher = 0;
     for (unsigned direction = 8; direction-- > 0;) {
-      const Cell next = way.end + surface_.steps[direction];
+      const Cell next = way.end + steps[direction];
       heights[direction] = surface_.z[next];
       unseen = 2 * unseen + !surface_.has(next, mark::seen | mark::missing);
       higher = 2 * higher + (heights[direction] > level_);
@@ -128,7 +132,7 @@ class Search {
 
     for (unsigned low = unseen & ~higher; low != 0; low &= low - 1) {
       const unsigned direction = std::countr_zero(low);
-      const Cell next = way.end + surface_.steps[direction];
+      const Cell next = way.end + steps[direction];
       cut(way.end);
       if (heights[direction] < level_ || !surface_.has(next, mark::pit)) return true;
       // An equal pit is no way out, or two could drain into each other. They go on as one.
@@ -141,7 +145,7 @@ class Search {
     if (way.cells == limits_.cells) return false;
     for (higher &= unseen; higher != 0; higher &= higher - 1) {
       const unsigned direction = std::countr_zero(higher);
-      const Cell next = way.end + surface_.steps[direction];
+      const Cell next = way.end + steps[direction];
       if (limits_.too_deep(next, level_)) continue;
       const double depth = order == Order::cheapest ? rise(level_, heights[direction]) : 1;
       surface_.reach(next, direction);

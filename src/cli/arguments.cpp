@@ -27,7 +27,7 @@ struct Request {
 
 struct Command {
   /// A verb, or the solver of a contest problem.
-  std::variant<Action, void (*)(const job::Paths&)> task;
+  std::variant<Action, decltype(ContestJob::solve)> task;
   const char* name;
   const char* purpose;
   const char* examples;
@@ -76,6 +76,7 @@ void add_common_options(CLI::App& app, Action verb, Request& request) {
     app.add_flag("--fill-pits", request.table.treatment.fill_pits,
                  "First raise one-cell pits to their lowest neighbour");
   }
+  app.add_flag("--depths", request.table.treatment.depths, "The values are measured downward");
   add_list(app, "--nodata", request.table.choices.nodata, "V",
            "A further value that means missing");
   add_text(app, "--report", request.paths.report, "FILE",
@@ -105,14 +106,17 @@ void add_table_options(CLI::App& app, Action verb, Request& request) {
   add_text(app, "--column", request.table.choices.column, "C",
            "The heights, by name or by number from 1");
   add_text(app, "--distance", request.table.choices.distance, "C",
-           "The position along the profile (default: rows of width 1)");
+           "The position, or a date (default: rows of width 1)");
+  add_text(app, "--xy", request.table.choices.xy, "X,Y",
+           "Sum the distance from two columns of coordinates");
   add_list(app, "--by", request.table.choices.by, "C",
            "A separate profile for each value of this column");
   add_choice<Outlet>(
       app, "--outlet", request.table.treatment.outlet,
       {{"first", Outlet::first}, {"last", Outlet::last}, {"both", Outlet::both}},
       fmt::format("The open ends (default: {})", verb == Action::fill ? "both" : "last"));
-  app.add_flag("--depths", request.table.treatment.depths, "The values are measured downward");
+  app.add_flag("--rows", request.table.choices.is_wide,
+               "Each row is a profile, over the columns whose names begin with a digit");
   add_dialect_options(app, request);
 }
 
@@ -120,7 +124,16 @@ void add_raster_options(CLI::App& app, Action verb, Request& request) {
   app.option_defaults()->group(rasters);
   add_choice<unsigned>(app, "--connectivity", request.raster.options.connectivity,
                        {{"8", 8}, {"4", 4}}, "How many neighbours a cell has (default: 8)");
-  add_count<int>(app, "--band", request.raster.band, "The band of heights (default: 1)");
+  add_count<int>(app, "--band", request.raster.reading.band, "The band of heights (default: 1)");
+  add_text(app, "--variable", request.raster.reading.variable, "NAME",
+           "One of a netCDF file's variables");
+  add_text(app, "--crs", request.raster.reading.crs, "TEXT",
+           "Supplies or overrides the CRS, such as EPSG:4326");
+  add_choice<raster::Encoding>(
+      app, "--encoding", request.raster.reading.encoding,
+      {{"mapbox", raster::Encoding::mapbox}, {"terrarium", raster::Encoding::terrarium}},
+      "Heights are packed into colours");
+  app.add_flag("--wrap", request.raster.options.wrap, "The left and right edges are neighbours");
   add_choice<Holes>(app, "--holes", request.raster.options.holes,
                     {{"outlet", Holes::outlet}, {"wall", Holes::wall}},
                     "What missing cells are, away from the edge (default: outlet)");
@@ -169,6 +182,7 @@ job::RasterJob raster_job(const Request& request) {
   job.is_quiet = request.table.is_quiet;
   if (shared.max_depth) job.options.max_depth = to_double(*shared.max_depth);
   job.options.min_slope = to_double(shared.min_slope.value_or(Decimal{}));
+  job.options.depths = shared.depths;
   job.options.fill_rest = shared.fill_rest;
   job.options.fill_pits = shared.fill_pits;
   job.options.threads = shared.threads;

@@ -8,7 +8,7 @@
 namespace spillpoint::cli {
 
 struct ContestJob {
-  void (*solve)(const job::Paths& paths);
+  std::vector<std::string> (*solve)(const job::Paths& paths);
   job::Paths paths;
 };
 

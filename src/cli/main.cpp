@@ -5,15 +5,21 @@
 
 #include "cli/arguments.hpp"
 #include "files/errors.hpp"
+#include "files/staging.hpp"
 
 namespace spillpoint::cli {
 namespace {
 
 enum Status { done = 0, does_not_drain = 1, failed = 2 };
 
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings)
+    std::fprintf(stderr, "spillpoint: warning: %s\n", printable(warning).c_str());
+}
+
 Status conclude(const report::Summary& summary, Action action, bool is_quiet) {
   if (!is_quiet) std::fputs(to_text(summary, action).c_str(), stderr);
-  std::fputs(warnings(summary, action).c_str(), stderr);
+  warn(warnings(summary, action));
   const bool drains = summary.raised.cells == 0 && summary.stranded == 0;
   return action != Action::check || drains ? done : does_not_drain;
 }
@@ -26,7 +32,7 @@ Status run_job(const AnyJob& any) {
     return conclude(run(*raster), raster->action, raster->is_quiet);
   }
   const auto& contest = std::get<ContestJob>(any);
-  contest.solve(contest.paths);
+  warn(contest.solve(contest.paths));
   return done;
 }
 
@@ -35,6 +41,7 @@ Status run_job(const AnyJob& any) {
 
 int main(int count, char** arguments) {
   using namespace spillpoint::cli;
+  spillpoint::files::guard_process();
   std::string subject;
   std::string message;
   try {

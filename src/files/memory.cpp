@@ -40,7 +40,9 @@ std::uint64_t left_in_group(const fs::path& group, bool is_unified) {
   std::uint64_t cached = 0;
   for (const std::string list : {"inactive_file", "active_file"})
     cached += read_count(group / "memory.stat", is_unified ? list : "total_" + list).value_or(0);
-  return left_of(limit.value_or(unlimited), left_of(used.value_or(0), cached));
+  // Past memory.high a process is not killed, but it is slowed to a crawl.
+  const std::uint64_t high = read_count(group / "memory.high").value_or(unlimited);
+  return left_of(std::min(limit.value_or(unlimited), high), left_of(used.value_or(0), cached));
 }
 
 /// Any group above the process can hold the limit, and a container may show its own as the root.

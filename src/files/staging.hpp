@@ -24,15 +24,24 @@ class Staging {
   [[nodiscard]] std::filesystem::path path() const { return folder_ / target_.filename(); }
 
   /// Moves the files into place. It also removes those of `outdated`, the side files of an older
-  /// output, that nothing has replaced.
+  /// output, that nothing has replaced. All other outputs must be fully written by now: nothing
+  /// moves if any of their files would clash with an input or with each other.
   void commit(const std::vector<std::string>& outdated = {});
 
  private:
+  /// Where the files that were written will go.
+  [[nodiscard]] std::vector<std::filesystem::path> targets() const;
+  void require_no_clash() const;
+
   std::string name_;
   std::vector<std::string> inputs_;
   std::filesystem::path target_;
   std::filesystem::path folder_;
 };
+
+/// Prepares the program for outputs: catches the signals that would leave a staging folder behind,
+/// and stops a file from taking the place of a closed standard stream.
+void guard_process();
 
 /// Removes every staging folder, before the program ends at once. A signal handler may call it.
 void abandon_outputs();

@@ -13,8 +13,9 @@ template <typename Key>
 class JoinedTiles {
  public:
   /// Keeps a reference to `ground`. Without `keeps_routes`, the tiles cannot be finished.
-  JoinedTiles(const Ground& ground, Sides edges, bool keeps_routes)
+  JoinedTiles(const Ground& ground, Sides edges, bool keeps_routes, const TileWatcher& watch = {})
       : ground_(ground),
+        edges_(edges),
         codec_(ground),
         tiles_(ground.tiles()),
         tree_({tiles_.down(), tiles_.across()}, 8),
@@ -27,18 +28,19 @@ class JoinedTiles {
       if (!summariser) summariser.emplace(ground.options.target, codec_, arena, tiles_[0].rows);
       nodes_[index].summary = summariser->summarise(ground.part(tiles_[index]), arena);
       if (keeps_routes) routes_[index] = summariser->routes(arena);
+      if (watch) watch(ground.part(tiles_[index]));
     });
     const std::vector<std::size_t>& starts = tree_.tier_starts();
     for (std::size_t tier = 1; tier + 1 < starts.size(); ++tier) {
       const std::size_t groups = starts[tier + 1] - starts[tier];
       run_jobs(worker_count(workers_.size(), groups), groups, [&](unsigned number, std::size_t i) {
-        join_group(starts[tier] + i, edges, workers_[number].arena);
+        join_group(starts[tier] + i, workers_[number].arena);
       });
     }
   }
 
   [[nodiscard]] Packet summary() const {
-    return pack_summary(nodes_.back().summary, ground_.options.has_diagonals());
+    return pack_summary(nodes_.back().summary, edges_of(ground_.options, edges_));
   }
 
   void finish(const Packet& own_levels, Cells result, const TileReceiver& receive) {
@@ -80,7 +82,8 @@ class JoinedTiles {
     std::ranges::transform(spills, levels.begin(), [&](auto spill) { return spill.level(beyond); });
   }
 
-  void join_group(std::size_t node, Sides edges, Arena& arena) {
+  void join_group(std::size_t node, Arena& arena) {
+    Sides edges = edges_;
     const JoinTree::Group group = tree_.group(node);
     std::vector<TileSummary<Key>> parts(group.parts.size());
     std::ranges::transform(group.parts, parts.begin(),
@@ -105,6 +108,7 @@ class JoinedTiles {
   }
 
   const Ground& ground_;
+  Sides edges_;
   KeyCodec codec_;
   Tiling tiles_;
   JoinTree tree_;
@@ -122,11 +126,11 @@ Packet summarise_levels(const Ground& block, Sides edges) {
 }
 
 void fill_level(const Ground& block, Sides edges, const Packet& levels, Cells result,
-                const TileReceiver& receive) {
+                const TileReceiver& receive, const TileWatcher& watch) {
   if (block.cells.empty()) return;
   block.cells.type.key_bytes() == 4
-      ? JoinedTiles<std::int32_t>(block, edges, true).finish(levels, result, receive)
-      : JoinedTiles<std::int64_t>(block, edges, true).finish(levels, result, receive);
+      ? JoinedTiles<std::int32_t>(block, edges, true, watch).finish(levels, result, receive)
+      : JoinedTiles<std::int64_t>(block, edges, true, watch).finish(levels, result, receive);
 }
 
 }  // namespace spillpoint::terrain

@@ -15,13 +15,16 @@ namespace spillpoint::terrain {
 /// tile's ground.
 using TileReceiver = std::function<void(const Window& tile, ConstCells filled)>;
 
+/// Sees each tile before anything is written, while it is in cache, from several threads at once.
+using TileWatcher = std::function<void(const Ground& tile)>;
+
 /// Summarises a block of a terrain, whose `edges` lie on the terrain's edge. It is not empty.
 Packet summarise_levels(const Ground& block, Sides edges);
 
 /// Fills a block, given the levels that joining its summary gave. A whole terrain has none. The
 /// cells go to `receive` if there is one, and otherwise to `result`, which may be the ground.
 void fill_level(const Ground& block, Sides edges, const Packet& levels, Cells result,
-                const TileReceiver& receive = {});
+                const TileReceiver& receive = {}, const TileWatcher& watch = {});
 
 /// Returns the first cell of each pit that is deeper than the options' limit, in order.
 std::vector<Cell> find_deep_pits(const Ground& ground);

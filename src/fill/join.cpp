@@ -85,7 +85,7 @@ JoinedGraph<Key> join_graphs(GridView<const TileSummary<Key>> parts, Edges edges
   }
   const std::array<std::size_t, 4> outer_lines = {0, parts.rows() - 1, 0, parts.columns() - 1};
   for (std::size_t which = 0; which < 4; ++which) {
-    if (!edges.sides[which])
+    if (edges.has_rim(which))
       graph.whole.rims[which] = long_rim(parts, outer_lines[which], which, graph, arena);
   }
   graph.whole.terminals = graph.nodes;
@@ -107,7 +107,10 @@ JoinedGraph<Key> join_graphs(GridView<const TileSummary<Key>> parts, Edges edges
                                 end);
   for (std::size_t i = 1; i < parts.columns(); ++i)
     end = list_seam_passes<Key>(rim(i - 1, side::right), rim(i, side::left), edges.diagonals, end);
-  for (std::size_t which = 0; which < 4; ++which) {
+  if (edges.wraps && edges.sides == all_sides)
+    end = list_seam_passes<Key>(rim(parts.columns() - 1, side::right), rim(0, side::left),
+                                edges.diagonals, end);
+  for (std::size_t which = 0; which < (edges.wraps ? 2U : 4U); ++which) {
     if (!edges.sides[which] || !edges.are_outlets) continue;
     for (const auto cell : rim(outer_lines[which], which))
       *end++ = {cell.height, cell.node, outside};

@@ -10,15 +10,22 @@
 
 namespace spillpoint::terrain {
 
-/// The sides of a group that are the terrain's edge. Their cells leave the rim.
+/// The sides of a group that are the terrain's edge, and what happens there.
 struct Edges {
   Sides sides;
   bool are_outlets;
   bool diagonals;
+  /// The left and right edges are a seam. They stay on the rims until the last join, which closes
+  /// it.
+  bool wraps;
+
+  [[nodiscard]] bool has_rim(std::size_t which) const {
+    return !sides[which] || (wraps && which >= side::left && sides != all_sides);
+  }
 };
 
 inline Edges edges_of(const Options& options, Sides sides) {
-  return {sides, !options.only_sinks, options.has_diagonals()};
+  return {sides, !options.only_sinks, options.has_diagonals(), options.wrap};
 }
 
 /// The graph of all the parts' terminals, in which those on the outer rim come first.

@@ -65,12 +65,13 @@ JoinedPackets join_with_keys(GridView<const Packet> packets) {
   Arena arena;
   std::vector<TileSummary<Key>> parts;
   std::vector<std::size_t> hashes;
-  bool diagonals = false;
+  Edges edges = {};
+  const Sides first_sides = Reader(packets(0, 0)).take<Edges>().sides;
   for (std::size_t row = 0; row < packets.rows(); ++row) {
     for (const Packet& packet : packets.row(row)) {
       hashes.push_back(hash_of(packet));
       Reader reader(packet);
-      diagonals = reader.take<bool>();
+      edges = reader.take<Edges>();
       TileSummary<Key>& part = parts.emplace_back();
       part.terminals = reader.take<std::size_t>();
       const auto tree = arena.take<Pass<Key, Terminal>>(reader.take<std::size_t>());
@@ -80,13 +81,12 @@ JoinedPackets join_with_keys(GridView<const Packet> packets) {
       for (auto& rim : part.rims) rim = reader.take_spills<Key>(arena);
     }
   }
-  // A block has no rim along the terrain's edge.
-  const Sides edges = {
-      parts.front().rims[side::top].empty(), parts.back().rims[side::bottom].empty(),
-      parts.front().rims[side::left].empty(), parts.back().rims[side::right].empty()};
-  const Joined<Key> merged = join<Key>({parts.data(), packets.rows(), packets.columns()},
-                                       {edges, false, diagonals}, arena);
-  JoinedPackets joined = {pack_summary(merged.summary, diagonals), {}};
+  // The first part has the group's top and left sides, and the last its other two.
+  edges.sides[side::top] = first_sides[side::top];
+  edges.sides[side::left] = first_sides[side::left];
+  const Joined<Key> merged =
+      join<Key>({parts.data(), packets.rows(), packets.columns()}, edges, arena);
+  JoinedPackets joined = {pack_summary(merged.summary, edges), {}};
   for (std::size_t part = 0; part < parts.size(); ++part) {
     put(joined.spills.emplace_back(new_packet<Key>()), hashes[part]);
     put_spills(joined.spills.back(), merged.spills[part]);
@@ -127,9 +127,9 @@ Packet descend_packets(const Packet& spills, const Packet& levels_of_whole) {
 }
 
 template <typename Key>
-Packet pack_summary(const TileSummary<Key>& summary, bool diagonals) {
+Packet pack_summary(const TileSummary<Key>& summary, Edges edges) {
   Packet packet = new_packet<Key>();
-  put(packet, diagonals, summary.terminals, summary.tree.size());
+  put(packet, edges, summary.terminals, summary.tree.size());
   for (const auto [height, one, other] : summary.tree) put(packet, height, one, other);
   for (const auto rim : summary.rims) put_spills(packet, rim);
   return packet;
@@ -142,8 +142,8 @@ std::vector<Key> unpack_levels(const Packet& levels, const Packet& summary) {
   return reader.take_rest<Key>();
 }
 
-template Packet pack_summary(const TileSummary<std::int32_t>&, bool);
-template Packet pack_summary(const TileSummary<std::int64_t>&, bool);
+template Packet pack_summary(const TileSummary<std::int32_t>&, Edges);
+template Packet pack_summary(const TileSummary<std::int64_t>&, Edges);
 template std::vector<std::int32_t> unpack_levels(const Packet&, const Packet&);
 template std::vector<std::int64_t> unpack_levels(const Packet&, const Packet&);
 

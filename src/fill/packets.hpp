@@ -27,7 +27,7 @@ JoinedPackets join_packets(GridView<const Packet> parts);
 Packet descend_packets(const Packet& spills, const Packet& levels_of_whole);
 
 template <typename Key>
-Packet pack_summary(const TileSummary<Key>& summary, bool diagonals);
+Packet pack_summary(const TileSummary<Key>& summary, Edges edges);
 
 struct GroundChanged : std::runtime_error {
   GroundChanged() : runtime_error("the ground changed between two readings of it") {}

@@ -11,6 +11,25 @@ Changes& Changes::operator+=(const Changes& other) {
   return *this;
 }
 
+void Census::count_tile(const Ground& tile) {
+  valid += tile.cells.extent().cells();
+  for (std::size_t row = 0; row < tile.cells.rows; ++row) {
+    const auto flags = tile.missing_in_row(row);
+    std::uint16_t missing = 0;
+    for (const std::uint8_t flag : flags) missing += flag;
+    valid -= missing;
+    for (std::size_t i = 0; i < tile.sinks.columns(); ++i)
+      sinks += (tile.sinks(row, i) != 0) > flags[i];
+  }
+}
+
+Census& Census::operator+=(const Census& other) {
+  valid += other.valid;
+  sinks += other.sinks;
+  likely_nodata += other.likely_nodata;
+  return *this;
+}
+
 void Movement::add_all(const Ground& before, ConstCells after, std::span<const CellShape> shapes) {
   with_cell_type(after.type, [&, is_downward = before.options.is_downward()]<typename T>(T) {
     const GridView<const T> old_cells = before.cells.as<const T>();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ground/ground.hpp"
+#include "support/likely_nodata.hpp"
 #include "support/sums.hpp"
 
 namespace spillpoint::terrain {
@@ -48,6 +49,19 @@ struct Movement {
 
   /// Adds every cell that differs, one by one.
   void add_all(const Ground& before, ConstCells after, std::span<const CellShape> shapes);
+};
+
+/// What a ground holds.
+struct Census {
+  std::uint64_t valid = 0;
+  std::uint64_t sinks = 0;  // Those on valid cells.
+  LikelyNodata likely_nodata;
+
+  void count_tile(const Ground& tile);
+  /// Shows the tile's valid cells to `likely_nodata`.
+  void watch_tile(const Ground& tile);
+
+  Census& operator+=(const Census& other);
 };
 
 /// Writes the stored values of a strip, and how far `after` is above them. Both are NaN at missing

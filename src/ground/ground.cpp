@@ -99,6 +99,12 @@ std::array<std::uint8_t, tile_columns> Ground::missing_in_row(std::size_t row) c
   return flags;
 }
 
+void check_width(const Options& options, std::size_t columns, const Spelling& spell) {
+  // Fewer columns would make a cell its own neighbour, or its neighbour twice.
+  if (options.wrap && columns > 0 && columns < 3)
+    throw std::invalid_argument(spell("wrap") + " needs at least 3 columns");
+}
+
 void check_options(Action action, const Options& options, bool has_sinks, const Spelling& spell) {
   const auto require = [&](bool holds, const char* name, const std::string& otherwise) {
     if (!holds) throw std::invalid_argument(spell(name) + " " + otherwise);

@@ -123,6 +123,26 @@ void add_floats(const T* before, const T* after, std::size_t count, double area,
   if (cells > 0) changes.add(cells, gaps[0], hn::GetLane(hn::MaxOfLanes(d, most)), area);
 }
 
+/// Whether a row has a cell that is at most `low` or at least `high`, and not the first nodata
+/// value.
+bool has_extremes(const Ground& tile, std::size_t row, double low, double high) {
+  return with_cell_type(tile.cells.type, [&]<typename T>(T) {
+    // Each bound is moved into the type's range. That can only make the answer true more often.
+    const auto in_range = [](double bound) {
+      return static_cast<T>(std::clamp<Value>(bound, std::numeric_limits<T>::lowest(),
+                                              std::numeric_limits<T>::max()));
+    };
+    const T least = in_range(low);
+    const T most = in_range(high);
+    const bool has_nodata = !tile.options.nodata.empty();
+    const T nodata = has_nodata ? static_cast<T>(tile.options.nodata[0]) : T{0};
+    std::conditional_t<sizeof(T) < 4, T, KeyOf<T>> found = 0;
+    for (const T cell : tile.cells.as<const T>().row(row))
+      found |= ((std::is_signed_v<T> & (cell <= least)) | (cell >= most)) & (cell != nodata);
+    return found != 0;
+  });
+}
+
 void add_row(ConstCells before, ConstCells after, std::size_t row, double area, Changes& changes) {
   with_cell_type(before.type, [&]<typename T>(T) {
     const T* const one = &before.as<const T>()(row, 0);
@@ -156,6 +176,21 @@ double KeyCodec::gap(std::int64_t one, std::int64_t other) const {
     const auto height = [&](KeyOf<T> key) { return from_key<T, KeyOf<T>>(key, flip); };
     return static_cast<double>(spillpoint::gap(height(one), height(other)));
   });
+}
+
+void Census::watch_tile(const Ground& tile) {
+  const auto is_worth_a_look = SPILLPOINT_DISPATCH(tile.options.target, has_extremes);
+  for (std::size_t row = 0; row < tile.cells.rows; ++row) {
+    if (!is_worth_a_look(tile, row, likely_nodata.low(), likely_nodata.high())) continue;
+    std::array<double, tile_columns> heights;
+    std::array<double, tile_columns> unused;
+    const Ground strip = tile.part({row, 0, 1, tile.cells.columns});
+    read_changes(strip, strip.cells, heights.data(), unused.data());
+    for (std::size_t i = 0; i < strip.cells.columns; ++i) {
+      if (!std::isnan(heights[i]) && (i == 0 || heights[i] != heights[i - 1]))
+        likely_nodata.add(heights[i]);
+    }
+  }
 }
 
 void Changes::add_tile(ConstCells before, ConstCells after, std::span<const CellShape> shapes,

@@ -29,6 +29,9 @@ struct Options {
   bool fill_rest = false;
   bool fill_pits = false;
   unsigned threads = 0;
+  bool wrap = false;
+  /// Whether the account should note values that are likely to mean missing.
+  bool watches_nodata = false;
   Units units = {};
   Target target = best_target();
 
@@ -50,5 +53,6 @@ using Spelling = std::function<std::string(std::string name)>;
 
 /// Throws std::invalid_argument if the options make no sense, alone or for this action.
 void check_options(Action action, const Options& options, bool has_sinks, const Spelling& spell);
+void check_width(const Options& options, std::size_t columns, const Spelling& spell);
 
 }  // namespace spillpoint::terrain

@@ -35,6 +35,14 @@ void each_lowest_cell(const Surface<T>& surface, Visit visit) {
       lowest[i] = (own[i] < earlier) & (own[i] <= later) &
                   (((own[i] < earlier_corner) & (own[i] <= later_corner)) | sides_suffice);
     }
+    surface.each_seam_cell(row, [&](Cell cell) {
+      lowest[cell - start] = 1;
+      for (unsigned direction = 0; direction < surface.directions; ++direction) {
+        const Cell next = surface.neighbour(cell, direction);
+        lowest[cell - start] &=
+            next < cell ? surface.z[cell] < surface.z[next] : surface.z[cell] <= surface.z[next];
+      }
+    });
     each_flag(flags, [&](std::size_t column) {
       if (!surface.has(start + column, mark::lasting)) visit(start + column);
     });
@@ -55,7 +63,7 @@ std::vector<CellHeight<T>> find_pits(const Surface<T>& surface) {
       const Cell cell = pending.back();
       pending.pop_back();
       for (unsigned direction = 0; direction < surface.directions; ++direction) {
-        const Cell neighbour = cell + surface.steps[direction];
+        const Cell neighbour = surface.neighbour(cell, direction);
         if (surface.z[neighbour] > height) continue;
         if (surface.z[neighbour] < height || surface.has(neighbour, drains | mark::lasting))
           return true;
@@ -92,7 +100,7 @@ void take_pit(const Marks& surface, Cell start, Visit visit) {
     pending.pop_back();
     visit(cell);
     for (unsigned direction = 0; direction < surface.directions; ++direction) {
-      const Cell neighbour = cell + surface.steps[direction];
+      const Cell neighbour = surface.neighbour(cell, direction);
       if (!surface.has(neighbour, mark::pit)) continue;
       surface.marks[neighbour] &= ~mark::pit;
       pending.push_back(neighbour);

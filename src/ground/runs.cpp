@@ -35,13 +35,18 @@ Runs complement(const Runs& runs, Extent size) {
   return others;
 }
 
-Parts connected_parts(const Runs& runs, unsigned connectivity) {
+Parts connected_parts(const Runs& runs, unsigned connectivity, std::size_t wrap_at) {
   // Each run points to an earlier one of its part, or to itself.
   std::vector<std::size_t> links(runs.size());
   std::iota(links.begin(), links.end(), 0);
   const auto first_of = [&](std::size_t run) {
     while (links[run] != run) run = links[run] = links[links[run]];
     return run;
+  };
+  const auto unite = [&](std::size_t one, std::size_t other) {
+    const std::size_t one_first = first_of(one);
+    const std::size_t other_first = first_of(other);
+    links[std::max(one_first, other_first)] = std::min(one_first, other_first);
   };
   const std::size_t slack = connectivity == 8 ? 1 : 0;
   for (std::size_t own = 0, above = 0; own < runs.size(); ++own) {
@@ -52,9 +57,16 @@ Parts connected_parts(const Runs& runs, unsigned connectivity) {
     }
     for (std::size_t other = above;
          runs[other].row < run.row && runs[other].begin < run.end + slack; ++other) {
-      const std::size_t one_first = first_of(own);
-      const std::size_t other_first = first_of(other);
-      links[std::max(one_first, other_first)] = std::min(one_first, other_first);
+      unite(own, other);
+    }
+  }
+  for (std::size_t own = 0; wrap_at > 0 && own < runs.size(); ++own) {
+    const std::size_t row = runs[own].row;
+    for (std::size_t near = row - std::min(row, slack);
+         runs[own].end == wrap_at && near <= row + slack; ++near) {
+      const auto first = std::ranges::lower_bound(runs, near, {}, &Run::row);
+      if (first != runs.end() && first->row == near && first->begin == 0)
+        unite(own, first - runs.begin());
     }
   }
   std::size_t count = 0;

@@ -35,6 +35,7 @@ struct Parts {
   std::vector<std::size_t> of_run;
 };
 
-Parts connected_parts(const Runs& runs, unsigned connectivity);
+/// If the grid wraps round, `wrap_at` is its number of columns, and otherwise 0.
+Parts connected_parts(const Runs& runs, unsigned connectivity, std::size_t wrap_at = 0);
 
 }  // namespace spillpoint::terrain

@@ -25,7 +25,7 @@ void mark_missing_and_sinks(const Ground& ground, GridView<std::uint8_t> marks) 
 }
 
 /// Makes outlets of the cells on the edge and beside missing cells.
-void mark_shores(GridView<std::uint8_t> marks, bool diagonals) {
+void mark_shores(GridView<std::uint8_t> marks, bool diagonals, bool wraps) {
   const std::size_t columns = marks.columns();
   std::vector<std::uint8_t> around(columns);
   const std::uint8_t corners = diagonals ? 0xFF : 0;
@@ -37,11 +37,14 @@ void mark_shores(GridView<std::uint8_t> marks, bool diagonals) {
     } else {
       const std::uint8_t* const above = own - marks.stride();
       const std::uint8_t* const below = own + marks.stride();
-      near[0] = near[columns - 1] = mark::missing;
-      for (std::size_t i = 1; i + 1 < columns; ++i) {
-        near[i] = above[i] | below[i] | own[i - 1] | own[i + 1] |
-                  ((above[i - 1] | above[i + 1] | below[i - 1] | below[i + 1]) & corners);
-      }
+      const auto across = [&](std::size_t i, std::size_t before,
+                              std::size_t after) -> std::uint8_t {
+        return above[i] | below[i] | own[before] | own[after] |
+               ((above[before] | above[after] | below[before] | below[after]) & corners);
+      };
+      near[0] = wraps ? across(0, columns - 1, 1) : mark::missing;
+      near[columns - 1] = wraps ? across(columns - 1, columns - 2, 0) : mark::missing;
+      for (std::size_t i = 1; i + 1 < columns; ++i) near[i] = across(i, i - 1, i + 1);
     }
     for (std::size_t i = 0; i < columns; ++i)
       own[i] |= (near[i] & mark::missing) != 0 ? mark::outlet : 0;
@@ -54,9 +57,10 @@ void mark_closed(GridView<std::uint8_t> marks, const ClosedCells& closed, std::u
 }
 
 /// Sets the outermost cells of a grid.
-void set_border(Cells whole, Value value) {
+void set_border(Cells whole, Value value, bool wraps) {
   for (const std::size_t row : {std::size_t{0}, whole.rows - 1})
     set_cells(whole.part({row, 0, 1, whole.columns}), value);
+  if (wraps) return;
   for (const std::size_t i : {std::size_t{0}, whole.columns - 1})
     set_cells(whole.part({0, i, whole.rows, 1}), value);
 }
@@ -65,17 +69,19 @@ void set_border(Cells whole, Value value) {
 
 Marks mark_outlets(const Ground& ground, const ClosedCells& closed, std::size_t margin,
                    std::size_t stride, Arena& arena) {
+  const bool wraps = ground.options.wrap;
   const std::size_t rows = ground.cells.rows + 2 * margin;
+  const std::size_t side_margin = wraps ? 0 : margin;
   const GridView all(arena.take<std::uint8_t>(rows * stride).data(), rows,
-                     ground.cells.columns + 2 * margin, stride);
-  const auto inside = crop(all, {margin, margin, ground.cells.rows, ground.cells.columns});
+                     ground.cells.columns + 2 * side_margin, stride);
+  const auto inside = crop(all, {margin, side_margin, ground.cells.rows, ground.cells.columns});
   mark_missing_and_sinks(ground, inside);
   // Walls count as missing only once the shores are marked, since their neighbours are no outlets.
   mark_closed(inside, closed, 0);
-  if (margin == 0) mark_shores(all, ground.options.has_diagonals());
-  if (margin > 0) set_border(all, mark::missing);
+  if (margin == 0) mark_shores(all, ground.options.has_diagonals(), wraps);
+  if (margin > 0) set_border(all, mark::missing, wraps);
   mark_closed(inside, closed, mark::missing);
-  return {all, ground.options.connectivity};
+  return {all, ground.options.connectivity, wraps};
 }
 
 StepLengths::StepLengths(std::span<const CellShape> shapes, std::size_t stride, double unit,
@@ -110,16 +116,16 @@ Workspace::Workspace(const Ground& given, Cells heights, const ClosedCells& clos
       cells_(heights),
       missing_(walls_.ground().missing),
       sinks_(walls_.ground().sinks) {
-  const Extent size = {heights.rows + 2 * margin_, heights.columns + 2 * margin_};
+  const Extent size = {heights.rows + 2 * margin_, heights.columns + 2 * inside().left};
   const bool is_narrow = heights.type.bytes == 1;
   if (margin_ > 0 || is_narrow)
     cells_ = take_cells(arena_, is_narrow ? CellType::of<std::int16_t>() : heights.type, size);
   marks_ = mark_outlets({heights, missing_, sinks_, given.options}, closed, margin_, cells_.stride,
                         arena_);
   if (margin_ > 0) {
-    set_border(cells_, wall_height(given));
+    set_border(cells_, wall_height(given), options_.wrap);
     const Cells sinks = take_cells(arena_, CellType::of<std::uint8_t>(), size);
-    set_border(sinks, 0);
+    set_border(sinks, 0, options_.wrap);
     copy_cells(sinks_, sinks.part(inside()));
     sinks_ = sinks.as<const std::uint8_t>();
     missing_ = {};  // With only_sinks, every missing cell is a wall.

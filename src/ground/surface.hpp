@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ground/walls.hpp"
+#include "support/threads.hpp"
 
 #define SPILLPOINT_EACH_WORKING_TYPE(apply) \
   apply(std::int16_t) apply(std::int32_t) apply(std::int64_t) apply(float) apply(double)
@@ -46,11 +47,34 @@ struct CellHeight {
 
 /// The marks of a grid's cells, and the steps between neighbours.
 struct Marks {
+  using Steps = std::array<Cell, 8>;  // A step backward is a huge number, which overflows.
+
   Marks() = default;
-  Marks(GridView<std::uint8_t> all, unsigned connectivity)
-      : grid(all), marks(all.data()), directions(connectivity) {
-    for (std::size_t i = 0; i < steps.size(); ++i)
+  Marks(GridView<std::uint8_t> all, unsigned connectivity, bool wrap = false)
+      : grid(all), marks(all.data()), directions(connectivity), wraps(wrap) {
+    for (std::size_t i = 0; i < 8; ++i) {
       steps[i] = rows_down[i] * grid.stride() + columns_right[i];
+      steps_at_left[i] = steps[i] + (columns_right[i] < 0 ? grid.columns() : 0);
+      steps_at_right[i] = steps[i] - (columns_right[i] > 0 ? grid.columns() : 0);
+    }
+  }
+
+  [[nodiscard]] const Steps& steps_from(Cell cell) const {
+    if (!wraps) [[likely]]
+      return steps;
+    const std::size_t column = cell % grid.stride();
+    return column == 0 ? steps_at_left : column + 1 == grid.columns() ? steps_at_right : steps;
+  }
+  [[nodiscard]] Cell neighbour(Cell cell, unsigned direction) const {
+    return cell + steps_from(cell)[direction];
+  }
+
+  /// Visits a row's two cells beside the seam, if the grid wraps round.
+  template <typename Visit>
+  void each_seam_cell(std::size_t row, Visit visit) const {
+    if (!wraps) return;
+    visit(row * grid.stride());
+    visit(row * grid.stride() + grid.columns() - 1);
   }
 
   [[nodiscard]] bool has(Cell cell, std::uint8_t wanted) const {
@@ -63,12 +87,13 @@ struct Marks {
     marks[cell] = (marks[cell] & ~mark::direction) | mark::seen | direction;
   }
   [[nodiscard]] unsigned direction_to(Cell cell) const { return marks[cell] & mark::direction; }
-  [[nodiscard]] Cell came_from(Cell cell) const { return cell - steps[direction_to(cell)]; }
+  [[nodiscard]] Cell came_from(Cell cell) const { return neighbour(cell, direction_to(cell) ^ 1); }
 
   /// Visits the valid cells in row order.
   template <typename Visit>
   void each_cell(Visit visit) const {
     for (std::size_t row = 0; row < grid.rows(); ++row) {
+      allow_interruption();
       for (Cell cell = row * grid.stride(), end = cell + grid.columns(); cell < end; ++cell) {
         if (!has(cell, mark::missing)) visit(cell);
       }
@@ -78,11 +103,13 @@ struct Marks {
   /// Calls `visit(neighbour, direction)` for the valid neighbours of any cell, even an outlet.
   template <typename Visit>
   void each_neighbour(Cell cell, Visit visit) const {
+    const Steps& own_steps = steps_from(cell);
     for (unsigned direction = 0; direction < directions; ++direction) {
-      const Cell next = cell + steps[direction];
-      const bool is_inside = !has(cell, mark::outlet) ||
-                             (cell / grid.stride() + rows_down[direction] < grid.rows() &&
-                              cell % grid.stride() + columns_right[direction] < grid.columns());
+      const Cell next = cell + own_steps[direction];
+      const bool is_inside =
+          !has(cell, mark::outlet) ||
+          (cell / grid.stride() + rows_down[direction] < grid.rows() &&
+           (wraps || cell % grid.stride() + columns_right[direction] < grid.columns()));
       if (is_inside && !has(next, mark::missing)) visit(next, direction);
     }
   }
@@ -95,12 +122,16 @@ struct Marks {
 
   GridView<std::uint8_t> grid;
   std::uint8_t* marks = nullptr;
-  std::array<Cell, 8> steps{};  // A step backward is a huge number, which wraps round.
   unsigned directions = 8;
+  bool wraps = false;
+  Steps steps{};
+  Steps steps_at_left{};
+  Steps steps_at_right{};
 };
 
 /// Marks the outlets and the missing cells, on a grid of this `stride` in `arena`. Closed cells are
 /// marked as missing. A `margin` of 1 surrounds the ground with walls, and leaves only sinks open.
+/// A grid that wraps round has that margin only above and below.
 Marks mark_outlets(const Ground& ground, const ClosedCells& closed, std::size_t margin,
                    std::size_t stride, Arena& arena);
 
@@ -185,7 +216,8 @@ class Workspace {
     return (is_downward_ ? turned(height) : height) + shift();
   }
   [[nodiscard]] Cell place_of(Cell cell) const {
-    return (cell / cells_.stride - margin_) * heights_.columns + cell % cells_.stride - margin_;
+    return (cell / cells_.stride - margin_) * heights_.columns + cell % cells_.stride -
+           inside().left;
   }
 
   /// What to add to a working height to get the upward height in the terrain's own type.
@@ -197,7 +229,7 @@ class Workspace {
     return heights_.type.is_float ? -height : -height - 1;
   }
   [[nodiscard]] Window inside() const {
-    return {margin_, margin_, heights_.rows, heights_.columns};
+    return {margin_, options_.wrap ? 0 : margin_, heights_.rows, heights_.columns};
   }
   void flip_bits() const;
 

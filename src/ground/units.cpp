@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 namespace spillpoint::terrain {
@@ -17,35 +18,62 @@ struct Unit {
 
 constexpr double foot = 0.3048;
 constexpr double survey_foot = 1200.0 / 3937;
-constexpr std::array<Unit, 20> known_units = {{
+/// The first name of each length is the one that is printed.
+constexpr std::array known_units = std::to_array<Unit>({
     {"m", 1},
     {"metre", 1},
-    {"metres", 1},
     {"meter", 1},
-    {"meters", 1},
+    {"masl", 1},
+    {"mamsl", 1},
+    {"gpm", 1},
     {"ft", foot},
     {"foot", foot},
     {"feet", foot},
+    {"international foot", foot},
+    {"international feet", foot},
     {"US ft", survey_foot},
     {"US survey foot", survey_foot},
-    {"us-ft", survey_foot},
+    {"US survey feet", survey_foot},
+    {"US feet", survey_foot},
     {"ftUS", survey_foot},
-    {"Foot_US", survey_foot},
+    {"Foot US", survey_foot},
+    {"ft US", survey_foot},
+    {"feet US", survey_foot},
     {"km", 1000},
+    {"kilometre", 1000},
+    {"kilometer", 1000},
     {"dm", 0.1},
+    {"decimetre", 0.1},
+    {"decimeter", 0.1},
     {"cm", 0.01},
     {"centimetre", 0.01},
     {"centimeter", 0.01},
     {"mm", 0.001},
     {"millimetre", 0.001},
-}};
+    {"millimeter", 0.001},
+    {"fathom", 6 * foot},
+});
 
 }  // namespace
 
 std::optional<double> in_metres(const std::string& unit) {
-  const auto* found = std::ranges::find_if(
-      known_units, [&](Unit one) { return strcasecmp(one.name, unit.c_str()) == 0; });
-  return found == known_units.end() ? std::nullopt : std::optional(found->metres);
+  std::string text = unit;
+  std::ranges::replace_if(
+      text, [](char letter) { return std::strchr("_-(),.", letter) != nullptr; }, ' ');
+  text.erase(std::unique(text.begin(), text.end(),
+                         [](char one, char next) { return one == ' ' && next == ' '; }),
+             text.end());
+  text.erase(0, text.find_first_not_of(' '));
+  // A name may be plural, and words such as "above sea level" may follow it. The longest name wins.
+  const Unit* best = nullptr;
+  for (const Unit& one : known_units) {
+    const std::size_t size = std::strlen(one.name);
+    if (strncasecmp(one.name, text.c_str(), size) != 0) continue;
+    const char after = text.c_str()[size + (size > 2 && (text[size] | ' ') == 's' ? 1 : 0)];
+    if ((after == '\0' || after == ' ') && (best == nullptr || size > std::strlen(best->name)))
+      best = &one;
+  }
+  return best == nullptr ? std::nullopt : std::optional(best->metres);
 }
 
 std::optional<std::string> unit_of_length(double metres) {

@@ -18,10 +18,10 @@ Runs missing_runs(const Ground& ground) {
 }
 
 /// Returns the runs of the connected parts in which no run is open.
-std::optional<Runs> closed_parts(Runs runs, unsigned connectivity,
+std::optional<Runs> closed_parts(Runs runs, unsigned connectivity, std::size_t wrap_at,
                                  const std::function<bool(const Run&)>& is_open,
                                  const AskNeighbours& ask) {
-  Parts parts = connected_parts(runs, connectivity);
+  Parts parts = connected_parts(runs, connectivity, wrap_at);
   Regions regions = {std::move(runs), std::move(parts), {}};
   regions.is_open.resize(regions.parts.count);
   for (std::size_t i = 0; i < regions.runs.size(); ++i) {
@@ -42,6 +42,9 @@ std::optional<ClosedCells> find_closed_cells(const Ground& ground, Sides edges,
   const Options& options = ground.options;
   if (!options.may_have_walls()) return ClosedCells{};
   const Extent size = ground.cells.extent();
+  // A block learns what lies across the seam from its neighbours, as at any other rim.
+  const std::size_t wrap_at = options.wrap && edges == all_sides ? size.columns : 0;
+  if (options.wrap) edges[side::left] = edges[side::right] = false;
   const auto meets_open_edge = [&](const Run& run) {
     return !options.only_sinks && ((edges[side::top] && run.row == 0) ||
                                    (edges[side::bottom] && run.row + 1 == size.rows) ||
@@ -50,7 +53,7 @@ std::optional<ClosedCells> find_closed_cells(const Ground& ground, Sides edges,
   };
   std::optional<Runs> walls = missing_runs(ground);
   if (!options.only_sinks)
-    walls = closed_parts(std::move(*walls), options.connectivity, meets_open_edge, ask);
+    walls = closed_parts(std::move(*walls), options.connectivity, wrap_at, meets_open_edge, ask);
   if (!walls) return std::nullopt;
 
   bool has_outlet = false;
@@ -62,7 +65,7 @@ std::optional<ClosedCells> find_closed_cells(const Ground& ground, Sides edges,
     return outlets != 0;
   };
   std::optional<Runs> stranded =
-      closed_parts(complement(*walls, size), options.connectivity, lets_water_out, ask);
+      closed_parts(complement(*walls, size), options.connectivity, wrap_at, lets_water_out, ask);
   if (!stranded) return std::nullopt;
   if (!ask && options.only_sinks && !has_outlet) throw NoOutlet();
   return ClosedCells{std::move(*walls), std::move(*stranded)};

@@ -69,7 +69,7 @@ void draw_tank(report::Figure& figure, std::uint64_t number, std::span<const std
 
 }  // namespace
 
-void solve_water_remaining(const Paths& paths) {
+std::vector<std::string> solve_water_remaining(const Paths& paths) {
   SideOutput picture = open_picture(paths);
   report::Figure figure = {.title = "Water Remaining",
                            .x_label = "section",
@@ -81,9 +81,12 @@ void solve_water_remaining(const Paths& paths) {
   std::string answers;  // Held back, so that bad input prints none.
   std::uint64_t case_number = 0;
   bool ended = false;
+  bool is_empty = false;
   const auto solve = [&](table::IntegerReader& reader) {
     for (case_number = 1;; ++case_number) {
-      const std::int64_t sections = reader.next().value_or(0);
+      const std::optional<std::int64_t> given = reader.next();
+      is_empty = !given && case_number == 1;
+      const std::int64_t sections = given.value_or(0);
       if (sections == 0) break;
       std::vector<std::int64_t> depths;
       read_values(reader, sections, "depths", [&](std::span<const std::int64_t> batch) {
@@ -107,9 +110,12 @@ void solve_water_remaining(const Paths& paths) {
   if (picture) picture->write(to_svg(figure));
   files::Output("-").write(answers);
   picture.commit();
+  if (is_empty)
+    return {paths.input_name() + " is empty, so there is no tank; the input should end with 0"};
+  return {};
 }
 
-void solve_statistics(const Paths& paths) {
+std::vector<std::string> solve_statistics(const Paths& paths) {
   SideOutput picture = open_picture(paths);
   report::Sketch sketch;
   ExactSum lowering = 0;
@@ -147,6 +153,7 @@ void solve_statistics(const Paths& paths) {
   }
   files::Output("-").write(fmt::format("{}\n", lowering));
   picture.commit();
+  return {};
 }
 
 }  // namespace spillpoint::job

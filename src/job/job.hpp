@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ground/options.hpp"
+#include "raster/raster.hpp"
 #include "report/summary.hpp"
 #include "table/solver.hpp"
 
@@ -42,7 +43,7 @@ struct RasterJob {
   Action action = Action::fill;
   /// The raster supplies the nodata value and the units, so those are not set here.
   terrain::Options options;
-  int band = 1;
+  raster::Reading reading;
   std::vector<std::string> nodata;
   std::optional<Decimal> z_factor;
   std::string format;
@@ -51,11 +52,12 @@ struct RasterJob {
   bool is_quiet = false;
 };
 
-/// The two contest problems. They use only the paths of the input and the plot.
-void solve_water_remaining(const Paths& paths);
-void solve_statistics(const Paths& paths);
+/// The two contest problems. They use only the paths of the input and the plot, and return
+/// warnings.
+std::vector<std::string> solve_water_remaining(const Paths& paths);
+std::vector<std::string> solve_statistics(const Paths& paths);
 
-/// Tells a table from a raster, by its extension and its first bytes.
+/// Tells a table, or a file of lines, from a raster.
 bool is_table(const std::string& path);
 
 report::Summary run(const TableJob& job);

@@ -8,17 +8,26 @@
 #include "files/staging.hpp"
 #include "files/streams.hpp"
 #include "table/text.hpp"
+#include "table/text_grid.hpp"
 
 namespace spillpoint::job {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool is_ascii_grid(const std::string& path) {
-  std::array<char, 512> start{};
-  const std::string text = table::lower_case({start.data(), files::Input(path).read(start)});
-  return std::ranges::all_of(std::array{"ncols", "nrows", "xll"},
-                             [&](const char* key) { return text.find(key) != std::string::npos; });
+bool is_text_grid(const Source& source) {
+  std::string start(table::grid_header_bytes, '\0');
+  start.resize(
+      source.is_virtual()
+          ? raster::gdal(source.path, "archives").open_bytes(source.path, source.path)(0, start)
+          : files::Input(source.path).read(start));
+  return table::is_text_grid(start);
+}
+
+/// A pipe, such as the shell's <(...), cannot be looked into and then read.
+bool is_pipe(const std::string& path) {
+  std::error_code absent;
+  return path == "-" || path == "/dev/stdin" || fs::is_other(path, absent);
 }
 
 bool has_header_file(const std::string& path) {
@@ -29,12 +38,32 @@ bool has_header_file(const std::string& path) {
 
 }  // namespace
 
+Source::Source(const std::string& input) : path(input), extension(table::extension_of(input)) {
+  if (table::is_one_of(extension, {".gz", ".zip"}) && !is_virtual() && !is_pipe(input))
+    path = raster::gdal(input, "archives").unpack(input);
+  extension = table::extension_of(
+      path.starts_with("/vsigzip/") && extension == ".gz" ? fs::path(path).stem().string() : path);
+  if (table::is_one_of(extension, {".parquet", ".pq", ".geoparquet"}))
+    throw failure("{}: Parquet files cannot be read; save the table as CSV", input);
+}
+
+Source::Kind Source::kind() const {
+  if (is_pipe(path) || table::is_one_of(extension, {".csv", ".tsv", ".txt", ".dat", ".rdb"}))
+    return Kind::text;
+  if (table::is_one_of(extension, {".xlsx", ".xls", ".ods"})) return Kind::workbook;
+  if (extension == ".gpx") return Kind::lines;
+  const raster::Module* gdal = table::is_one_of(extension, {".tif", ".tiff", ".nc", ".asc", ".vrt"})
+                                   ? nullptr
+                                   : raster::find_gdal();
+  return gdal != nullptr && gdal->holds_shapes(path) ? Kind::lines : Kind::other;
+}
+
 bool is_table(const std::string& path) {
-  std::error_code absent;
-  // A pipe, such as the shell's <(...), cannot be looked into and then read.
-  if (path == "-" || path == "/dev/stdin" || fs::is_other(path, absent)) return true;
-  return table::is_one_of(table::extension_of(path), {".csv", ".tsv", ".txt", ".dat", ".xlsx"}) &&
-         !is_ascii_grid(path) && !has_header_file(path);
+  const Source source(path);
+  const Source::Kind kind = source.kind();
+  return kind == Source::Kind::text
+             ? is_pipe(path) || (!is_text_grid(source) && !has_header_file(path))
+             : kind != Source::Kind::other;
 }
 
 void require_separate_outputs(const Paths& paths, const std::string& result) {

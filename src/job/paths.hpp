@@ -17,6 +17,21 @@ inline std::string as_flag(std::string name) {
   return "--" + name;
 }
 
+/// An input, once any archive around it is seen through.
+struct Source {
+  enum class Kind { text, workbook, lines, other };
+
+  explicit Source(const std::string& input);
+
+  /// Asks GDAL only about an extension that says nothing.
+  [[nodiscard]] Kind kind() const;
+  /// Whether only GDAL can read its bytes.
+  [[nodiscard]] bool is_virtual() const { return path.starts_with("/vsi"); }
+
+  std::string path;
+  std::string extension;
+};
+
 /// Fails if two outputs name one file. `result` is where the result goes, or empty if nowhere.
 void require_separate_outputs(const Paths& paths, const std::string& result);
 

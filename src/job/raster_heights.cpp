@@ -56,6 +56,7 @@ HeightReader::HeightReader(const RasterJob& job, raster::Raster& file, report::P
   united_nodata_ = raster_.nodata.value_or(NAN);
   if (job.options.wants_slope()) raster_.type = raster_.type.as_float();
   if (raster_.nodata) raster_.nodata = raster_.type.rounded(*raster_.nodata);
+  raster_.is_depth |= job.options.depths;
   if (job.z_factor) raster_.units.z_factor = to_double(*job.z_factor);
 }
 

@@ -128,9 +128,10 @@ report::Summary describe(const RasterJob& job, const raster::Description& raster
   const std::string& unit = raster.geometry.unit;
   summary.height_unit = raster.height_unit.empty() && !job.z_factor ? unit : raster.height_unit;
   summary.volume_unit = unit.empty() ? "" : unit + "³";
-  std::string heights = "heights in " + raster.height_unit;
+  std::string heights = (raster.is_depth ? "depths in " : "heights in ") + raster.height_unit;
   if (raster.height_unit.empty())
-    heights = unit.empty() ? "no units" : "heights taken to be in " + unit;
+    heights = unit.empty() ? "no units"
+                           : (raster.is_depth ? "depths" : "heights") + (" taken to be in " + unit);
   if (job.z_factor) heights = fmt::format("a z-factor of {}", to_string(*job.z_factor));
   const char* missing =
       job.options.holes == Holes::wall ? "missing cells that reach it" : "missing cells";
@@ -138,10 +139,23 @@ report::Summary describe(const RasterJob& job, const raster::Description& raster
                               : job.paths.sinks.empty()
                                   ? fmt::format("at the edge and at {}", missing)
                                   : fmt::format("at the edge, at {} and at sinks", missing);
-  summary.subject =
-      fmt::format("{}: {}{} × {} cells of {}, {}, open {}", job.paths.input_name(),
-                  raster.bands > 1 ? fmt::format("band {} of {}, ", job.band, raster.bands) : "",
-                  raster.columns, raster.rows, raster.type_name, heights, outlets);
+  summary.subject = fmt::format(
+      "{}: {}{} × {} cells of {}, {}, open {}", job.paths.input_name(),
+      raster.bands > 1 ? fmt::format("band {} of {}, ", job.reading.band.value_or(1), raster.bands)
+                       : "",
+      raster.columns, raster.rows, raster.type_name, heights, outlets);
+  if (job.options.wrap) summary.subject += ", with its left and right edges joined";
+  summary.cautions = raster.warnings;
+  if (!raster.height_unit.empty() && !terrain::in_metres(raster.height_unit) && !job.z_factor) {
+    summary.cautions.push_back(
+        fmt::format("the unit of the heights, {}, is unknown, so they are taken to be in that of "
+                    "the distances; --z-factor converts them",
+                    in_quotes(raster.height_unit)));
+  }
+  if (raster.geometry.circles_the_earth && !job.options.wrap)
+    summary.cautions.emplace_back(
+        "it goes all the way round the earth, but its left and right edges are outlets; --wrap "
+        "joins them");
   return summary;
 }
 
@@ -172,6 +186,8 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   RasterOutputs outputs(job, file, raster, summary, reader.input_files());
   terrain::Options options = job.options;
   options.units = raster.units;
+  options.depths = raster.is_depth;
+  options.watches_nodata = true;
   if (raster.nodata) options.nodata = {*raster.nodata};
 
   const bool lists_pools = job.action == Action::check && !job.is_quiet;
@@ -229,12 +245,14 @@ report::Summary run(const RasterJob& job) {
   check_before_opening(job);
   const std::string name = job.paths.input_name();
   report::Progress progress(!job.is_quiet);
-  const files::Seekable input(job.paths.input, scratch_folder(job.paths));
-  const auto file = raster::gdal(name, "rasters").open(input.path(), name, job.band);
+  const files::Seekable input(Source(job.paths.input).path, scratch_folder(job.paths));
+  const auto file = raster::gdal(name, "rasters").open(input.path(), name, job.reading);
   if (job.options.min_slope > 0 && file->description().geometry.sheared) {
     throw failure("{}: --min-slope needs rectangular cells; gdalwarp can make them", name);
   }
   try {
+    check_width(job.options, file->description().columns,
+                [&](const std::string& option) { return name + ": " + as_flag(option); });
     return run_on_file(job, *file, progress);
   } catch (const std::range_error& error) {
     throw failure("{}: {}; is its nodata value missing?", name, error.what());

@@ -14,7 +14,7 @@ bool is_geojson(const std::string& path) {
 raster::Description of_changes(raster::Description raster) {
   raster.type = raster.type.as_float();
   raster.nodata.reset();
-  raster.has_mask = false;
+  raster.has_mask = raster.is_depth = false;
   raster.nodata_is_nan = true;
   raster.units = {};
   return raster;
@@ -76,7 +76,12 @@ raster::Destination RasterOutputs::result_destination() const {
 
 OutputNeeds RasterOutputs::needs() const {
   OutputNeeds needs;
-  if (picture_) needs = {picture_->gathering_bytes(), 0, picture_->drawing_bytes()};
+  // A pool that covers a chessboard has a polygon for every second cell, and each is held in
+  // several forms.
+  if (job_.action != Action::carve && !is_csv(job_.paths.report))
+    needs.ragged_cell_bytes = geopackage_ ? 400 : 200;
+  if (picture_)
+    needs = {picture_->gathering_bytes(), 0, picture_->drawing_bytes(), needs.ragged_cell_bytes};
   const auto add = [&](const raster::Destination& destination) {
     const raster::WritingNeeds more = file_.needs_of(destination);
     needs.encoder_bytes += more.each_thread;
@@ -119,8 +124,9 @@ void RasterOutputs::write_changes(const Window& window, const terrain::Ground& g
     const Window band = bands[index];
     terrain::each_strip(band, [&](const Window& strip) {
       read_changes(ground.part(strip), result.part(strip), heights.data(), changes.data());
-      for (std::size_t i = 0; raster_.units.scale != 1 && i < strip.columns; ++i) {
-        heights[i] *= raster_.units.scale;
+      const double upward = ground.options.depths ? -raster_.units.scale : raster_.units.scale;
+      for (std::size_t i = 0; upward != 1 && i < strip.columns; ++i) {
+        heights[i] *= upward;
         changes[i] *= std::abs(raster_.units.scale);
       }
       if (change_)
@@ -162,7 +168,7 @@ void RasterOutputs::close() {
 }
 
 void RasterOutputs::commit(const report::Summary& summary) {
-  if (json_) json_->write(to_json(summary));
+  if (json_) json_->write(to_json(summary, job_.action));
   if (result_) result_->commit(file_.side_files(job_.paths.output));
   if (change_) change_->commit(file_.side_files(job_.paths.change));
   if (map_) map_->commit();

@@ -16,6 +16,8 @@ struct OutputNeeds {
   std::size_t held_bytes = 0;
   std::size_t encoder_bytes = 0;
   std::size_t closing_bytes = 0;
+  /// What the outline of the most ragged pool there can be needs for each cell.
+  std::size_t ragged_cell_bytes = 0;
 };
 
 class RasterOutputs {

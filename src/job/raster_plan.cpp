@@ -134,8 +134,8 @@ class Planner {
   }
 
   [[nodiscard]] double join_bytes(Extent block) const {
-    return 4 * megabyte +
-           verb_.joining * terrain::Rounds::longest_joined_rims(raster_.extent(), block);
+    return 4 * megabyte + verb_.joining * terrain::Rounds::longest_joined_rims(
+                                              raster_.extent(), block, job_.options.wrap);
   }
 
   MemoryPlan blocks(Extent block, bool copies, double needed) {
@@ -186,10 +186,15 @@ class Planner {
   /// The figure has a little to spare, since the program's own size varies from run to run.
   [[noreturn]] void refuse(const std::string& subject, double needed) const {
     const bool is_capped = job_.memory && needed > *job_.memory;
-    throw failure("{}: {} {} of memory, but {}", job_.paths.input_name(), subject,
-                  files::format_size(needed + 2 * megabyte),
-                  is_capped ? "--memory allows " + files::format_size(*job_.memory)
-                            : files::format_size(available_) + " is available");
+    const auto size = [](double bytes) { return files::format_size(bytes + 2 * megabyte); };
+    throw failure(
+        "{}: {} {} of memory, but {}{}", job_.paths.input_name(), subject,
+        size(needed + cells_ * outputs_.ragged_cell_bytes),
+        is_capped ? "--memory allows " + files::format_size(*job_.memory)
+                  : files::format_size(available_) + " is available",
+        outputs_.ragged_cell_bytes > 0
+            ? "; " + size(needed) + " will do unless the outlines of its pools are very ragged"
+            : "");
   }
 
   const RasterJob& job_;

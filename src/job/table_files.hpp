@@ -1,11 +1,11 @@
-// Where a table comes from and goes to: delimited text, or a workbook by way of such text.
+// Where a table comes from and goes to: delimited text, or a workbook or lines by way of such text.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "files/streams.hpp"
-#include "job/job.hpp"
+#include "job/paths.hpp"
 #include "report/progress.hpp"
 #include "table/table.hpp"
 
@@ -19,12 +19,25 @@ class TableInput {
 
   /// For the summary: which sheet was read, if there were several.
   [[nodiscard]] const std::string& remark() const { return remark_; }
+  /// The files that no output may overwrite.
+  [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
+  /// What a workbook said that one of its cells is.
+  [[nodiscard]] raster::SheetCell::Kind kind_of(std::size_t row, std::size_t column) const;
 
  private:
-  files::Input file_;
+  void read_workbook(const TableJob& job, const std::string& path, char delimiter);
+  void read_lines(const std::string& path, char delimiter);
+
+  std::string name_;
+  std::vector<std::string> files_;
   table::Choices choices_;
-  std::optional<std::string> sheet_text_;
+  /// One of these three gives the text.
+  std::optional<files::Input> file_;
+  raster::ReadAt packed_;
+  std::string text_;
   std::string remark_;
+  std::size_t width_ = 0;
+  std::vector<raster::SheetCell::Kind> kinds_;
 };
 
 class TableOutput {
@@ -34,7 +47,7 @@ class TableOutput {
   /// Takes whole rows.
   void write(const table::Table& table, std::string& text);
   /// Ends the writing, so that `commit` has only to move the file.
-  void finish(const table::Table& table);
+  void finish(const table::Table& table, const TableInput& input);
   void commit();
 
  private:

@@ -55,11 +55,10 @@ report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::
   run_pipeline(
       solver.workers(), [&](unsigned worker) { return solver.take(batches[worker].slice); },
       stages);
-  if (output) {
-    write_headings();
-    output->finish(table);
-  }
-  return {job.treatment, table, solver, ledger.finish(), total_line};
+  if (output) write_headings();
+  LikelyNodata likely_nodata;
+  for (const table::Batch& batch : batches) likely_nodata += batch.likely_nodata;
+  return {job.treatment, table, solver, ledger.finish(), total_line, likely_nodata};
 }
 
 }  // namespace
@@ -67,8 +66,8 @@ report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::
 report::Summary run(const TableJob& job) {
   const bool prints = job.treatment.action != Action::check && job.paths.output.empty();
   require_separate_outputs(job.paths, prints ? "-" : job.paths.output);
-  const std::vector<std::string> inputs = {job.paths.input_file()};
   TableInput input(job);
+  const std::vector<std::string>& inputs = input.files();
   std::optional<TableOutput> output;
   if (job.treatment.action != Action::check) output.emplace(job.paths.output, inputs);
   SideOutput json(job.paths.json, inputs);
@@ -85,9 +84,10 @@ report::Summary run(const TableJob& job) {
   report::Summary summary = summarise(outcome);
   if (!input.remark().empty()) summary.remarks.push_back(input.remark());
 
+  if (output) output->finish(table, input);
   if (records) write_report(outcome, *records);
   if (picture) picture->write(to_svg(draw(outcome, std::move(sketches))));
-  if (json) json->write(to_json(summary));
+  if (json) json->write(to_json(summary, job.treatment.action));
   if (output) output->commit();
   for (SideOutput* side : {&json, &records, &picture}) side->commit();
   return summary;

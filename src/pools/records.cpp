@@ -108,7 +108,7 @@ double length_of(std::span<const Cell> line, const StepLengths& lengths, std::si
   for (std::size_t i = 1; i < line.size(); ++i) {
     const auto [from, to] = std::pair(line[i - 1], line[i]);
     const StepLengths::Row& steps = lengths.from(from);
-    length += std::hypot(gap(from % columns, to % columns) * steps[0],
+    length += std::hypot((from % columns != to % columns) * steps[0],
                          gap(from / columns, to / columns) * steps[to > from ? 2 : 3]);
   }
   return length;
@@ -119,7 +119,8 @@ double length_of(std::span<const Cell> line, const StepLengths& lengths, std::si
 Pools find_pools(const Ground& ground, ConstCells result, const ClosedCells& closed) {
   const Options& options = ground.options;
   Pools pools = {{}, raised_runs(ground, result), {}};
-  Parts parts = connected_parts(pools.runs, options.connectivity);
+  Parts parts =
+      connected_parts(pools.runs, options.connectivity, options.wrap ? result.columns : 0);
   pools.number_of_run = std::move(parts.of_run);
   pools.list.resize(parts.count);
 
@@ -136,6 +137,7 @@ Pools find_pools(const Ground& ground, ConstCells result, const ClosedCells& clo
   std::array<double, tile_columns> heights;
   std::array<double, tile_columns> depths;
   for (std::size_t i = 0; i < pools.runs.size(); ++i) {
+    if (i % 1024 == 0) allow_interruption();
     const Run& run = pools.runs[i];
     Pool& pool = pools.list[pools.number_of_run[i]];
     pool.number = pools.number_of_run[i];

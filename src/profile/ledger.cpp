@@ -19,44 +19,47 @@ bool is_larger(const Feature& one, const Feature& other) {
 }  // namespace
 
 void Ledger::add(std::uint32_t group, const Point& point) {
-  if (group >= tracks_.size()) tracks_.resize(group + 1);
-  Track& track = tracks_[group];
+  if (group >= groups_.size()) groups_.resize(group + 1);
+  Group& own = groups_[group];
   const auto move = static_cast<Move>(compare(point.result, point.ground));
   const bool goes_on =
-      move == track.move && (move != Move::lowered || point.drains_to == track.first.drains_to);
-  if (!goes_on && track.move != Move::none) close(group, &point);
+      move == own.move && (move != Move::lowered || point.drains_to == own.track->first.drains_to);
+  if (!goes_on && own.move != Move::none) close(group, &point);
   if (move != Move::none) {
     if (!goes_on) {
-      open(track, point, move);
-    } else if (!extend_narrow(track, point)) {
-      extend(track, point);
+      open(own, point, move);
+    } else if (!extend_narrow(*own.track, *own.previous, point)) {
+      extend(*own.track, *own.previous, point);
     }
-    ++track.cells;
-    if (move == Move::raised && point.ground < track.lowest.ground) track.lowest = point;
+    ++own.track->cells;
+    if (move == Move::raised && point.ground < own.track->lowest.ground) own.track->lowest = point;
   }
-  track.previous = point;
+  own.previous = point;
   ++account_.cells;
 }
 
-void Ledger::open(Track& track, const Point& point, Move move) const {
+void Ledger::open(Group& group, const Point& point, Move move) {
+  if (free_tracks_.empty()) free_tracks_.push_back(&tracks_.emplace_back());
+  Track& track = *(group.track = free_tracks_.back());
+  free_tracks_.pop_back();
   const Decimal depth = abs(point.result - point.ground);
-  track.move = move;
+  group.move = move;
   track.cells = 0;
   track.deepenings = 0;
   track.depth = track.max_depth = track.sum = depth;
   track.is_narrow = depth.digits >> 62 == 0;
-  track.before = track.previous.value_or(point);
+  track.before = group.previous.value_or(point);
   track.first = track.lowest = point;
   track.twice_area = {0, depth.exponent + point.place.x.exponent()};
 }
 
-void Ledger::extend(Track& track, const Point& point) const {
+void Ledger::extend(Track& track, const Point& previous, const Point& point) const {
   const Decimal depth = abs(point.result - point.ground);
   const __int128_t deeper = (depth - track.depth).digits;
   track.deepenings += (deeper > 0) - (deeper < 0);
   if (settings_.straight) {
     track.twice_area +=
-        (track.depth + depth) * DecimalRules::length(track.previous->place.x, point.place.x);
+        (track.depth + depth) * DecimalRules::length(previous.place.x, point.place.x);
   }
   track.sum += depth;
   const Decimal zero(0, track.sum.exponent);  // Gives all three one exponent, for the fast path.
@@ -66,7 +69,7 @@ void Ledger::extend(Track& track, const Point& point) const {
 }
 
 /// Does what `extend` does in 64-bit integers, or returns false if those do not hold the values.
-inline bool Ledger::extend_narrow(Track& track, const Point& point) const {
+inline bool Ledger::extend_narrow(Track& track, const Point& previous, const Point& point) const {
   const int place = track.sum.exponent;
   const int x_place = track.twice_area.exponent - place;
   std::int64_t ground = 0;
@@ -76,7 +79,7 @@ inline bool Ledger::extend_narrow(Track& track, const Point& point) const {
   // No sum overflows: a step adds less than 2^126 to an area, and 2^62 to the depths.
   const bool fits = track.is_narrow && track.twice_area.digits >> 125 == 0 &&
                     point.ground.count_in(place, ground) && point.result.count_in(place, result) &&
-                    (!settings_.straight || (track.previous->place.x.count_in(x_place, from) &&
+                    (!settings_.straight || (previous.place.x.count_in(x_place, from) &&
                                              point.place.x.count_in(x_place, to)));
   const std::int64_t depth = fits ? std::abs(result - ground) : 0;
   if (!fits || depth >> 62 != 0) return false;
@@ -100,11 +103,12 @@ Decimal Ledger::reach(const Point& moved, Decimal depth, const Point& other) con
 }
 
 void Ledger::close(std::uint32_t group, const Point* after) {
-  Track& track = tracks_[group];
-  const Point& last = *track.previous;
+  Group& own = groups_[group];
+  const Track& track = *free_tracks_.emplace_back(own.track);
+  const Point& last = *own.previous;
   const Point& beyond = after != nullptr ? *after : last;
-  const bool is_cut = track.move == Move::lowered;
-  track.move = Move::none;
+  const bool is_cut = own.move == Move::lowered;
+  own.move = Move::none;
 
   const Decimal first_depth = abs(track.first.result - track.first.ground);
   const Decimal first_shore = reach(track.first, first_depth, track.before);
@@ -147,8 +151,8 @@ void Ledger::close(std::uint32_t group, const Point* after) {
 }
 
 Account Ledger::finish() {
-  for (std::uint32_t group = 0; group < tracks_.size(); ++group) {
-    if (tracks_[group].move != Move::none) close(group, nullptr);
+  for (std::uint32_t group = 0; group < groups_.size(); ++group) {
+    if (groups_[group].move != Move::none) close(group, nullptr);
   }
   for (Totals* totals : {&account_.raised, &account_.lowered}) {
     if (settings_.straight) totals->volume = tidy(totals->volume);

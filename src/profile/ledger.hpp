@@ -78,10 +78,15 @@ class Ledger {
  private:
   enum class Move { lowered = -1, none, raised };
 
-  struct Track {
+  struct Track;
+  struct Group {
     std::optional<Point> previous;
-    // The open stretch, unless `move` is none.
     Move move = Move::none;
+    Track* track = nullptr;  // Of its open stretch, unless `move` is none.
+  };
+
+  /// An open stretch. They are reused, so that a group without one costs little.
+  struct Track {
     bool is_narrow = false;  // The three depths below have one exponent, and 62 bits hold two.
     std::uint64_t cells = 0;
     std::int64_t deepenings = 0;  // The steps that deepen it, less those that do the opposite.
@@ -94,15 +99,17 @@ class Ledger {
     Point lowest;
   };
 
-  void open(Track& track, const Point& point, Move move) const;
-  void extend(Track& track, const Point& point) const;
-  bool extend_narrow(Track& track, const Point& point) const;
+  void open(Group& group, const Point& point, Move move);
+  void extend(Track& track, const Point& previous, const Point& point) const;
+  bool extend_narrow(Track& track, const Point& previous, const Point& point) const;
   void close(std::uint32_t group, const Point* after);
   [[nodiscard]] Decimal reach(const Point& moved, Decimal depth, const Point& other) const;
 
   DecimalRules rules_;
   Settings settings_;
-  std::vector<Track> tracks_;
+  std::vector<Group> groups_;
+  std::deque<Track> tracks_;
+  std::vector<Track*> free_tracks_;
   Account account_;
 };
 

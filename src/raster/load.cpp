@@ -21,7 +21,14 @@ const Module* find_gdal() {
 
 const Module& gdal(const std::string& name, const char* kind) {
   if (const Module* module = find_gdal()) return *module;
-  throw failure("{}: {} need GDAL; install it and build again ({})", name, kind, dlerror());
+  const std::string cause = dlerror();
+  // A library that is there but cannot be loaded has most often met a limit on memory.
+  const bool is_absent =
+      cause.find("No such file") != std::string::npos || cause.find("symbol") != std::string::npos;
+  throw failure("{}: {} need GDAL{} ({})", name, kind,
+                is_absent ? "; install it and build again"
+                          : ", which cannot be loaded; a limit such as ulimit -v may be too low",
+                cause);
 }
 
 }  // namespace spillpoint::raster

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct Geometry {
   /// From the grid to the CRS, in GDAL's order. It changes nothing unless `is_placed`.
   std::array<double, 6> transform = {};
   bool is_placed = false;
+  bool circles_the_earth = false;
 
   [[nodiscard]] Corner place(Corner corner) const {
     return {transform[0] + corner[0] * transform[1] + corner[1] * transform[2],
@@ -58,9 +60,13 @@ struct Description {
   /// Its z-factor converts the band's unit to the geometry's where both are known.
   terrain::Units units;
   std::string height_unit;  // Empty if unknown.
+  /// The file says that its values are measured downward.
+  bool is_depth = false;
   Geometry geometry;
   Storage storage;
   std::vector<std::string> files;
+  /// Reasons to doubt what the file seems to mean.
+  std::vector<std::string> warnings;
 
   [[nodiscard]] Extent extent() const { return {rows, columns}; }
 
@@ -78,6 +84,17 @@ struct Description {
   [[nodiscard]] std::size_t reading_bytes(Extent piece) const {
     return storage.decoding_bytes + piece.cells() * (2 * type.bytes + 2);
   }
+};
+
+/// Ways to pack a height into the red, green and blue of a web map's tile.
+enum class Encoding { mapbox, terrarium };
+
+/// What the user says about a raster.
+struct Reading {
+  std::optional<int> band = {};
+  std::string variable = {};
+  std::string crs = {};
+  std::optional<Encoding> encoding = {};
 };
 
 /// A byte a cell, non-zero where it is marked; or empty.
@@ -186,11 +203,35 @@ class Raster {
 };
 
 struct SheetCell {
-  std::string text;  // In UTF-8. A number has a decimal point.
-  bool is_number = false;
+  enum class Kind : std::uint8_t { unknown, text, number, date };
+
+  /// In UTF-8. A number has a decimal point. A date is read as text, and written as its day since
+  /// 1970.
+  std::string text;
+  Kind kind = Kind::unknown;
 };
 
 using SheetRow = std::vector<SheetCell>;
+
+/// A line of a vector file, as a profile.
+struct Line {
+  std::string name = {};
+  std::vector<Corner> places = {};
+  std::vector<double> heights = {};  // NaN where missing.
+  std::vector<double> distances = {};
+  bool is_geographic = false;
+  /// Of the distances and the heights. Empty if unknown.
+  std::string unit = {};
+  std::string height_unit = {};
+};
+
+struct Lines {
+  std::vector<Line> lines;
+  std::vector<std::string> files;
+};
+
+/// Fills a buffer from an offset of a file, and returns how many bytes there were.
+using ReadAt = std::function<std::size_t(std::uint64_t offset, std::span<char>)>;
 
 struct SheetInfo {
   std::string name;
@@ -203,16 +244,31 @@ struct Module {
   std::string version;
 
   /// `name` is what messages call it.
-  std::unique_ptr<Raster> (*open)(const std::string& path, const std::string& name, int band);
+  std::unique_ptr<Raster> (*open)(const std::string& path, const std::string& name,
+                                  const Reading& reading);
 
-  /// Hands `take` every row of the sheet `wanted`, or of the first that has any, as text. Empty
+  /// Hands `take` every row of the sheet `wanted`, or of the first visible one that has any. Empty
   /// rows count, so that a row's number is the one that a spreadsheet shows.
-  SheetInfo (*read_sheet)(const std::string& path, const std::string& wanted,
-                          const std::function<void(const std::vector<std::string>&)>& take);
+  SheetInfo (*read_sheet)(const std::string& path, const std::string& name,
+                          const std::string& wanted,
+                          const std::function<void(const SheetRow&)>& take);
 
   /// Writes one sheet, of the rows that `next` gives until it returns false.
   void (*write_sheet)(const std::string& name, const std::string& path,
                       const std::function<bool(SheetRow&)>& next);
+
+  /// Returns the path by which GDAL opens the one data file in a .gz or a .zip.
+  std::string (*unpack)(const std::string& path);
+  ReadAt (*open_bytes)(const std::string& path, const std::string& name);
+
+  /// The local files that reading such paths touches.
+  std::vector<std::string> (*files_behind)(const std::vector<std::string>& paths);
+
+  /// Whether a file holds points, lines or polygons, and no raster.
+  bool (*holds_shapes)(const std::string& path);
+  Lines (*read_lines)(const std::string& path, const std::string& name);
+  /// The shortest way on WGS 84 between two places, each a longitude and a latitude in degrees.
+  double (*metres_between)(Corner from, Corner to);
 };
 
 /// Loads the module, or returns null if GDAL cannot be loaded.

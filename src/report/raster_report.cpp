@@ -10,7 +10,7 @@
 #include "files/errors.hpp"
 #include "pools/outlines.hpp"
 #include "table/fields.hpp"
-#include "table/text.hpp"
+#include "table/numbers.hpp"
 
 namespace spillpoint::report {
 namespace {
@@ -33,6 +33,23 @@ Change in_real_units(const terrain::Changes& changes, const terrain::Units& unit
 raster::Corner centre_of(terrain::Cell cell, const raster::Description& raster) {
   const std::size_t row = cell / raster.columns;
   return raster.geometry.place({cell % raster.columns + 0.5, row + 0.5});
+}
+
+/// Gives a float32 height, and the depth to another, the digits that people would write for them:
+/// 260.83 and not 260.829986572266. `toward` is 1 if the other height is above.
+std::pair<double, double> without_float_noise(double height, double depth, int toward,
+                                              const raster::Description& raster) {
+  if (raster.type != terrain::CellType::of<float>() || raster.units.scale != 1 ||
+      raster.units.offset != 0 || !std::isfinite(height + depth))
+    return {height, depth};
+  const auto shortest = [](double value) -> Decimal {
+    return table::parse_number(fmt::format("{}", static_cast<float>(value))).value;
+  };
+  const double other = height + (raster.is_depth ? -toward : toward) * depth;
+  // Under a slope the depth is to a third height, and then only its own noise can go.
+  const bool is_cell = static_cast<float>(other) == other;
+  return {to_double(shortest(height)),
+          to_double(is_cell ? abs(shortest(other) - shortest(height)) : shortest(depth))};
 }
 
 using Json = rapidjson::Writer<rapidjson::StringBuffer>;
@@ -97,6 +114,9 @@ void add_account(const terrain::Account& account, const terrain::Options& option
   summary.lowered = in_real_units(account.lowered, options.units, type);
   summary.undrained = account.undrained;
   summary.stranded = account.stranded;
+  summary.left_shallow_pit = account.left_shallow_pit;
+  std::ranges::copy(account.likely_nodata.warnings("--nodata="),
+                    std::back_inserter(summary.cautions));
   summary.slope_cut_past_limit = static_cast<double>(account.lowered.max) > options.depth_limit();
 }
 
@@ -125,11 +145,10 @@ raster::Layer to_layer(const terrain::Pools& pools, const raster::Description& r
   const auto record_of = [outlines, &pools, &raster](std::size_t index) {
     const terrain::Pool& pool = pools.list[index];
     const auto [x, y] = centre_of(pool.lowest, raster);
+    const auto [level, depth] = without_float_noise(pool.level, pool.max_depth, -1, raster);
     const auto [spill_x, spill_y] = centre_of(pool.spill, raster);
     raster::Record record = {
-        pool.cells,
-        {pool.level, pool.max_depth, pool.area, pool.volume, x, y, spill_x, spill_y},
-        {}};
+        pool.cells, {level, depth, pool.area, pool.volume, x, y, spill_x, spill_y}, {}};
     if (outlines) record.shape = outlines->trace(pool.number);
     // In the CRS, outer rings must run anticlockwise.
     const auto& transform = raster.geometry.transform;
@@ -160,11 +179,10 @@ raster::Layer to_layer(const std::vector<terrain::Cut>& cuts, const raster::Desc
     std::ranges::transform(cut.line, line.begin(),
                            [&](terrain::Cell cell) { return centre_of(cell, raster); });
     const auto [x, y] = line.front();
+    const auto [height, depth] = without_float_noise(cut.pit_height, cut.max_depth, 1, raster);
     const auto [end_x, end_y] = line.back();
     return raster::Record{
-        cut.cells,
-        {cut.pit_height, cut.max_depth, cut.length, cut.volume, x, y, end_x, end_y},
-        {{line}}};
+        cut.cells, {height, depth, cut.length, cut.volume, x, y, end_x, end_y}, {{line}}};
   };
   return {"cuts",
           false,

@@ -58,7 +58,7 @@ std::string format_rounded(double amount) {
   return rounded ? to_string(rounded.value) : fmt::format("{}", amount);
 }
 
-std::string to_json(const Summary& summary) {
+std::string to_json(const Summary& summary, Action action) {
   rapidjson::StringBuffer text;
   JsonWriter json(text);
   json.SetIndent(' ', 0);
@@ -69,6 +69,11 @@ std::string to_json(const Summary& summary) {
   write_change(json, "lowered", summary.lowered);
   json.Key("undrained");
   json.Uint64(summary.undrained);
+  json.Key("warnings");
+  json.StartArray();
+  for (const std::string& warning : warnings(summary, action))
+    json.String(table::to_utf8(warning).c_str());
+  json.EndArray();
   json.EndObject();
   // The summary is one line, so that scripts can append the summaries of many runs to one file.
   std::string line = text.GetString();
@@ -96,27 +101,25 @@ std::string to_text(const Summary& summary, Action action) {
   return text;
 }
 
-std::string warnings(const Summary& summary, Action action) {
-  std::string text;
-  for (const std::string& caution : summary.cautions) {
-    text += fmt::format("spillpoint: warning: {}\n", printable(caution));
-  }
-  if (summary.stranded > 0) {
-    text += fmt::format(
-        "spillpoint: warning: {} of {} cells can reach no outlet, and stay as they are\n",
-        summary.stranded, summary.cells);
-  }
+std::vector<std::string> warnings(const Summary& summary, Action action) {
+  std::vector<std::string> lines = summary.cautions;
+  if (summary.stranded > 0)
+    lines.push_back(fmt::format("{} of {} cells can reach no outlet, and stay as they are",
+                                summary.stranded, summary.cells));
   if (action != Action::check && summary.undrained > summary.stranded) {
-    text += fmt::format("spillpoint: warning: the limits leave {} of {} {} undrained{}\n",
-                        summary.undrained - summary.stranded, summary.cells, summary.cell_noun,
-                        action == Action::carve ? "; --fill-rest would drain them" : "");
+    lines.push_back(fmt::format("the limits leave {} of {} {} undrained{}",
+                                summary.undrained - summary.stranded, summary.cells,
+                                summary.cell_noun,
+                                action == Action::carve ? "; --fill-rest would drain them" : ""));
   }
-  if (summary.slope_cut_past_limit) {
-    text += fmt::format(
-        "spillpoint: warning: the slope needed a cut of {}, which is past --max-depth\n",
-        readable(summary.lowered.max, summary.height_unit));
-  }
-  return text;
+  if (summary.left_shallow_pit)
+    lines.emplace_back(
+        "a cut has left a kept pit no deeper than --max-depth, so check would reject the result; "
+        "--fill-rest avoids that");
+  if (summary.slope_cut_past_limit)
+    lines.push_back(fmt::format("the slope needed a cut of {}, which is past --max-depth",
+                                readable(summary.lowered.max, summary.height_unit)));
+  return lines;
 }
 
 }  // namespace spillpoint::report

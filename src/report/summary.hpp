@@ -30,6 +30,7 @@ struct Summary {
   std::uint64_t undrained = 0;
   std::uint64_t stranded = 0;  // Those of them that can reach no outlet.
   bool slope_cut_past_limit = false;
+  bool left_shallow_pit = false;
 
   std::string subject;  // The input, and what was assumed about it.
   std::string cell_noun = "cells";
@@ -41,11 +42,11 @@ struct Summary {
   std::vector<std::string> cautions;
 };
 
-std::string to_json(const Summary& summary);
+std::string to_json(const Summary& summary, Action action);
 
 std::string to_text(const Summary& summary, Action action);
 
 /// Returns what must be said even with --quiet: why the result may not be all that was asked for.
-std::string warnings(const Summary& summary, Action action);
+std::vector<std::string> warnings(const Summary& summary, Action action);
 
 }  // namespace spillpoint::report

@@ -20,17 +20,23 @@ bool units_differ(const table::Columns& columns) {
 
 std::string describe(const TableOutcome& outcome) {
   constexpr std::array ends = {"the first row", "the last row", "both ends"};
-  const auto& [treatment, table, solver, account, total_line] = outcome;
+  const auto& [treatment, table, solver, account, total_line, likely_nodata] = outcome;
   const table::Columns& columns = table.columns;
   std::string text =
       fmt::format("{}: {} in column {}", table.name, treatment.depths ? "depths" : "heights",
                   in_quotes(columns.heights.name));
+  if (!columns.series.empty()) text += " to " + in_quotes(columns.series.back().name);
   if (columns.heights.style.decimal_mark == ',') text += " with decimal commas";
   text +=
       columns.distance ? ", distance in " + in_quotes(columns.distance->name) : ", rows of width 1";
+  if (columns.north)
+    text += " and " + in_quotes(columns.north->name) +
+            (columns.metres_between ? " as metres on WGS 84" : "");
+  const bool is_in_days = columns.distance && columns.distance->date_format != nullptr;
+  if (is_in_days) text += " as days from the first";
   if (treatment.z_factor) text += ", a z-factor of " + to_string(*treatment.z_factor);
-  if (!treatment.z_factor && columns.distance) text += " taken in the same unit";
-  if (!columns.by.empty()) {
+  if (!treatment.z_factor && columns.distance && !is_in_days) text += " taken in the same unit";
+  if (columns.has_groups()) {
     text +=
         fmt::format(", {} group{}", solver.groups().size(), solver.groups().size() == 1 ? "" : "s");
   }
@@ -59,7 +65,7 @@ std::string remark_on_largest_pool(const TableOutcome& outcome) {
 }
 
 void remark_on_largest_cut(const TableOutcome& outcome, std::vector<std::string>& remarks) {
-  const auto& [treatment, table, solver, account, total_line] = outcome;
+  const auto& [treatment, table, solver, account, total_line, likely_nodata] = outcome;
   const profile::Largest& cut = *account.largest;
   const std::string value = to_string(solver.upward(cut.level));
   remarks.push_back(fmt::format(
@@ -74,9 +80,9 @@ void remark_on_largest_cut(const TableOutcome& outcome, std::vector<std::string>
                              2 * cut.cells * solver.groups().size() >= account.cells;
   const bool is_long = cut.cells >= 10 || (cut.cells >= 3 && 3 * cut.cells >= account.cells);
   if (is_long && !(is_nearly_all && cut.runs_uphill)) {
-    remarks.push_back(fmt::format(
-        "That one value flattens a long stretch. If it is a mistake, --nodata {} leaves it out.",
-        value));
+    remarks.emplace_back(
+        "That one value flattens a long stretch. If it is a mistake, --fill-pits first raises such "
+        "single values.");
   }
   if (is_nearly_all && solver.outlet() != Outlet::both) {
     remarks.push_back(fmt::format(
@@ -86,9 +92,21 @@ void remark_on_largest_cut(const TableOutcome& outcome, std::vector<std::string>
 }
 
 std::vector<std::string> cautions(const TableOutcome& outcome) {
-  const auto& [treatment, table, solver, account, total_line] = outcome;
+  const auto& [treatment, table, solver, account, total_line, likely_nodata] = outcome;
   const table::Column& heights = table.columns.heights;
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = likely_nodata.warnings("--nodata=");
+  if (const std::uint64_t line = solver.groups().line_out_of_order()) {
+    lines.push_back(
+        fmt::format("line {}: the dates in column {} are out of order; sort the rows, or give --by "
+                    "if they are several series",
+                    line, in_quotes(table.columns.dates->name)));
+  }
+  if (table.columns.looks_like_grid)
+    lines.emplace_back(
+        "the rows seem to be the cells of a grid, but are read as one profile; --as raster reads a "
+        "grid");
+  if (solver.rules().sloped() && !table.columns.distance)
+    lines.emplace_back("with no --distance, --min-slope is the fall from one value to the next");
   if (account.cells == 0)
     lines.push_back(fmt::format("column {} has no values", in_quotes(heights.name)));
   if (table::names_depths(heights.name) && !treatment.depths) {
@@ -138,13 +156,14 @@ std::string TableOutcome::group_title(std::uint32_t group) const {
 }
 
 Summary summarise(const TableOutcome& outcome) {
-  const auto& [treatment, table, solver, account, total_line] = outcome;
+  const auto& [treatment, table, solver, account, total_line, likely_nodata] = outcome;
   const table::Columns& columns = table.columns;
   Summary summary;
   summary.cells = account.cells;
   summary.raised = to_change(account.raised);
   summary.lowered = to_change(account.lowered);
   summary.undrained = solver.undrained();
+  summary.left_shallow_pit = solver.left_shallow_pit();
   summary.slope_cut_past_limit = treatment.max_depth && *treatment.max_depth < account.lowered.max;
   summary.subject = describe(outcome);
   summary.cell_noun = "values";

@@ -15,6 +15,7 @@ struct TableOutcome {
   profile::Account account;
   /// The line of the last value, if its row calls itself a total.
   std::optional<std::uint64_t> total_line;
+  LikelyNodata likely_nodata;
 
   /// Names a group by its columns and their values.
   [[nodiscard]] std::string group_title(std::uint32_t group) const;

@@ -26,7 +26,7 @@ void find_receivers(const Surface<T>& surface, const StepLengths& lengths, std::
     const StepLengths::Row& length = lengths.from(cell);
     double steepest = -1;
     for (unsigned direction = 0; direction < surface.directions; ++direction) {
-      const T next = z[cell + surface.steps[direction]];
+      const T next = z[surface.neighbour(cell, direction)];
       if (const double slope = gap(z[cell], next) / length[direction];
           next < z[cell] && slope > steepest) {
         steepest = slope;
@@ -40,7 +40,7 @@ void find_receivers(const Surface<T>& surface, const StepLengths& lengths, std::
   std::deque<Cell> wave;
   for (const Cell cell : flat) {
     for (unsigned direction = 0; direction < surface.directions; ++direction) {
-      const Cell next = cell + surface.steps[direction];
+      const Cell next = surface.neighbour(cell, direction);
       if (z[next] != z[cell] || !surface.has(next, mark::seen)) continue;
       surface.marks[cell] = (surface.marks[cell] & ~mark::direction) | (direction ^ 1);
       wave.push_back(cell);
@@ -81,7 +81,7 @@ void slope_by_lowering(const Workspace& work, std::vector<Lowering<T>>* log) {
       const Cell receiver = surface.came_from(cell);
       bool has_fall = false;
       for (unsigned direction = 0; direction < surface.directions; ++direction) {
-        has_fall |= falls(surface.z[cell], surface.z[cell + surface.steps[direction]],
+        has_fall |= falls(surface.z[cell], surface.z[surface.neighbour(cell, direction)],
                           slope * length[direction]);
       }
       if (!has_fall) {

@@ -21,6 +21,7 @@
 #include "slope/slope.hpp"
 #include "support/radix_sort.hpp"
 #include "support/steps.hpp"
+#include "support/threads.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -68,7 +69,8 @@ class Sweep {
         radix_sort(found, arena.take<CellHeight<T>>(found.size()),
                    [](const CellHeight<T>& one) { return to_key(one.height); });
 
-    while (!level.empty() || !doubtful_.empty() || !search_.empty()) {
+    for (Heartbeat heartbeat; !level.empty() || !doubtful_.empty() || !search_.empty();
+         heartbeat.step()) {
       T next = level.empty() ? top : level.front().height;
       if (!doubtful_.empty()) next = std::min(next, doubtful_.top().height);
       const bool is_search_next =
@@ -116,6 +118,12 @@ class Sweep {
             lacks_fall[i] &= !falls(own[i], next[i], drop);
         }
       }
+      surface_.each_seam_cell(row, [&](Cell cell) {
+        flags[cell] = !surface_.has(cell, mark::lasting);
+        for (unsigned direction = 0; direction < surface_.directions; ++direction)
+          flags[cell] &= !falls(z_[cell], z_[surface_.neighbour(cell, direction)],
+                                drops_.from(cell)[direction]);
+      });
     }
     const auto cells =
         arena.take<CellHeight<T>>(std::accumulate(flags.begin(), flags.end(), std::size_t{0}));
@@ -128,12 +136,13 @@ class Sweep {
   /// they are cannot be predicted, so they are sorted out without a branch.
   template <typename IsWanted, typename Visit>
   void each_wanted(Cell cell, IsWanted is_wanted, Visit visit) const {
+    const Marks::Steps& steps = surface_.steps_from(cell);
     unsigned wanted = 0;
     for (unsigned direction = 8; direction-- > 0;)
-      wanted = 2 * wanted + is_wanted(cell + surface_.steps[direction]);
+      wanted = 2 * wanted + is_wanted(cell + steps[direction]);
     for (wanted &= (1U << surface_.directions) - 1; wanted != 0; wanted &= wanted - 1) {
       const unsigned direction = std::countr_zero(wanted);
-      visit(cell + surface_.steps[direction], direction);
+      visit(cell + steps[direction], direction);
     }
   }
 
@@ -143,8 +152,8 @@ class Sweep {
     const StepLengths::Row& drops = drops_.from(cell);
     bool keeps_height = surface_.has(cell, mark::outlet);
     for (unsigned direction = 0; direction < surface_.directions && !keeps_height; ++direction) {
-      keeps_height = falls(z_[cell], z_[cell + surface_.steps[direction]], drops[direction]) &&
-                     !surface_.has(cell + surface_.steps[direction], waiting);
+      keeps_height = falls(z_[cell], z_[surface_.neighbour(cell, direction)], drops[direction]) &&
+                     !surface_.has(surface_.neighbour(cell, direction), waiting);
     }
     keeps_height ? offer_to_neighbours(cell) : make_wait(doubted);
   }
@@ -205,7 +214,7 @@ class Sweep {
     offer_to_neighbours(lowest.cell);
     const StepLengths::Row& drops = drops_.from(lowest.cell);
     for (unsigned direction = 0; direction < surface_.directions && drops[0] > 0; ++direction) {
-      const Cell next = lowest.cell + surface_.steps[direction];
+      const Cell next = surface_.neighbour(lowest.cell, direction);
       if (z_[next] > lowest.height && !falls(z_[next], lowest.height, drops[direction]) &&
           !surface_.has(next, waiting | mark::lasting)) {
         doubtful_.push({z_[next], next});

@@ -133,6 +133,16 @@ class [[gnu::packed]] Number {
 
   [[nodiscard]] int exponent() const { return scale_ >> 1; }
 
+  /// Within a few steps of the nearest double, and quicker to find.
+  [[nodiscard]] double roughly() const {
+    static constexpr std::array<double, 10> tenths = {1,    1e-1, 1e-2, 1e-3, 1e-4,
+                                                      1e-5, 1e-6, 1e-7, 1e-8, 1e-9};
+    const auto places = static_cast<unsigned>(-exponent());
+    if (places >= tenths.size() || digits_ >> 63 != 0) return to_double(*this);
+    const double size = static_cast<double>(static_cast<std::int64_t>(digits_)) * tenths[places];
+    return (scale_ & 1) != 0 ? -size : size;
+  }
+
   /// Sets `units` to the number as a multiple of 10^place, without 128-bit arithmetic. Returns
   /// false if it is no such multiple, or if 62 bits do not hold the count.
   [[gnu::always_inline]] bool count_in(int place, std::int64_t& units) const {

@@ -2,9 +2,11 @@
 #include <sched.h>
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
+#include <fstream>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -13,10 +15,14 @@
 namespace spillpoint {
 namespace {
 
+thread_local void (*interruption_check)() = nullptr;
+
 unsigned usable_cores() {
 #ifdef __linux__
+  static const unsigned quota = cores_by_quota("/");
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    return std::min<unsigned>(CPU_COUNT(&allowed), quota);
 #endif
   return std::thread::hardware_concurrency();
 }
@@ -65,6 +71,39 @@ class Turns {
 
 }  // namespace
 
+unsigned cores_by_quota(const std::string& root) {
+  std::string group;
+  for (std::ifstream groups(root + "/proc/self/cgroup");
+       std::getline(groups, group) && !group.starts_with("0::");) {
+  }
+  group.erase(0, 3);
+  double cores = UINT16_MAX;
+  const auto lower_to = [&](std::istream& quota_file, std::istream& period_file) {
+    double quota = 0;
+    double period = 0;
+    if (quota_file >> quota && period_file >> period && quota > 0 && period > 0)
+      cores = std::min(cores, std::ceil(quota / period));
+  };
+  std::ifstream quota(root + "/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
+  std::ifstream period(root + "/sys/fs/cgroup/cpu/cpu.cfs_period_us");
+  lower_to(quota, period);
+  // Any group above the process can hold the limit.
+  group += "/";
+  for (std::size_t end = 0; (end = group.find('/', end)) != std::string::npos; ++end) {
+    std::ifstream both(root + "/sys/fs/cgroup" + group.substr(0, end) + "/cpu.max");
+    lower_to(both, both);
+  }
+  return static_cast<unsigned>(cores);
+}
+
+void set_interruption_check(void (*check)()) {
+  interruption_check = check;
+}
+
+void allow_interruption() {
+  if (interruption_check != nullptr) interruption_check();
+}
+
 unsigned worker_count(unsigned requested, std::size_t jobs) {
   if (jobs <= 1) return 1;
   return std::clamp<std::size_t>(requested == 0 ? usable_cores() : requested, 1, jobs);
@@ -83,7 +122,10 @@ void run_jobs(unsigned workers, std::size_t jobs,
         const std::size_t share = (worker + turn) % workers;
         const std::size_t first = jobs * share / workers;
         const std::size_t size = jobs * (share + 1) / workers - first;
-        for (std::size_t i = 0; !failed && (i = begun[share]++) < size;) run(worker, first + i);
+        for (std::size_t i = 0; !failed && (i = begun[share]++) < size;) {
+          allow_interruption();
+          run(worker, first + i);
+        }
       }
     } catch (...) {
       failures[worker] = std::current_exception();

@@ -3,10 +3,31 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 
 namespace spillpoint {
+
+/// How many cores a container's quota of processor time amounts to. `root` holds proc and sys.
+unsigned cores_by_quota(const std::string& root);
+
+/// Gives the calling thread a function that may throw to stop its work, or null for none.
+void set_interruption_check(void (*check)());
+/// Calls that function. Long loops do so now and then.
+void allow_interruption();
+
+/// Lets a loop allow an interruption once in many steps.
+class Heartbeat {
+ public:
+  void step() {
+    if (++steps_ == 0) allow_interruption();
+  }
+
+ private:
+  std::uint16_t steps_ = 0;
+};
 
 /// How many workers to give `jobs` jobs: at least one. A request of 0 means all usable cores.
 unsigned worker_count(unsigned requested, std::size_t jobs);

@@ -1,84 +1,12 @@
 #include "table/columns.hpp"
 #include <algorithm>
-#include <set>
 #include <utility>
 #include "files/errors.hpp"
+#include "table/dates.hpp"
 #include "table/names.hpp"
 
 namespace spillpoint::table {
 namespace {
-
-/// The decimal mark, if only one reads the field.
-std::optional<char> proven_mark(std::string_view field) {
-  const int digits = station_digits(field);
-  const bool by_point = !!read_number(field, {.decimal_mark = '.', .station_digits = digits});
-  const bool by_comma = !!read_number(field, {.decimal_mark = ',', .station_digits = digits});
-  return by_point == by_comma ? std::nullopt : std::optional(by_point ? '.' : ',');
-}
-
-Fields values_of(const Layout& layout, std::size_t column, const Choices& choices) {
-  Fields values;
-  for (const Fields& row : layout.sample) {
-    if (!is_missing(row[column]) && std::ranges::count(choices.nodata, row[column]) == 0) {
-      values.push_back(row[column]);
-    }
-  }
-  return values;
-}
-
-std::optional<char> first_proven_mark(const Fields& values) {
-  for (const std::string_view value : values) {
-    if (const auto mark = proven_mark(value)) return mark;
-  }
-  return std::nullopt;
-}
-
-std::set<char> marks_of_numeric_columns(const Layout& layout, const Choices& choices) {
-  std::set<char> marks;
-  for (std::size_t column = 0; column < layout.width; ++column) {
-    const Fields values = values_of(layout, column, choices);
-    if (!std::ranges::all_of(values, looks_numeric)) continue;
-    if (const auto mark = first_proven_mark(values)) marks.insert(*mark);
-  }
-  return marks;
-}
-
-/// Whether points seem to separate thousands, as they do where 990 stands beside 1.250.
-bool looks_like_thousands(const Fields& values) {
-  bool has_hundreds = false;
-  bool has_whole = false;
-  bool has_few_thousands = false;
-  bool has_idle_zero = false;
-  for (std::string_view value : values) {
-    if (value.starts_with('-')) value.remove_prefix(1);
-    const std::size_t point = value.find('.');
-    const bool is_whole = point == std::string_view::npos;
-    has_hundreds |= is_whole && value.size() == 3;
-    has_whole |= is_whole && value != "0";
-    has_few_thousands |= point == 1;
-    has_idle_zero |= !is_whole && value.ends_with('0');
-  }
-  return (has_hundreds && has_few_thousands) || (has_whole && has_idle_zero);
-}
-
-/// The decimal mark is the one given; else the first that a number of the column proves; else the
-/// one that the other columns prove. Failing all that, doubtful numbers will be errors.
-NumberStyle guess_style(const Layout& layout, std::size_t column, const Choices& choices) {
-  const Fields values = values_of(layout, column, choices);
-  const auto station = std::ranges::find_if(values, station_digits);
-  const int digits = station == values.end() ? 0 : station_digits(*station);
-  if (choices.decimal_mark) return {*choices.decimal_mark, "", digits};
-  if (choices.is_workbook) return {'.', ",", digits};
-  if (const auto mark = first_proven_mark(values)) return {*mark, "", digits};
-
-  const std::set<char> marks = marks_of_numeric_columns(layout, choices);
-  if (marks.size() == 1) return {*marks.begin(), "", digits};
-  // Semicolons are what spreadsheets use where the decimal mark is a comma.
-  if (layout.delimiter == ';') return {',', ".,", digits};
-  const bool parts_at_commas = layout.delimiter == ',' && layout.width > 1;
-  const bool doubts_point = !marks.empty() || (!parts_at_commas && looks_like_thousands(values));
-  return {'.', doubts_point ? ".," : ",", digits};
-}
 
 class Chooser {
  public:
@@ -113,6 +41,15 @@ class Chooser {
                     in_quotes(names_[found[0]]));
     }
     return column(found[0]);
+  }
+
+  /// The columns that no option has taken.
+  [[nodiscard]] std::vector<Column> free_columns() const {
+    std::vector<Column> columns;
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      if (owners_[i] == nullptr) columns.push_back(column(i));
+    }
+    return columns;
   }
 
   /// The only column that can be meant, of those not taken.
@@ -186,20 +123,123 @@ class Chooser {
   std::vector<const char*> owners_;  // The option that has taken each column.
 };
 
+/// Notes the format if a column holds dates, and returns whether that is in doubt.
+bool note_dates(Column& column, const Layout& layout, const Choices& choices) {
+  const Fields values = values_of(layout, column.index, choices);
+  const auto [format, is_ambiguous] = guess_date_format(values);
+  column.date_format = format;
+  if (format != nullptr) column.first_date = read_date(values[0], format).value_or(0);
+  return is_ambiguous;
+}
+
+void choose_coordinates(const std::string& file_name, Chooser& chooser, const Choices& choices,
+                        Columns& columns) {
+  const std::string_view both = choices.xy;
+  const std::size_t comma = both.find(',');
+  if (comma == std::string_view::npos)
+    throw failure("{}: --xy takes two columns, such as x,y or lon,lat", file_name);
+  Column east = chooser.take("--xy", std::string(trimmed(both.substr(0, comma))));
+  Column north = chooser.take("--xy", std::string(trimmed(both.substr(comma + 1))));
+  if (coordinate_named(east.name) == Coordinate::latitude ||
+      coordinate_named(north.name) == Coordinate::longitude)
+    std::swap(east, north);
+  const bool has_longitude = coordinate_named(east.name) == Coordinate::longitude;
+  if (has_longitude != (coordinate_named(north.name) == Coordinate::latitude))
+    throw failure(
+        "{}: of {} and {}, only one is named as a longitude or a latitude; name both, or neither",
+        file_name, in_quotes(east.name), in_quotes(north.name));
+  if (has_longitude) {
+    east.unit = "m";
+    columns.metres_between = choices.metres_between;
+  }
+  columns.distance = east;
+  columns.north = north;
+}
+
+void choose_series(const std::string& file_name, const Layout& layout, const Chooser& chooser,
+                   const Choices& choices, Columns& columns) {
+  for (Column& column : chooser.free_columns()) {
+    if (layout.header && begins_with_digit(column.name)) {
+      column.style = guess_style(layout, column.index, choices);
+      column.style.station_digits = 0;
+      columns.series.push_back(column);
+    } else if (columns.by.empty() && !column.name.empty()) {
+      columns.by.push_back(column);  // It names the row in messages and reports.
+    }
+  }
+  if (columns.series.empty())
+    throw failure("{}: --rows needs columns whose names begin with a digit, such as years or dates",
+                  file_name);
+  columns.heights = columns.series[0];
+}
+
+/// Whether one coordinate stays the same while the other moves, and the other then starts again.
+bool is_scanned_in_rows(const std::vector<Fields>& rows, std::size_t moving, std::size_t staying) {
+  std::size_t width = 1;
+  while (width < rows.size() && rows[width][staying] == rows[0][staying]) ++width;
+  bool repeats = width >= 2 && rows.size() >= width + 2 && rows[0][moving] != rows[1][moving];
+  for (std::size_t i = width; repeats && i < std::min(rows.size(), 3 * width); ++i)
+    repeats = rows[i][moving] == rows[i - width][moving] &&
+              rows[i][staying] == rows[i - i % width][staying];
+  return repeats;
+}
+
+bool looks_like_grid(const Layout& layout, const std::vector<Column>& columns) {
+  const auto find = [&](Coordinate flat, Coordinate round) {
+    return std::ranges::find_if(columns, [&](const Column& one) {
+      return coordinate_named(one.name) == flat || coordinate_named(one.name) == round;
+    });
+  };
+  const auto x = layout.header || columns.size() != 3 ? find(Coordinate::x, Coordinate::longitude)
+                                                      : columns.begin();
+  const auto y = layout.header || columns.size() != 3 ? find(Coordinate::y, Coordinate::latitude)
+                                                      : columns.begin() + 1;
+  return x != columns.end() && y != columns.end() &&
+         (is_scanned_in_rows(layout.sample, x->index, y->index) ||
+          is_scanned_in_rows(layout.sample, y->index, x->index));
+}
+
 }  // namespace
 
 Columns choose_columns(const std::string& file_name, const Layout& layout, const Choices& choices) {
+  const bool is_told = !(choices.distance + choices.xy).empty() || !choices.by.empty();
+  if (choices.is_wide && (is_told || !choices.column.empty()))
+    throw failure(
+        "{}: --rows makes each row a profile, so it takes no --column, --distance, --xy or --by",
+        file_name);
+  if (!choices.distance.empty() && !choices.xy.empty())
+    throw failure("{}: both --distance and --xy give the distance; leave one out", file_name);
   Chooser chooser(file_name, layout);
   Columns columns;
+  if (choices.is_wide) {
+    choose_series(file_name, layout, chooser, choices, columns);
+    return columns;
+  }
+  columns.looks_like_grid = !is_told && looks_like_grid(layout, chooser.free_columns());
+  if (!choices.xy.empty()) choose_coordinates(file_name, chooser, choices, columns);
   if (!choices.distance.empty()) {
     columns.distance = chooser.take("--distance", choices.distance);
-    columns.distance->style = guess_style(layout, columns.distance->index, choices);
+    if (note_dates(*columns.distance, layout, choices))
+      throw failure(
+          "{}: the dates in column {} could have the day or the month first; write them as "
+          "2024-02-27",
+          file_name, in_quotes(columns.distance->name));
+  }
+  for (std::optional<Column>* column : {&columns.distance, &columns.north}) {
+    if (!*column) continue;
+    (*column)->style = guess_style(layout, (*column)->index, choices);
+    (*column)->style.allows_star = true;
   }
   for (const std::string& name : choices.by) columns.by.push_back(chooser.take("--by", name));
   columns.heights =
       choices.column.empty() ? chooser.guess_heights() : chooser.take("--column", choices.column);
   columns.heights.style = guess_style(layout, columns.heights.index, choices);
   columns.heights.style.station_digits = 0;
+  for (Column& column : chooser.free_columns()) {
+    if (!columns.distance && !columns.dates && !note_dates(column, layout, choices) &&
+        column.date_format != nullptr)
+      columns.dates = column;
+  }
   return columns;
 }
 

@@ -38,6 +38,16 @@ Index expected_header(const Sample& sample, std::size_t first_data) {
   return header;
 }
 
+/// With a profile in each row, the header is the first row of full width in which several fields
+/// begin with a digit.
+Index header_of_series(const Sample& sample) {
+  const auto header = std::ranges::find_if(sample.rows(), [&](const SampleRow& row) {
+    return sample.fits(row.fields) && !row.is_comment() &&
+           std::ranges::count_if(row.fields, begins_with_digit) >= 2;
+  });
+  return header == sample.rows().end() ? Index() : header - sample.rows().begin();
+}
+
 /// Chooses the likeliest header among the rows that stand together above the data.
 Index header_above(const Sample& sample, std::size_t first_data) {
   const auto& rows = sample.rows();
@@ -99,7 +109,8 @@ std::optional<Layout> find_layout(Head head, char delimiter, const Choices& choi
       .delimiter = delimiter, .width = sample.width(), .sample_is_whole = sample.is_whole()};
 
   std::size_t body = first_row(sample, &Sample::is_data);
-  Index header = expected_header(sample, body);
+  Index header = choices.is_wide ? header_of_series(sample) : std::nullopt;
+  if (!header) header = expected_header(sample, body);
   if (!header && body < rows.size() && rows[body].has_years()) header = body;
   if (!header) header = header_above(sample, body);
   if (!header) {

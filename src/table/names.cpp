@@ -51,6 +51,18 @@ bool names_depths(std::string_view name) {
       words_of(name), [](const std::string& word) { return word == "depth" || word == "depths"; });
 }
 
+Coordinate coordinate_named(std::string_view name) {
+  const std::vector<std::string> words = words_of(name);
+  for (const std::string& word : words) {
+    if (is_one_of(word, {"lon", "long", "lng", "longitude", "decimallongitude"}))
+      return Coordinate::longitude;
+    if (is_one_of(word, {"lat", "latitude", "decimallatitude"})) return Coordinate::latitude;
+  }
+  if (words.empty()) return Coordinate::none;
+  if (is_one_of(words[0], {"x", "east", "easting"})) return Coordinate::x;
+  return is_one_of(words[0], {"y", "north", "northing"}) ? Coordinate::y : Coordinate::none;
+}
+
 bool is_unit(std::string_view field) {
   if (field.starts_with('(') || field.starts_with('[')) {
     // Accountants write a negative number in brackets.

@@ -15,6 +15,9 @@ bool names_heights(std::string_view name);
 /// Whether one of the name's words is "depth".
 bool names_depths(std::string_view name);
 
+enum class Coordinate { none, x, y, longitude, latitude };
+Coordinate coordinate_named(std::string_view name);
+
 /// Whether a field of the row below the header gives a unit, or says that there is none.
 bool is_unit(std::string_view field);
 

@@ -121,6 +121,7 @@ Parsed parse_number(std::string_view field, char decimal_mark) {
 }
 
 Parsed read_number(std::string_view field, const NumberStyle& style) {
+  if (style.allows_star && field.ends_with('*')) field.remove_suffix(1);
   const Parsed own = parse_distance(field, style.decimal_mark, style.station_digits);
   if (own ? field.find_first_of(style.doubted) == std::string_view::npos
           : own.fault != NumberFault::not_a_number) {
@@ -140,7 +141,7 @@ int station_digits(std::string_view field) {
 }
 
 bool looks_numeric(std::string_view field) {
-  return read_number(field, {.station_digits = station_digits(field)}).fault !=
+  return read_number(field, {.station_digits = station_digits(field), .allows_star = true}).fault !=
          NumberFault::not_a_number;
 }
 

@@ -63,6 +63,8 @@ struct NumberStyle {
   std::string doubted = {};
   /// How many whole digits follow the plus of a station; 0 if there are no stations.
   int station_digits = 0;
+  /// A star may follow a number, as HEC-RAS marks the stations that it interpolated.
+  bool allows_star = false;
 };
 
 /// Whether a field says that it has no value.

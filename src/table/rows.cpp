@@ -2,6 +2,7 @@
 #include <cstring>
 #include <utility>
 #include "files/errors.hpp"
+#include "table/dates.hpp"
 #include "table/names.hpp"
 
 namespace spillpoint::table {
@@ -78,50 +79,99 @@ void RowParser::refuse(std::uint64_t line, const Column& column, std::string_vie
                 in_quotes(to_utf8(field.substr(0, 4096))), in_quotes(column.name), cause);
 }
 
-void RowParser::read_fields(const Fields& fields, std::uint64_t line, Row& row) const {
+void RowParser::read_height(std::string_view field, const Column& column, std::uint64_t line,
+                            Row& row) const {
+  const Parsed height = read_number(field, column.style);
+  row.height = height.value;
+  const bool has_value = height || height.fault == NumberFault::too_long;
+  if ((has_value && is_nodata(height.value)) ||
+      (!height && (is_missing(field) || std::ranges::count(nodata_words_, to_utf8(field)) > 0))) {
+    row.kind = Row::Kind::missing;
+  } else if (field == "#UNCALCULATED") {
+    refuse(line, column, field,
+           "is a formula with no stored value; open the workbook in a spreadsheet, and save it");
+  } else if (!height) {
+    const bool is_word = std::ranges::none_of(field, is_digit);
+    refuse(line, column, field,
+           fmt::format("{}{}", explain(height.fault),
+                       is_word ? "; if it means missing, give it to --nodata" : ""));
+  }
+}
+
+/// Reads a distance or a coordinate. Returns false if a row with no height has none either.
+bool RowParser::read_position(std::string_view field, const Column& column, std::uint64_t line,
+                              const Row& row, Number& value) const {
+  if (is_missing(field)) {
+    if (row.kind == Row::Kind::missing) return false;
+    refuse(line, column, field, "gives no distance for this row's height");
+  }
+  if (column.date_format != nullptr) {
+    const std::optional<double> date = read_date(field, column.date_format);
+    if (!date)
+      refuse(line, column, field, "is no date, or is not written like the first rows' dates");
+    value = Number(Decimal(std::llround((*date - column.first_date) / seconds_a_day * 1e12), -12));
+    return true;
+  }
+  const Parsed number = read_number(field, column.style);
+  const bool is_station = number.fault == NumberFault::not_a_number && station_digits(field) > 0;
+  if (!number)
+    refuse(line, column, field,
+           is_station ? "is not written like the first rows' stations" : explain(number.fault));
+  value = number.value;
+  return true;
+}
+
+/// Replaces the batch's last row by one for each value of its series. They are a group of their
+/// own.
+void RowParser::read_series(const Fields& fields, std::uint64_t line, Batch& batch) const {
+  const Row whole = batch.rows.back();
+  batch.rows.pop_back();
+  for (const Column& column : columns_.series) {
+    const std::string_view field = fields[column.index];
+    Row& row = batch.rows.emplace_back(whole);
+    read_height(field, column, line, row);
+    batch.starts.push_back(field.data() - batch.slice.text.data());
+    row.end = batch.starts.back() + field.size();
+    for (const Column& by : columns_.by) append_label(batch.keys, trimmed(fields[by.index]));
+    append_label(batch.keys, std::to_string(line));
+    row.key_end = batch.keys.size();
+    if (row.kind == Row::Kind::value) batch.likely_nodata.add(row.height.roughly());
+  }
+}
+
+void RowParser::read_fields(const Fields& fields, std::uint64_t line, Batch& batch) const {
   if (fields.size() != roles_.size()) {
     throw failure(
         "{}: line {}: it has {} field{}, and {} {}; if the split is wrong, give --delimiter",
         file_name_, line, fields.size(), fields.size() == 1 ? "" : "s",
         has_header_ ? "the table has" : "the other rows have", roles_.size());
   }
-  const std::string_view field = fields[columns_.heights.index];
-  const Parsed height = read_number(field, columns_.heights.style);
-  row.height = height.value;
-  const bool has_value = height || height.fault == NumberFault::too_long;
-  if ((has_value && is_nodata(height.value)) ||
-      (!height && (is_missing(field) || std::ranges::count(nodata_words_, to_utf8(field)) > 0))) {
-    row.kind = Row::Kind::missing;
-  } else if (!height) {
-    const bool is_word = std::ranges::none_of(field, is_digit);
-    refuse(line, columns_.heights, field,
-           fmt::format("{}{}", explain(height.fault),
-                       is_word ? "; if it means missing, give it to --nodata" : ""));
-  }
-
-  if (!columns_.distance) return;
-  const std::string_view place = fields[columns_.distance->index];
-  const Parsed distance = read_number(place, columns_.distance->style);
-  row.distance = distance.value;
-  row.has_distance = !!distance;
-  if (distance || (row.kind == Row::Kind::missing && is_missing(place))) return;
-  const bool is_station = distance.fault == NumberFault::not_a_number && station_digits(place) > 0;
-  refuse(line, *columns_.distance, place,
-         is_missing(place) ? "gives no distance for this row's height"
-         : is_station      ? "is not written like the first rows' stations"
-                           : explain(distance.fault));
+  if (!columns_.series.empty()) return read_series(fields, line, batch);
+  Row& row = batch.rows.back();
+  read_height(fields[columns_.heights.index], columns_.heights, line, row);
+  if (columns_.distance)
+    row.has_distance = read_position(fields[columns_.distance->index], *columns_.distance, line,
+                                     row, row.distance);
+  if (!columns_.north) return;
+  batch.norths.resize(batch.rows.size());
+  row.has_distance &=
+      read_position(fields[columns_.north->index], *columns_.north, line, row, batch.norths.back());
 }
 
 void RowParser::parse(Batch& batch, Path path) const {
   const std::string& text = batch.slice.text;
+  const bool is_wide = !columns_.series.empty();
   // Where a comma is both, only quotes tell a decimal mark from a delimiter.
   const Column& distance = columns_.distance ? *columns_.distance : columns_.heights;
   if (columns_.heights.style.decimal_mark == delimiter_ ||
-      distance.style.decimal_mark == delimiter_) {
+      distance.style.decimal_mark == delimiter_ || distance.date_format != nullptr ||
+      columns_.north || is_wide) {
     path = Path::general;
   }
   batch.rows.clear();
   batch.keys.clear();
+  batch.dates.clear();
+  batch.starts.clear();
   Fields fields(roles_.size());
   std::optional<std::size_t> last_value;
   std::uint32_t line = 0;
@@ -145,70 +195,27 @@ void RowParser::parse(Batch& batch, Path path) const {
       at = span.next;
       line += span.lines;
       if (all_empty(fields)) row.kind = Row::Kind::empty;
-      if (row.kind != Row::Kind::empty) read_fields(fields, line_number, row);
-      const bool is_blank = fields.size() != roles_.size() || fields.size() == 1;
-      fields.resize(roles_.size());
       if (row.kind == Row::Kind::empty) {
-        if (is_blank) batch.rows.pop_back();
+        if (fields.size() != roles_.size() || fields.size() == 1 || is_wide) batch.rows.pop_back();
+        fields.resize(roles_.size());
         continue;
       }
+      read_fields(fields, line_number, batch);
+      if (is_wide) continue;
     }
     for (const Column& by : columns_.by) append_label(batch.keys, trimmed(fields[by.index]));
     row.key_end = batch.keys.size();
-    if (row.kind == Row::Kind::value) last_value = start;
+    if (row.kind != Row::Kind::value) continue;
+    last_value = start;
+    batch.likely_nodata.add(row.height.roughly());
+    if (!columns_.dates) continue;
+    batch.dates.resize(batch.rows.size(), NAN);
+    batch.dates.back() =
+        read_date(trimmed(fields[columns_.dates->index]), columns_.dates->date_format)
+            .value_or(NAN);
   }
   if (last_value) split_row(text, *last_value, delimiter_, fields);
   batch.ends_with_total = last_value && names_a_total(fields[0]);
-}
-
-Groups::Groups(std::string file_name, const Columns& columns)
-    : file_name_(std::move(file_name)),
-      has_distances_(columns.distance.has_value()),
-      has_labels_(!columns.by.empty()) {
-  if (!has_labels_) number_of("");
-}
-
-std::uint32_t Groups::number_of(std::string_view key) {
-  if (const auto found = numbers_.find(key); found != numbers_.end()) return found->second;
-  if (keys_.size() == UINT32_MAX) throw failure("{}: it has too many groups", file_name_);
-  courses_.emplace_back();
-  return numbers_[keys_.emplace_back(key)] = courses_.size() - 1;
-}
-
-inline void Groups::follow(Course& course, const Number& distance, std::uint64_t line) const {
-  const int step = course.line == 0 ? 0 : compare(distance, course.distance);
-  if (step * course.direction < 0) {
-    throw failure("{}: line {}: the distance turns back to {}, from {} on line {}; sort the rows{}",
-                  file_name_, line, to_string(distance), to_string(course.distance), course.line,
-                  has_labels_ ? "" : ", or give --by if they are several profiles");
-  }
-  if (step != 0) course.direction = step;
-  course.distance = distance;
-  course.line = line;
-}
-
-void Groups::locate(Batch& batch) {
-  std::size_t key_start = 0;
-  for (Row& row : batch.rows) {
-    if (row.kind == Row::Kind::empty) continue;
-    if (has_labels_) {
-      row.group = number_of({batch.keys.data() + key_start, row.key_end - key_start});
-      key_start = row.key_end;
-    }
-    Course& course = courses_[row.group];
-    if (!has_distances_) row.distance = Number(false, ++course.rows, 0);
-    if (row.has_distance) follow(course, row.distance, batch.slice.first_line + row.line);
-  }
-}
-
-std::vector<std::string> Groups::labels(std::uint32_t group) const {
-  std::string_view key = keys_[group];
-  std::vector<std::string> labels;
-  for (std::uint32_t size = 0; !key.empty(); key.remove_prefix(sizeof size + size)) {
-    std::memcpy(&size, key.data(), sizeof size);
-    labels.push_back(to_utf8(unescaped(key.substr(sizeof size, size))));
-  }
-  return labels;
 }
 
 }  // namespace spillpoint::table

@@ -3,17 +3,16 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+#include "support/likely_nodata.hpp"
 #include "table/columns.hpp"
 #include "table/slices.hpp"
 
 namespace spillpoint::table {
 
-/// A row that gets fields added to it.
+/// A row that gets fields added to it, or with a profile in each row, one value of that.
 struct Row {
   enum class Kind : std::uint8_t { value, missing, empty };
 
@@ -34,6 +33,13 @@ struct Batch {
   std::vector<Row> rows;
   /// The fields that name each row's group. Each field follows its length.
   std::string keys;
+  /// By row, if the columns call for them: a date in seconds or NaN, a y or latitude, and where a
+  /// value of a series begins in the text.
+  std::vector<double> dates;
+  std::vector<Number> norths;
+  std::vector<std::uint32_t> starts;
+  /// Of all the slices that this batch has held.
+  LikelyNodata likely_nodata;
   /// Whether the last value is in a row that calls itself a total.
   bool ends_with_total = false;
   std::string output;
@@ -54,7 +60,12 @@ class RowParser {
 
   [[nodiscard]] bool is_nodata(const Number& height) const;
   const char* read_plain_row(const char* at, const char* end, Row& row, Fields& fields) const;
-  void read_fields(const Fields& fields, std::uint64_t line, Row& row) const;
+  void read_fields(const Fields& fields, std::uint64_t line, Batch& batch) const;
+  void read_height(std::string_view field, const Column& column, std::uint64_t line,
+                   Row& row) const;
+  bool read_position(std::string_view field, const Column& column, std::uint64_t line,
+                     const Row& row, Number& value) const;
+  void read_series(const Fields& fields, std::uint64_t line, Batch& batch) const;
   [[noreturn]] void refuse(std::uint64_t line, const Column& column, std::string_view field,
                            std::string_view cause) const;
 
@@ -66,41 +77,6 @@ class RowParser {
   std::vector<std::string> nodata_words_;
   std::vector<Number> nodata_numbers_;
   std::array<bool, 256> ends_plain_field_{};
-};
-
-/// Gives rows their group and their position along its profile.
-class Groups {
- public:
-  Groups(std::string file_name, const Columns& columns);
-
-  /// Sets each row's group, numbered from 0 as they first appear. With no column of distances, its
-  /// distance is its number within the group. Fails where a distance turns back. Batches must come
-  /// in order.
-  void locate(Batch& batch);
-
-  /// Prepares for another pass over the same rows.
-  void rewind() { courses_.assign(courses_.size(), {}); }
-
-  [[nodiscard]] std::size_t size() const { return courses_.size(); }
-  [[nodiscard]] std::vector<std::string> labels(std::uint32_t group) const;
-
- private:
-  struct Course {
-    std::uint64_t rows = 0;
-    std::uint64_t line = 0;  // Of the last distance.
-    Number distance;
-    int direction = 0;
-  };
-
-  std::uint32_t number_of(std::string_view key);
-  void follow(Course& course, const Number& distance, std::uint64_t line) const;
-
-  std::string file_name_;
-  bool has_distances_;
-  bool has_labels_;
-  std::deque<std::string> keys_;
-  std::unordered_map<std::string_view, std::uint32_t> numbers_;
-  std::vector<Course> courses_;
 };
 
 }  // namespace spillpoint::table

@@ -47,6 +47,13 @@ bool SampleRow::is_rule() const {
          std::ranges::any_of(fields, [](auto field) { return field.size() >= 3; });
 }
 
+bool SampleRow::has_rdb_formats() const {
+  return fields.size() > 1 && std::ranges::all_of(fields, [](std::string_view field) {
+           return field.size() > 1 && field.find_first_not_of("0123456789") == field.size() - 1 &&
+                  is_one_of(field.substr(field.size() - 1), {"s", "d", "n", "S", "D", "N"});
+         });
+}
+
 bool SampleRow::has_years() const {
   Decimal year;
   std::size_t years = 0;
@@ -185,6 +192,7 @@ bool Sample::looks_like_title(const SampleRow& row) const {
 
 bool Sample::holds_units(const SampleRow& row, bool is_below_header) const {
   if (row.has_number() || !fits(row.fields)) return false;
+  if (row.has_rdb_formats()) return true;
   std::size_t units = 0;
   std::size_t words = 0;
   for (std::size_t i = 0; i < std::min(row.fields.size(), width()); ++i) {
@@ -203,7 +211,9 @@ bool is_expected_name(std::string_view field, const Choices& choices) {
   if (field.empty() || field.size() > 1000) return false;
   const std::string name = name_in(field);
   const auto is_name = [&](const std::string& wanted) { return same_name(name, wanted); };
-  return !name.empty() && (names_heights(name) || is_name(choices.column) ||
+  const std::string_view xy = choices.xy;
+  const bool is_coordinate = !xy.empty() && same_name(name, xy.substr(0, xy.find(',')));
+  return !name.empty() && (is_coordinate || names_heights(name) || is_name(choices.column) ||
                            is_name(choices.distance) || std::ranges::any_of(choices.by, is_name));
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +23,12 @@ struct Choices {
   std::vector<std::string> nodata = {};
   /// A workbook's numbers always have a decimal point.
   bool is_workbook = false;
+  /// Two columns of coordinates from which the distance is summed, as "X,Y".
+  std::string xy = {};
+  /// Gives the metres between two places, each a longitude and a latitude.
+  std::function<double(std::array<double, 2>, std::array<double, 2>)> metres_between = {};
+  /// Each row is a profile, over the columns whose names begin with a digit.
+  bool is_wide = false;
 };
 
 /// The start of a table's text.
@@ -45,6 +53,8 @@ struct SampleRow {
 
   /// Whether the row is a line of dashes.
   [[nodiscard]] bool is_rule() const;
+  /// Whether the row gives each column's width and type, as USGS's RDB files do: 5s 15s 20d.
+  [[nodiscard]] bool has_rdb_formats() const;
   /// Whether the row has column names such as 2019, 2020, 2021.
   [[nodiscard]] bool has_years() const;
 };

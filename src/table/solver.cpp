@@ -75,7 +75,7 @@ void Solver::each_kept_value(const std::function<void(const Row&, std::uint64_t 
 void Solver::solve_whole() {
   // Each group gets one stretch of the arrays, so its size must be known first.
   std::vector<std::size_t> starts = {0};
-  if (table_.columns.by.empty()) {
+  if (!table_.columns.has_groups()) {
     starts.push_back(1);
     for (Slice slice; table_.slices.next(slice); kept_.push_back(slice)) {
       starts[1] += slice.line_ends;
@@ -122,6 +122,10 @@ void Solver::solve_section(const profile::Section<profile::DecimalRules>& sectio
     fill_section(section, plan_, note);
   }
   if (!checking && plan_.depth_limit) undrained_ += count_undrained(section, plan_.outlet);
+  if (treatment_.action != Action::carve || !plan_.depth_limit || plan_.fill_rest) return;
+  each_stretch(section, plan_, [&](std::size_t, const auto& part) {
+    left_shallow_pit_ |= count_undrained(part, plan_.outlet) > 0;
+  });
 }
 
 }  // namespace spillpoint::table

@@ -9,7 +9,7 @@
 #include "profile/ledger.hpp"
 #include "profile/section.hpp"
 #include "support/action.hpp"
-#include "table/rows.hpp"
+#include "table/groups.hpp"
 #include "table/table.hpp"
 
 namespace spillpoint::table {
@@ -70,6 +70,8 @@ class Solver {
   [[nodiscard]] Outlet outlet() const { return plan_.outlet; }
   [[nodiscard]] const Groups& groups() const { return groups_; }
   [[nodiscard]] std::uint64_t undrained() const { return undrained_; }
+  /// Whether the carve lowered the rim of a deep pit that it kept, so that a check now fails.
+  [[nodiscard]] bool left_shallow_pit() const { return left_shallow_pit_; }
   [[nodiscard]] unsigned workers() const { return workers_; }
 
  private:
@@ -94,6 +96,7 @@ class Solver {
   bool streams_;
   Groups groups_;
   std::uint64_t undrained_ = 0;
+  bool left_shallow_pit_ = false;
 
   std::vector<std::optional<Upstream>> upstream_;
 

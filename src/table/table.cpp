@@ -1,5 +1,6 @@
 #include "table/table.hpp"
 #include <cstring>
+#include <set>
 #include <utility>
 #include "table/layout.hpp"
 
@@ -13,10 +14,11 @@ ByteSource text_of(Decoder& decoder) {
 
 }  // namespace
 
-RowWriter::RowWriter(const Layout& layout, const Column& heights)
+RowWriter::RowWriter(const Layout& layout, const Columns& columns)
     : delimiter_(layout.delimiter),
-      decimal_mark_(heights.style.decimal_mark),
-      column_(heights.index),
+      decimal_mark_(columns.heights.style.decimal_mark),
+      column_(columns.heights.index),
+      replaces_(!columns.series.empty()),
       header_(layout.header),
       units_(layout.units),
       width_(layout.width) {
@@ -37,8 +39,22 @@ std::string RowWriter::headings(std::string before_body, std::string_view result
     ((added += delimiter_ + escaped(name + std::string(endings), delimiter_)), ...);
     before_body.insert(heading.end, added);
   };
+  if (replaces_) return before_body;
   if (units_) extend(*units_, "", "");
-  if (header_) extend(*header_, result_ending, change_ending);
+  if (!header_) return before_body;
+  // A table that has been through the command before has these names already, so they get a number.
+  const std::string name = column_ < header_->fields.size() ? header_->fields[column_] : "";
+  std::set<std::string> taken;
+  for (const std::string& field : header_->fields) taken.insert(lower_case(field));
+  for (int number = 1;; ++number) {
+    const std::string suffix = number == 1 ? "" : "_" + std::to_string(number);
+    const std::string result = std::string(result_ending) + suffix;
+    const std::string change = std::string(change_ending) + suffix;
+    if (taken.contains(lower_case(name + result)) || taken.contains(lower_case(name + change)))
+      continue;
+    extend(*header_, result, change);
+    break;
+  }
   return before_body;
 }
 
@@ -62,7 +78,26 @@ inline char* RowWriter::write_result(char* text, const Row& row) const {
   return write_number(write_number(text, Decimal(row.result)), abs(row.result - row.height));
 }
 
+/// Values that did not change keep their text.
+void RowWriter::replace_values(Batch& batch) const {
+  const std::string& text = batch.slice.text;
+  std::size_t copied = 0;
+  batch.output.clear();
+  for (std::size_t i = 0; i < batch.rows.size(); ++i) {
+    const Row& row = batch.rows[i];
+    if (row.kind != Row::Kind::value || row.result == row.height) continue;
+    std::string number = to_string(row.result);
+    std::ranges::replace(number, '.', decimal_mark_);
+    const bool is_quoted = batch.starts[i] > 0 && text[batch.starts[i] - 1] == '"';
+    batch.output.append(text, copied, batch.starts[i] - copied)
+        .append(is_quoted ? number : escaped(number, delimiter_));
+    copied = row.end;
+  }
+  batch.output.append(text, copied);
+}
+
 void RowWriter::write(Batch& batch) const {
+  if (replaces_) return replace_values(batch);
   const std::string& text = batch.slice.text;
   std::string& output = batch.output;
   const std::size_t longest_addition = no_value_.size() + 2 * longest_decimal;
@@ -97,7 +132,7 @@ Table::Table(const std::string& file_name, ByteSource source, const Choices& cho
       layout(guess_layout(file_name, slices.head(), choices)),
       columns(choose_columns(file_name, layout, choices)),
       parser(file_name, layout, columns, choices.nodata),
-      writer(layout, columns.heights),
+      writer(layout, columns),
       before_body(slices.start_at(layout)) {
   layout.sample = {};  // The head that it pointed into is gone.
 }

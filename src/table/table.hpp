@@ -11,7 +11,7 @@ namespace spillpoint::table {
 /// Writes a table as it came, with the result and the change added to each row.
 class RowWriter {
  public:
-  RowWriter(const Layout& layout, const Column& heights);
+  RowWriter(const Layout& layout, const Columns& columns);
 
   /// `before_body` with the new columns' names, which are the heights' with these endings.
   [[nodiscard]] std::string headings(std::string before_body, std::string_view result_ending,
@@ -23,11 +23,13 @@ class RowWriter {
  private:
   template <typename... Value>
   char* write_number(char* text, Value... value) const;
+  void replace_values(Batch& batch) const;
   char* write_result(char* text, const Row& row) const;
 
   char delimiter_;
   char decimal_mark_;
   std::size_t column_;
+  bool replaces_;  // With a profile in each row, the results take the place of the values.
   std::optional<Heading> header_;
   std::optional<Heading> units_;
   std::size_t width_;    // Of the widest of the headings and the data.

@@ -18,6 +18,10 @@ inline bool is_digit(char letter) {
   return letter >= '0' && letter <= '9';
 }
 
+inline bool begins_with_digit(std::string_view text) {
+  return !text.empty() && is_digit(text[0]);
+}
+
 /// Changes ASCII letters only.
 inline std::string lower_case(std::string_view text) {
   std::string lowered(text);

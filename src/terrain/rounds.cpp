@@ -45,7 +45,7 @@ Packet Rounds::get(Place place) const {
 }
 
 /// In each direction, a group's parts have four rims, less those along the terrain's edge.
-std::size_t Rounds::longest_joined_rims(Extent terrain, Extent block) {
+std::size_t Rounds::longest_joined_rims(Extent terrain, Extent block, bool wraps) {
   std::size_t longest = 0;
   for (Extent part = block; part.rows < terrain.rows || part.columns < terrain.columns;) {
     const Extent group = {std::min(2 * part.rows, terrain.rows),
@@ -53,8 +53,9 @@ std::size_t Rounds::longest_joined_rims(Extent terrain, Extent block) {
     const auto rims = [](std::size_t own, std::size_t all, std::size_t whole) {
       return own >= whole ? 0 : all == whole ? 2 : 4;
     };
-    longest = std::max(longest, group.rows * rims(part.columns, group.columns, terrain.columns) +
-                                    group.columns * rims(part.rows, group.rows, terrain.rows));
+    longest = std::max(
+        longest, group.rows * (wraps ? 4 : rims(part.columns, group.columns, terrain.columns)) +
+                     group.columns * rims(part.rows, group.rows, terrain.rows));
     part = group;
   }
   return longest;

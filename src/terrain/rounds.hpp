@@ -35,7 +35,7 @@ class Rounds {
   [[nodiscard]] std::vector<Packet> answers(std::size_t block) const;
 
   /// The most rim cells that meet in one join, for blocks of this size.
-  static std::size_t longest_joined_rims(Extent terrain, Extent block);
+  static std::size_t longest_joined_rims(Extent terrain, Extent block, bool wraps);
 
  private:
   struct Place {

@@ -63,6 +63,7 @@ std::uint64_t check_and_run(Action action, const terrain::Ground& ground, Cells 
     require(in_place || !overlap(ground.cells, result),
             "the result overlaps the ground without being it");
   }
+  check_width(ground.options, ground.cells.columns, std::identity());
   check_options(action, ground.options, !ground.sinks.empty() || ground.cells.empty(),
                 std::identity());
   return run_in_memory(action, ground, result,
@@ -86,6 +87,7 @@ std::uint64_t run(Action action, GridView<const T> ground, Cells result,
   options.fill_rest = given.fill_rest;
   options.fill_pits = given.fill_pits;
   options.threads = given.threads;
+  options.wrap = given.wrap;
   if (options.wants_slope()) {
     require_cell_sizes(ground, given.cell_sizes);
     options.units.cell = [&sizes = given.cell_sizes](std::size_t row) {

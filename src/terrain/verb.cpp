@@ -1,7 +1,6 @@
 // The three verbs: the level fill, which can go in blocks, the sloping fill and the carve.
 #include "terrain/verb.hpp"
 
-#include <atomic>
 #include <mutex>
 
 #include "fill/fill.hpp"
@@ -12,37 +11,12 @@
 namespace spillpoint::terrain {
 namespace {
 
-void count_cells(const Ground& ground, Account& account) {
-  const Tiling bands(ground.cells.extent(), {64, ground.cells.columns});
-  std::atomic<std::uint64_t> all_missing = 0;
-  std::atomic<std::uint64_t> all_sinks = 0;
-  run_jobs(worker_count(ground.options.threads, bands.size()), bands.size(),
-           [&](unsigned, std::size_t index) {
-             std::uint64_t missing = 0;
-             std::uint64_t sinks = 0;
-             each_strip(bands[index], [&](const Window& window) {
-               const Ground strip = ground.part(window);
-               const auto flags = strip.missing_in_row(0);
-               std::uint16_t count = 0;
-               for (const std::uint8_t flag : flags) count += flag;
-               missing += count;
-               for (std::size_t i = 0; i < strip.sinks.columns(); ++i)
-                 sinks += strip.sinks(0, i) > flags[i];
-             });
-             all_missing += missing;
-             all_sinks += sinks;
-           });
-  account.valid = ground.cells.extent().cells() - all_missing;
-  account.sinks = all_sinks;
-}
-
-/// Counts the cells that a fill with no limits would raise, or that can reach no outlet.
-std::uint64_t count_undrained(const Ground& ground, ConstCells heights) {
-  Options unlimited = ground.options;
-  unlimited.max_depth.reset();
-  return run_in_memory(Action::check, {heights, ground.missing, ground.sinks, unlimited}, {},
-                       Detail::verdict)
-      .undrained;
+Account check(const Ground& ground, ConstCells heights, bool with_limit) {
+  Options options = ground.options;
+  options.watches_nodata = false;
+  if (!with_limit) options.max_depth.reset();
+  return run_in_memory(Action::check, {heights, ground.missing, ground.sinks, options}, {},
+                       Detail::verdict);
 }
 
 /// What the verbs share: the rounds that find the walls, and the account.
@@ -84,9 +58,26 @@ class VerbWithAccount : public Verb {
     for (const Run& run : closed.stranded) account.stranded += run.end - run.begin;
     const bool is_limited = (options_.max_depth || options_.max_cells) && !options_.fill_rest;
     const bool recounts = is_limited && detail_ >= Detail::totals;
-    if (detail_ >= Detail::totals) count_cells(block.ground, account);
+    std::mutex mutex;
+    TileWatcher watch;
+    if (detail_ >= Detail::totals || options_.watches_nodata) {
+      watch = [&](const Ground& tile) {
+        Census census;
+        if (detail_ >= Detail::totals) census.count_tile(tile);
+        if (options_.watches_nodata) census.watch_tile(tile);
+        const std::lock_guard lock(mutex);
+        account.Census::operator+=(census);
+      };
+    }
+    // Raised walls would pass for heights.
+    if (watch && (!watches_tiles() || !closed.empty())) {
+      const Tiling tiles = block.ground.tiles();
+      run_jobs(worker_count(options_.threads, tiles.size()), tiles.size(),
+               [&](unsigned, std::size_t i) { watch(block.ground.part(tiles[i])); });
+      watch = nullptr;
+    }
     if (recounts && action_ == Action::check)
-      account.undrained = count_undrained(block.ground, block.ground.cells);
+      account.undrained = check(block.ground, block.ground.cells, false).undrained;
 
     Arena arena;
     Block original = block;
@@ -94,7 +85,7 @@ class VerbWithAccount : public Verb {
       original.ground.cells = copy_of(result, arena);
     if (result.empty() && (keeps_ground() || options_.may_have_walls()))
       result = take_cells(arena, block.ground.cells.type, block.ground.cells.extent());
-    change(original, closed, result, account);
+    change(original, closed, result, watch, account);
     if (detail_ != Detail::none && !measures_itself())
       account.add_all(original.ground, result, options_.units.cells(0, result.rows));
     if (detail_ == Detail::records && action_ != Action::carve)
@@ -103,14 +94,19 @@ class VerbWithAccount : public Verb {
     if (!recounts)
       account.undrained = account.stranded + (action_ == Action::check ? account.raised.cells : 0);
     if (recounts && action_ != Action::check)
-      account.undrained = count_undrained(block.ground, result);
+      account.undrained = check(block.ground, result, false).undrained;
+    if (recounts && action_ == Action::carve && !options_.max_cells &&
+        account.undrained > account.stranded)
+      account.left_shallow_pit = check(block.ground, result, true).raised.cells > 0;
     return account;
   }
 
  protected:
   /// Writes the result.
   virtual void change(const Block& block, const ClosedCells& closed, Cells result,
-                      Account& account) const = 0;
+                      const TileWatcher& watch, Account& account) const = 0;
+  /// Whether `change` can show each tile to `watch`, which saves reading the ground once more.
+  [[nodiscard]] virtual bool watches_tiles() const { return false; }
   /// Whether `change` adds its changes to the account, so that no copy of the ground is needed.
   [[nodiscard]] virtual bool measures_itself() const = 0;
   [[nodiscard]] virtual Footprint own_footprint(double cell_bytes, double key_bytes) const = 0;
@@ -134,6 +130,7 @@ class LevelFill : public VerbWithAccount {
 
  private:
   [[nodiscard]] bool measures_itself() const override { return true; }
+  [[nodiscard]] bool watches_tiles() const override { return true; }
 
   [[nodiscard]] Footprint own_footprint(double cell, double key) const override {
     const bool has_walls = options_.may_have_walls();
@@ -147,7 +144,7 @@ class LevelFill : public VerbWithAccount {
             .each_thread = 0};
   }
 
-  void change(const Block& block, const ClosedCells& closed, Cells result,
+  void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher& watch,
               Account& account) const override {
     if (!closed.empty()) copy_cells(block.ground.cells, result);
     const Walls walls(block.ground, result, closed);
@@ -155,19 +152,22 @@ class LevelFill : public VerbWithAccount {
     Arena arena;
     if (options_.max_depth) ground.sinks = sinks_with_deep_pits(ground, arena);
     const Packet levels = block.edges == all_sides ? Packet() : block.answers.back();
-    if (detail_ == Detail::none) return fill_level(ground, block.edges, levels, result);
+    if (detail_ == Detail::none) return fill_level(ground, block.edges, levels, result, {}, watch);
 
     const std::vector<CellShape> shapes = options_.units.cells(block.top, ground.cells.rows);
     std::mutex mutex;
-    fill_level(ground, block.edges, levels, {}, [&](const Window& tile, ConstCells filled) {
-      Changes raised;
-      raised.add_tile(ground.cells.part(tile), filled, std::span(shapes).subspan(tile.top),
-                      options_.target);
-      if (!result.empty() && (raised.cells > 0 || result.data != ground.cells.data))
-        copy_cells(filled, result.part(tile));
-      const std::lock_guard lock(mutex);
-      account.raised += raised;
-    });
+    fill_level(
+        ground, block.edges, levels, {},
+        [&](const Window& tile, ConstCells filled) {
+          Changes raised;
+          raised.add_tile(ground.cells.part(tile), filled, std::span(shapes).subspan(tile.top),
+                          options_.target);
+          if (!result.empty() && (raised.cells > 0 || result.data != ground.cells.data))
+            copy_cells(filled, result.part(tile));
+          const std::lock_guard lock(mutex);
+          account.raised += raised;
+        },
+        watch);
   }
 
   static Mask sinks_with_deep_pits(const Ground& ground, Arena& arena) {
@@ -197,7 +197,7 @@ class SlopingFill : public VerbWithAccount {
     return {1 + copies * cell, 44, 0, 0, 0};
   }
 
-  void change(const Block& block, const ClosedCells& closed, Cells result,
+  void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,
               Account&) const override {
     copy_cells(block.ground.cells, result);
     fill_sloping(Workspace(block.ground, result, closed));
@@ -223,7 +223,7 @@ class Carve : public VerbWithAccount {
             (options_.wants_slope() ? 32 : log) + (detail_ == Detail::records ? 40 : 0), 0, 0, 0};
   }
 
-  void change(const Block& block, const ClosedCells& closed, Cells result,
+  void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,
               Account& account) const override {
     copy_cells(block.ground.cells, result);
     std::vector<CutStep> steps;
@@ -241,8 +241,7 @@ class Carve : public VerbWithAccount {
 Account& Account::operator+=(const Account& other) {
   raised += other.raised;
   lowered += other.lowered;
-  valid += other.valid;
-  sinks += other.sinks;
+  Census::operator+=(other);
   stranded += other.stranded;
   undrained += other.undrained;
   return *this;

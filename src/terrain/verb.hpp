@@ -33,12 +33,12 @@ enum class Detail {
   records   // Each pool or cut. Only a whole terrain can give these.
 };
 
-struct Account : Movement {
-  std::uint64_t valid = 0;
-  std::uint64_t sinks = 0;     // Those on valid cells.
+struct Account : Movement, Census {
   std::uint64_t stranded = 0;  // Valid cells that can reach no outlet.
   /// The stranded cells, and those under water: in the ground for a check, and else in the result.
   std::uint64_t undrained = 0;
+  /// A carve lowered the rim of a deep pit that it kept, so a check with that limit now fails.
+  bool left_shallow_pit = false;
   Pools pools;
   std::vector<Cut> cuts;
 

@@ -12,10 +12,11 @@ inline Packet summarise_regions(const Regions& regions, const Block& block,
                                 std::vector<Terminal>& terminal_of_part) {
   using RimCell = Spill<std::int32_t, Terminal>;
   const Extent size = block.ground.cells.extent();
+  const Edges edges = edges_of(block.ground.options, block.edges);
   std::array<std::vector<RimCell>, 4> rims;
   for (std::size_t which = 0; which < 4; ++which) {
     const bool is_row = which == side::top || which == side::bottom;
-    if (!block.edges[which]) rims[which].assign(is_row ? size.columns : size.rows, {1, outside});
+    if (edges.has_rim(which)) rims[which].assign(is_row ? size.columns : size.rows, {1, outside});
   }
   // A pass at height 1 from each terminal to the outside keeps the graph connected.
   std::vector<Pass<std::int32_t, Terminal>> tree;
@@ -24,7 +25,7 @@ inline Packet summarise_regions(const Regions& regions, const Block& block,
     const auto [row, begin, end] = regions.runs[i];
     const Sides touched = sides_of(regions.runs[i].window(), size);
     for (std::size_t which = 0; which < 4; ++which) {
-      if (!touched[which] || block.edges[which]) continue;
+      if (!touched[which] || !edges.has_rim(which)) continue;
       Terminal& terminal = terminal_of_part[regions.parts.of_run[i]];
       if (terminal == outside && !regions.is_open[regions.parts.of_run[i]]) {
         terminal = tree.size() + 1;
@@ -36,7 +37,7 @@ inline Packet summarise_regions(const Regions& regions, const Block& block,
     }
   }
   return pack_summary<std::int32_t>({tree.size() + 1, tree, {rims[0], rims[1], rims[2], rims[3]}},
-                                    block.ground.options.has_diagonals());
+                                    edges);
 }
 
 /// Returns nothing if the block's answers are not enough yet, and sets `question` to its summary

@@ -54,7 +54,8 @@ struct Ground {
       for (const int right : {-1, 0, 1}) {
         if ((down == 0 && right == 0) || (rules.connectivity == 4 && down * right != 0)) continue;
         const std::size_t row = cell / columns + down;
-        const std::size_t column = cell % columns + right;
+        const std::size_t column =
+            rules.wrap ? (cell + columns + right) % columns : cell % columns + right;
         if (row >= rows || column >= columns) {
           outlet |= !rules.only_sinks;
         } else if (missing(row * columns + column)) {
@@ -178,7 +179,9 @@ Ground<T> with_walls_marked(Ground<T> ground) {
     return reached;
   };
   Ground<T> gaps = {ground.rows, ground.columns, std::vector<T>(size)};
-  gaps.rules = {.connectivity = ground.rules.connectivity, .only_sinks = ground.rules.only_sinks};
+  gaps.rules = {.connectivity = ground.rules.connectivity,
+                .only_sinks = ground.rules.only_sinks,
+                .wrap = ground.rules.wrap};
   gaps.walls.assign(size, true);
   for (std::size_t cell = 0; cell < size; ++cell) gaps.hidden.push_back(!ground.missing(cell));
   ground.walls = reach(gaps);
@@ -219,6 +222,7 @@ Ground<T> random_ground(Random& random, std::size_t rows, std::size_t columns) {
   ground.rules.nodata = {127, 126};
   ground.rules.depths = random() % 4 == 0;
   if (random() % 3 == 0) ground.rules.connectivity = 4;
+  ground.rules.wrap = columns >= 3 && random() % 4 == 0;
   if (random() % 4 == 0) ground.sinks.resize(ground.z.size());
   for (std::uint8_t& sink : ground.sinks) sink = random() % 150 == 0 ? 7 : 0;
   if (random() % 4 == 0) ground.hidden.resize(ground.z.size());

@@ -17,6 +17,7 @@ terrain::Options inner_options(const Ground<T>& ground, unsigned threads = 1) {
   options.holes = rules.holes;
   options.max_depth = rules.max_depth;
   options.max_cells = rules.max_cells;
+  options.wrap = rules.wrap;
   options.threads = threads;
   return options;
 }

@@ -1,4 +1,4 @@
-// What a raster says of itself: its type, its missing value, its place, and how it is stored.
+// What a raster says of itself: its type, its missing value, its unit, and how it is stored.
 #include <ogr_spatialref.h>
 #include <algorithm>
 #include <array>
@@ -8,40 +8,6 @@
 
 namespace spillpoint::raster {
 namespace {
-
-void measure_cells(GDALDataset& dataset, Description& description) {
-  std::array<double, 6> transform{};
-  const bool placed = dataset.GetGeoTransform(transform.data()) == CE_None;
-  if (!placed) transform = {0, 1, 0, 0, 0, 1};
-  const auto [x, x_by_column, x_by_row, y, y_by_column, y_by_row] = transform;
-  const double area = std::abs(x_by_column * y_by_row - x_by_row * y_by_column);
-
-  Geometry& geometry = description.geometry;
-  geometry.transform = transform;
-  geometry.is_placed = placed;
-  geometry.sheared = std::abs(x_by_column * x_by_row + y_by_column * y_by_row) > 1e-6 * area;
-  const terrain::CellShape flat = {std::hypot(x_by_column, y_by_column),
-                                   std::hypot(x_by_row, y_by_row), area};
-  description.units.cell = [flat](std::size_t) { return flat; };
-  const OGRSpatialReference* crs = placed ? dataset.GetSpatialRef() : nullptr;
-  if (crs == nullptr) return;
-
-  const char* unit_name = "";
-  const double metres = crs->IsGeographic() != 0 ? 1 : crs->GetLinearUnits(&unit_name);
-  geometry.unit = terrain::unit_of_length(metres).value_or(unit_name);
-  description.units.z_factor =
-      terrain::in_metres(description.height_unit).value_or(metres) / metres;
-  if (crs->IsGeographic() == 0) return;
-
-  const terrain::Ellipsoid earth = {crs->GetSemiMajor(), crs->GetSquaredEccentricity()};
-  const double radians = crs->GetAngularUnits();
-  const terrain::Step across = {x_by_column * radians, y_by_column * radians};
-  const terrain::Step down = {x_by_row * radians, y_by_row * radians};
-  const double top = (y + y_by_column * dataset.GetRasterXSize() / 2) * radians;
-  description.units.cell = [=](std::size_t row) {
-    return earth.cell(top + down.north * (static_cast<double>(row) + 0.5), across, down);
-  };
-}
 
 constexpr std::size_t sampled_sources = 16;
 constexpr int deepest_nesting = 3;
@@ -116,7 +82,9 @@ Storage measure_storage(GDALRasterBand& band) {
 
 terrain::CellType cell_type_of(GDALRasterBand& band, const std::string& name) {
   const GDALDataType type = band.GetRasterDataType();
-  const bool is_float = type == GDT_Float32 || type == GDT_Float64;
+  const bool is_float = GDALDataTypeIsFloating(type) != 0 && GDALDataTypeIsComplex(type) == 0;
+  // Half floats, which GDAL has from 3.11, are read as float32.
+  if (is_float && type != GDT_Float64) return terrain::CellType::of<float>();
   if (!is_float && (GDALDataTypeIsInteger(type) == 0 || GDALDataTypeIsComplex(type) != 0))
     throw failure("{}: its cells are {}, and heights must be real numbers", name,
                   GDALGetDataTypeName(type));
@@ -148,32 +116,23 @@ std::optional<terrain::Value> nodata_of(GDALRasterBand& band, terrain::CellType 
 
 }  // namespace
 
-/// Text headers round the transform, so the corners may move by a thousandth of a cell.
-bool same_place(GDALDataset& wanted, GDALDataset& found) {
-  std::array<double, 6> one{};
-  std::array<double, 6> other{};
-  if (wanted.GetGeoTransform(one.data()) != CE_None) return true;
-  if (found.GetGeoTransform(other.data()) != CE_None) return false;
-  const double cell = std::min(std::hypot(one[1], one[4]), std::hypot(one[2], one[5]));
-  const std::array<int, 3> extents = {1, wanted.GetRasterXSize(), wanted.GetRasterYSize()};
-  for (std::size_t i = 0; i < one.size(); ++i) {
-    if (!(std::abs(one[i] - other[i]) * extents[i % 3] <= cell / 1000)) return false;
-  }
-  return true;
-}
-
 GDALRasterBand& band_of(GDALDataset& dataset, int number, const std::string& name) {
   const int count = dataset.GetRasterCount();
   if (number <= count) return *dataset.GetRasterBand(number);
   if (count > 0)
     throw failure("{}: --band {} is past its last band, which is {}", name, number, count);
-  const char* part = dataset.GetMetadataItem("SUBDATASET_1_NAME", "SUBDATASETS");
+  const char* part = CSLFetchNameValue(dataset.GetMetadata("SUBDATASETS"), "SUBDATASET_1_NAME");
   if (part == nullptr) throw failure("{}: it has no bands", name);
   throw failure("{}: it holds several rasters; name one as the input, such as {}", name, part);
 }
 
 GDALDataType gdal_type(GDALRasterBand& model, terrain::CellType type) {
   return !type.is_float ? model.GetRasterDataType() : type.bytes == 4 ? GDT_Float32 : GDT_Float64;
+}
+
+bool holds_depths(GDALRasterBand& band) {
+  const char* positive = band.GetMetadataItem("positive");
+  return positive != nullptr && EQUAL(positive, "down");
 }
 
 Description describe(GDALRasterBand& band, const std::string& name) {
@@ -200,7 +159,7 @@ Description describe(GDALRasterBand& band, const std::string& name) {
                   description.units.scale);
   }
   description.height_unit = band.GetUnitType();
-  measure_cells(dataset, description);
+  description.is_depth = holds_depths(band);
   description.storage = measure_storage(band);
   description.files = files_behind(dataset);
   ignore_failures();  // What could not be learned here counts as unknown.

@@ -1,6 +1,7 @@
 // Which driver writes a raster, and with which options.
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "raster/gdal/module.hpp"
 
@@ -17,7 +18,10 @@ bool lists(GDALDriver& driver, const char* key, const char* word) {
 }
 
 GDALDriver& driver_by_extension(const std::string& name) {
-  const std::string extension = CPLGetExtension(name.c_str());
+  // Standard output has no extension to go by.
+  const std::string extension = name == "-" || name == "/dev/stdout" || name.starts_with("/dev/fd/")
+                                    ? "tif"
+                                    : CPLGetExtension(name.c_str());
   // These come first where several drivers share an extension, or where none claims it.
   constexpr std::array<std::array<const char*, 2>, 7> preferred = {{{"tif", "GTiff"},
                                                                     {"tiff", "GTiff"},
@@ -65,6 +69,30 @@ void add_compression(GDALDataset& source, const Destination& destination, bool i
   }
 }
 
+/// Tiles are 256 cells square, unless that would pad a thin raster to many times its size. Then
+/// they are smaller, or without compression to hide the padding, the file has strips.
+void choose_layout(GDALDataset& source, CPLStringList& options) {
+  if (options["BLOCKXSIZE"] != nullptr || options["BLOCKYSIZE"] != nullptr) {
+    if (options["TILED"] == nullptr) options.SetNameValue("TILED", "YES");
+    return;
+  }
+  const auto rows = static_cast<unsigned>(source.GetRasterYSize());
+  const auto columns = static_cast<unsigned>(source.GetRasterXSize());
+  const bool is_thin = std::min(rows, columns) < 16 && std::max(rows, columns) > Writer::alignment;
+  const bool is_packed = !EQUAL(options.FetchNameValueDef("COMPRESS", "NONE"), "NONE");
+  if (options["TILED"] == nullptr)
+    options.SetNameValue("TILED", is_thin && !is_packed ? "NO" : "YES");
+  const auto side = [](unsigned cells) {
+    return std::to_string(std::clamp<unsigned>(std::bit_ceil(cells), 16, Writer::alignment));
+  };
+  if (CPLTestBool(options["TILED"])) {
+    options.SetNameValue("BLOCKXSIZE", side(columns).c_str());
+    options.SetNameValue("BLOCKYSIZE", side(rows).c_str());
+  } else if (is_thin) {
+    options.SetNameValue("BLOCKYSIZE", rows < columns ? "1" : side(rows).c_str());
+  }
+}
+
 }  // namespace
 
 GDALDriver* named_driver(const char* name) {
@@ -91,11 +119,13 @@ CPLStringList creation_options(GDALDataset& source, const Destination& destinati
     if (options[name] == nullptr) options.SetNameValue(name, value);
   };
   const std::string driver = driver_for(destination).GetDescription();
-  if (driver == "GTiff") by_default("TILED", "YES");
   if (driver == "GTiff" || driver == "COG") {
     by_default("BIGTIFF", "IF_SAFER");
     add_compression(source, destination, driver == "COG", options);
   }
+  if (driver == "GTiff") choose_layout(source, options);
+  // The history would name the hidden folder in which the file is written.
+  if (driver == "netCDF") by_default("WRITE_GDAL_HISTORY", "NO");
   if (driver == "AAIGrid" && options["DECIMAL_PRECISION"] == nullptr)
     by_default("SIGNIFICANT_DIGITS", "17");
   return options;
@@ -124,11 +154,14 @@ WritingNeeds GdalRaster::needs_of(const Destination& destination) const {
                                                                                    : 4;
   // A copy and its check hold some rows, and a COG's overviews some more.
   const std::size_t copy = (is_cog ? 48 : 32) * megabyte + std::size_t{128} * description_.columns;
-  return {encoder * megabyte, is_plain_geotiff(destination) ? 0 : copy};
+  // A strip is held whole while its parts arrive.
+  const std::size_t strip =
+      CPLTestBool(options.FetchNameValueDef("TILED", "YES")) ? 0 : 16 * description_.columns;
+  return {encoder * megabyte + strip, is_plain_geotiff(destination) ? 0 : copy};
 }
 
 void GdalRaster::require_format(const Destination& destination, terrain::CellType cell_type) const {
-  const GDALDataType type = gdal_type(band_, cell_type);
+  const GDALDataType type = gdal_type(*band_, cell_type);
   GDALDriver& driver = driver_for(destination);
   // Text holds any number whatever its driver lists, and the lists leave out 64-bit integers.
   const bool is_text =

@@ -28,14 +28,16 @@ OGRGeometry* to_geometry(const Record& record, bool is_outline) {
 }  // namespace
 
 std::optional<int> GdalRaster::epsg_code(const std::string& name) const {
-  if (dataset_->GetSpatialRef() == nullptr) return std::nullopt;
-  OGRSpatialReference crs = *dataset_->GetSpatialRef();
+  if (place_->GetSpatialRef() == nullptr) return std::nullopt;
+  OGRSpatialReference crs = *place_->GetSpatialRef();
   crs.DemoteTo2D(nullptr);
   if (OGRSpatialReference* match = crs.FindBestMatch()) {
     crs = *match;
     match->Release();
   }
   ignore_failures();
+  if (crs.GetAuthorityCode(nullptr) != nullptr && EQUAL(crs.GetAuthorityCode(nullptr), "CRS84"))
+    return 4326;
   const char* authority = crs.GetAuthorityName(nullptr);
   if (authority != nullptr && EQUAL(authority, "EPSG"))
     return std::stoi(crs.GetAuthorityCode(nullptr));
@@ -48,7 +50,7 @@ void GdalRaster::write_geopackage(const Layer& layer, const Destination& destina
     check(succeeded, destination.name, "cannot write it");
   };
   std::optional<OGRSpatialReference> crs;
-  if (dataset_->GetSpatialRef() != nullptr) crs = *dataset_->GetSpatialRef();
+  if (place_->GetSpatialRef() != nullptr) crs = *place_->GetSpatialRef();
   GDALDriver* driver = named_driver("GPKG");
   require(driver != nullptr);
   GDALDatasetUniquePtr file(

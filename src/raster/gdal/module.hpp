@@ -8,13 +8,44 @@
 
 #include "files/errors.hpp"
 #include "raster/raster.hpp"
+#include "table/text_grid.hpp"
 
 namespace spillpoint::raster {
+
+struct NetcdfAxis {
+  std::shared_ptr<GDALMDArray> array;
+  std::vector<double> values;
+
+  [[nodiscard]] double step() const {
+    return (values.back() - values.front()) / (values.size() - 1.0);
+  }
+};
+
+/// A netCDF variable that has coordinates along its rows and columns.
+struct NetcdfVariable {
+  GDALDatasetUniquePtr file;
+  std::shared_ptr<GDALMDArray> array;
+  std::array<NetcdfAxis, 2> axes;
+  bool is_flipped = false;  // Its rows are read from the last to the first.
+  bool is_turned = false;   // It runs north along its rows, and east down its columns.
+  bool is_depth = false;
+  bool needs_placing = false;  // GDAL has not placed it.
+};
 
 /// Its methods are defined in the files for their jobs.
 class GdalRaster final : public Raster {
  public:
-  GdalRaster(const std::string& path, const std::string& name, int band);
+  GdalRaster(const std::string& path, const std::string& name, const Reading& reading);
+
+  /// Completes the description with the sizes of the cells and the unit of the heights.
+  void measure(const Reading& reading);
+  /// A dataset with no cells that holds the transform and the CRS, as they are understood.
+  [[nodiscard]] GDALDataset& place() const { return *place_; }
+  [[nodiscard]] GDALRasterBand& band() const { return *band_; }
+  [[nodiscard]] const std::optional<NetcdfVariable>& netcdf() const { return netcdf_; }
+  [[nodiscard]] bool states_crs() const { return states_crs_; }
+  /// Reads a window's values exactly, with NaN for every missing cell.
+  std::vector<terrain::Value> read_values(const Window& window);
 
   [[nodiscard]] const Description& description() const override { return description_; }
   Mask read(const Window& window, void* cells) override;
@@ -31,15 +62,23 @@ class GdalRaster final : public Raster {
   [[nodiscard]] std::vector<std::string> side_files(const std::string& name) const override;
 
  private:
+  void open_band(const Reading& reading);
+  void read_colours(const Window& window, float* heights) const;
   GDALRasterBand* borrow_band();
 
   std::string path_;
   std::string name_;
   GDALDatasetUniquePtr dataset_;
-  GDALRasterBand& band_;
+  GDALRasterBand* band_ = nullptr;
+  GDALDatasetUniquePtr place_;
+  bool states_crs_ = false;  // The file or the user gave it, and it was not inferred.
+  std::vector<std::string> side_files_;
+  std::optional<table::TextGrid> text_grid_;
+  std::optional<NetcdfVariable> netcdf_;
+  std::optional<Encoding> encoding_;
   Description description_;
   std::mutex mutex_;
-  std::vector<GDALRasterBand*> idle_ = {&band_};
+  std::vector<GDALRasterBand*> idle_;
   std::vector<GDALDatasetUniquePtr> others_;
 };
 
@@ -70,6 +109,8 @@ std::vector<std::string> files_of(GDALDataset& dataset);
 /// Every local file that reading the dataset may touch, which no output may overwrite: also the
 /// sources of its sources, their side files, and the archives that hold any of them.
 std::vector<std::string> files_behind(GDALDataset& dataset);
+/// The same for paths that GDAL does not open itself.
+std::vector<std::string> files_behind(const std::vector<std::string>& paths);
 
 // describe.cpp
 
@@ -79,8 +120,52 @@ GDALRasterBand& band_of(GDALDataset& dataset, int number, const std::string& nam
 Description describe(GDALRasterBand& band, const std::string& name);
 /// GDAL's name for `type`, which is the type of `model` or a float.
 GDALDataType gdal_type(GDALRasterBand& model, terrain::CellType type);
+bool holds_depths(GDALRasterBand& band);
+
+// place.cpp
+
+/// Makes a dataset with one band and no cells.
+GDALDatasetUniquePtr make_labels(Extent size, GDALDataType type);
+void copy_place(GDALDataset& from, GDALDataset& to);
+void set_crs(GDALDataset& place, const std::string& text, const std::string& name);
+/// Turns a projection's points into degrees, or NaN. It is empty if the projection has no inverse.
+using Unproject = std::function<void(std::vector<Corner>&)>;
+Unproject unprojection(const OGRSpatialReference& crs);
 /// Whether `found` lies where `wanted` does. It is true if `wanted` has no place.
 bool same_place(GDALDataset& wanted, GDALDataset& found);
+/// It is true if either has no CRS. A vertical datum does not matter.
+bool same_crs(GDALDataset& place, const OGRSpatialReference* other);
+
+// text_grid.cpp
+
+std::optional<table::TextGrid> open_text_grid(const std::string& path, const std::string& name);
+/// Makes a dataset with the labels of a text grid, and adds its side files to the description.
+GDALDatasetUniquePtr label_text_grid(const table::GridHeader& header, const std::string& path,
+                                     Description& description);
+void write_text_grid(GDALRasterBand& band, const Destination& destination);
+
+// netcdf.cpp
+
+/// Replaces `dataset` by one of its variables. Returns nothing if that has no coordinates.
+std::optional<NetcdfVariable> open_netcdf(GDALDatasetUniquePtr& dataset, const std::string& name,
+                                          const std::string& wanted);
+void place_netcdf(const NetcdfVariable& variable, GDALDataset& place, Description& description);
+void write_netcdf(GDALRasterBand& band, const NetcdfVariable& like, bool with_crs,
+                  const Destination& destination);
+
+// archive.cpp
+
+ReadAt open_bytes(const std::string& path, const std::string& name);
+std::function<void(std::string_view)> write_bytes(const std::string& path, const std::string& name);
+/// Fails if a zip file, such as a workbook, unpacks to more than the limit.
+void require_modest_zip(const std::string& path);
+std::string unpack(const std::string& path);
+
+// lines.cpp
+
+bool holds_shapes(const std::string& path);
+Lines read_lines(const std::string& path, const std::string& name);
+double metres_between(Corner from, Corner to);
 
 // read.cpp
 
@@ -113,8 +198,8 @@ void require_faithful(GDALRasterBand& wanted, const Destination& destination);
 
 // workbook.cpp
 
-SheetInfo read_sheet(const std::string& path, const std::string& wanted,
-                     const std::function<void(const std::vector<std::string>&)>& take);
+SheetInfo read_sheet(const std::string& path, const std::string& name, const std::string& wanted,
+                     const std::function<void(const SheetRow&)>& take);
 void write_sheet(const std::string& name, const std::string& path,
                  const std::function<bool(SheetRow&)>& next);
 

@@ -1,4 +1,4 @@
-// Reading cells, with the masks that hide some of them.
+// Opening a raster, and reading its cells with the masks that hide some of them.
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -38,6 +38,30 @@ Mask read_cells(GDALRasterBand& band, const Description& description, const Wind
   return hidden;
 }
 
+/// A text grid's header and cells may write one nodata value with different numbers of digits. Like
+/// GDAL, this hides the cells that would be nodata as floats.
+Mask hide_near_nodata(const Description& description, const Window& window, const double* cells) {
+  const auto nodata = static_cast<double>(description.nodata.value_or(0));
+  if (!has_near_nodata(cells, window.cells(), nodata)) return {};
+  Mask hidden(window.cells());
+  for (std::size_t i = 0; i < hidden.size(); ++i)
+    hidden[i] = std::abs(cells[i] - nodata) < std::abs(cells[i] + nodata) * 0x1p-22;
+  return hidden;
+}
+
+std::vector<terrain::Value> as_values(const Description& description, const Window& window,
+                                      const std::function<Mask(void*)>& read) {
+  Arena arena;
+  const terrain::Cells cells = take_cells(arena, description.type, window.extent());
+  const Mask hidden = read(cells.data);
+  std::vector<terrain::Value> values(window.cells());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const terrain::Value value = value_at(cells, 0, i);
+    values[i] = value == description.nodata || (!hidden.empty() && hidden[i] != 0) ? NAN : value;
+  }
+  return values;
+}
+
 }  // namespace
 
 /// The ENVI driver takes a short file for a sparse one, and reads the rest as zeros.
@@ -75,28 +99,113 @@ void read_window(GDALRasterBand& band, const Window& window, const std::string& 
 
 std::vector<terrain::Value> read_values(GDALRasterBand& band, const Description& description,
                                         const Window& window, const std::string& name) {
-  Arena arena;
-  const terrain::Cells cells = take_cells(arena, description.type, window.extent());
-  const Mask hidden = read_cells(band, description, window, name, cells.data);
-  std::vector<terrain::Value> values(window.cells());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const terrain::Value value = value_at(cells, 0, i);
-    values[i] = value == description.nodata || (!hidden.empty() && hidden[i] != 0) ? NAN : value;
-  }
-  return values;
+  return as_values(description, window,
+                   [&](void* cells) { return read_cells(band, description, window, name, cells); });
 }
 
-GdalRaster::GdalRaster(const std::string& path, const std::string& name, int band)
+std::vector<terrain::Value> GdalRaster::read_values(const Window& window) {
+  return as_values(description_, window, [&](void* cells) { return read(window, cells); });
+}
+
+GdalRaster::GdalRaster(const std::string& path, const std::string& name, const Reading& reading)
     : path_(path),
       name_(name),
-      dataset_(open_dataset(path, name)),
-      band_(band_of(*dataset_, band, name)),
-      description_(describe(band_, name)) {
-  require_whole_file(band_, name);
+      text_grid_(open_text_grid(path, name)),
+      encoding_(reading.encoding) {
+  Description of_text;
+  dataset_ =
+      text_grid_ ? label_text_grid(text_grid_->header(), path, of_text) : open_dataset(path, name);
+  if (EQUAL(dataset_->GetDriverName(), "netCDF")) {
+    netcdf_ = open_netcdf(dataset_, name, reading.variable);
+  } else if (!reading.variable.empty()) {
+    throw failure("{}: --variable is for netCDF files; --band chooses a band", name);
+  }
+  open_band(reading);
+  side_files_ = text_grid_ ? of_text.files : files_of(*dataset_);
+  if (text_grid_) {
+    of_text.files.push_back(path);
+    description_.files = files_behind(of_text.files);
+    description_.storage = {.grain = {1, description_.columns},
+                            .decoding_bytes = (1 << 20) + 16 * description_.rows};
+  }
+
+  place_ = make_labels(description_.extent(), GDT_Byte);
+  copy_place(*dataset_, *place_);
+  if (!reading.crs.empty()) set_crs(*place_, reading.crs, name);
+  states_crs_ = place_->GetSpatialRef() != nullptr;
+  if (netcdf_) place_netcdf(*netcdf_, *place_, description_);
+  ignore_failures();
+}
+
+void GdalRaster::open_band(const Reading& reading) {
+  band_ = &band_of(*dataset_, reading.band.value_or(1), name_);
+  idle_ = {band_};
+  description_ = describe(*band_, name_);
+  require_whole_file(*band_, name_);
+  const bool has_colours =
+      dataset_->GetRasterCount() >= 3 && band_->GetRasterDataType() == GDT_Byte;
+  if (!encoding_) {
+    if (reading.band || !has_colours || band_->GetColorInterpretation() != GCI_RedBand) return;
+    throw failure(
+        "{}: it is a colour image; if heights are packed into its colours give --encoding mapbox "
+        "or terrarium, and otherwise --band",
+        name_);
+  }
+  if (reading.band)
+    throw failure("{}: --encoding reads all the colours, so it takes no --band", name_);
+  if (!has_colours && (band_->GetColorTable() == nullptr || band_->GetRasterDataType() != GDT_Byte))
+    throw failure("{}: --encoding is for images with a byte each of red, green and blue", name_);
+  description_.bands = 1;
+  description_.type = terrain::CellType::of<float>();
+  description_.type_name = "float32";
+  description_.nodata.reset();
+  description_.nodata_is_nan = true;
+  description_.has_mask = description_.storage.is_parallel = false;
+  description_.units = {};
+  description_.height_unit = "m";
+}
+
+void GdalRaster::read_colours(const Window& window, float* heights) const {
+  const GDALColorTable* palette = band_->GetColorTable();
+  const bool has_alpha = dataset_->GetRasterCount() >= 4 &&
+                         dataset_->GetRasterBand(4)->GetColorInterpretation() == GCI_AlphaBand;
+  std::array<Mask, 4> channels;
+  Mask visible(window.cells());
+  Mask is_seen(window.cells());
+  for (int i = 0; i < (palette != nullptr ? 1 : has_alpha ? 4 : 3); ++i) {
+    GDALRasterBand& band = *dataset_->GetRasterBand(i + 1);
+    channels[i].resize(window.cells());
+    read_window(band, window, name_, GDT_Byte, channels[i].data());
+    if (has_alpha || palette != nullptr) continue;
+    // Without alpha, a pixel is missing only if each colour is hidden, since one is often 0 by
+    // chance.
+    read_window(*band.GetMaskBand(), window, name_, GDT_Byte, visible.data());
+    std::ranges::transform(is_seen, visible, is_seen.begin(), std::bit_or());
+  }
+  for (std::size_t i = 0; i < window.cells(); ++i) {
+    GDALColorEntry colour = {};
+    if (palette == nullptr)
+      colour = {channels[0][i], channels[1][i], channels[2][i],
+                has_alpha ? channels[3][i] : is_seen[i]};
+    if (palette != nullptr) palette->GetColorEntryAsRGB(channels[0][i], &colour);
+    const double code = 65536.0 * colour.c1 + 256.0 * colour.c2 + colour.c3;
+    heights[i] = colour.c4 == 0
+                     ? NAN
+                     : static_cast<float>(encoding_ == Encoding::mapbox ? (code - 100'000) / 10
+                                                                        : code / 256 - 32768);
+  }
 }
 
 Mask GdalRaster::read(const Window& window, void* cells) {
   start_gdal();
+  if (text_grid_) {
+    text_grid_->read(window, static_cast<double*>(cells));
+    return hide_near_nodata(description_, window, static_cast<double*>(cells));
+  }
+  if (encoding_) {
+    read_colours(window, static_cast<float*>(cells));
+    return {};
+  }
   GDALRasterBand* band = borrow_band();
   Mask hidden = read_cells(*band, description_, window, name_, cells);
   const std::lock_guard lock(mutex_);
@@ -109,8 +218,8 @@ GDALRasterBand* GdalRaster::borrow_band() {
   const std::lock_guard lock(mutex_);
   if (idle_.empty()) {
     GDALRasterBand& band =
-        band_of(*others_.emplace_back(open_dataset(path_, name_)), band_.GetBand(), name_);
-    check(band.GetRasterDataType() == band_.GetRasterDataType(), name_,
+        band_of(*others_.emplace_back(open_dataset(path_, name_)), band_->GetBand(), name_);
+    check(band.GetRasterDataType() == band_->GetRasterDataType(), name_,
           "it changed while it was read");
     return &band;
   }

@@ -121,6 +121,7 @@ void start_gdal() {
     set_default("GDAL_TIFF_INTERNAL_MASK", "YES");
     set_default("GTIFF_REPORT_COMPD_CS", "YES");
     set_default("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE");
+    set_default("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO");  // Reading must leave no file behind.
     route_tiff_errors_to_gdal();
     GDALAllRegister();
     ignore_failures();
@@ -173,6 +174,12 @@ std::vector<std::string> files_behind(GDALDataset& dataset) {
   return {files.begin(), files.end()};
 }
 
+std::vector<std::string> files_behind(const std::vector<std::string>& paths) {
+  std::set<std::string> files;
+  for (const std::string& path : paths) add_local_files(path, "", files);
+  return {files.begin(), files.end()};
+}
+
 void GdalRaster::limit_cache(std::size_t bytes) {
   GDALSetCacheMax64(static_cast<GIntBig>(bytes));
   CPLSetConfigOption("GDAL_MAX_DATASET_POOL_SIZE", std::to_string(open_sources).c_str());
@@ -192,13 +199,22 @@ std::vector<std::string> GdalRaster::side_files(const std::string& name) const {
 }
 
 const Module* spillpoint_module() {
-  static const Module module = {
-      GDALVersionInfo("RELEASE_NAME"),
-      [](const std::string& path, const std::string& name, int band) -> std::unique_ptr<Raster> {
-        start_gdal();
-        return std::make_unique<GdalRaster>(path, name, band);
-      },
-      read_sheet, write_sheet};
+  static const Module module = {GDALVersionInfo("RELEASE_NAME"),
+                                [](const std::string& path, const std::string& name,
+                                   const Reading& reading) -> std::unique_ptr<Raster> {
+                                  start_gdal();
+                                  auto raster = std::make_unique<GdalRaster>(path, name, reading);
+                                  raster->measure(reading);
+                                  return raster;
+                                },
+                                read_sheet,
+                                write_sheet,
+                                unpack,
+                                open_bytes,
+                                files_behind,
+                                holds_shapes,
+                                read_lines,
+                                metres_between};
   return &module;
 }
 

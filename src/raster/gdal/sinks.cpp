@@ -21,36 +21,23 @@ std::string describe_grid(GDALDataset& dataset) {
   return crs == nullptr ? text : text + " in " + crs->GetName();
 }
 
-/// A raster with no CRS is taken to be in the other's, and a vertical datum does not matter.
-bool same_crs(const OGRSpatialReference* one, const OGRSpatialReference* other) {
-  if (one == nullptr || other == nullptr) return true;
-  std::array<OGRSpatialReference, 2> flat = {*one, *other};
-  for (OGRSpatialReference& crs : flat) crs.DemoteTo2D(nullptr);
-  constexpr std::array<const char*, 3> any_axis_order = {
-      "IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES", "CRITERION=EQUIVALENT_EXCEPT_AXIS_ORDER_GEOGCRS",
-      nullptr};
-  return flat[0].IsSame(&flat[1], any_axis_order.data()) != 0;
-}
-
 Sinks open_raster_sinks(GDALDataset& heights, const std::string& path) {
-  const std::shared_ptr<GDALDataset> dataset = open_dataset(path, path);
-  GDALRasterBand& band = band_of(*dataset, 1, path);
-  if (band.GetXSize() != heights.GetRasterXSize() || band.GetYSize() != heights.GetRasterYSize() ||
-      !same_place(heights, *dataset) ||
-      !same_crs(heights.GetSpatialRef(), dataset->GetSpatialRef())) {
+  const auto file = std::make_shared<GdalRaster>(path, path, Reading{.band = 1});
+  GDALDataset& place = file->place();
+  if (place.GetRasterXSize() != heights.GetRasterXSize() ||
+      place.GetRasterYSize() != heights.GetRasterYSize() || !same_place(heights, place) ||
+      !same_crs(heights, place.GetSpatialRef())) {
     throw failure(
         "{}: the sinks are on another grid: {}, and the terrain has {}; gdalwarp can move them",
-        path, describe_grid(*dataset), describe_grid(heights));
+        path, describe_grid(place), describe_grid(heights));
   }
-  require_whole_file(band, path);
-  const Description description = describe(band, path);
-  const auto read = [dataset, description, path](const Window& window) {
-    const auto values = read_values(*dataset->GetRasterBand(1), description, window, path);
-    Mask sinks(values.size());
-    std::ranges::transform(values, sinks.begin(),
+  const auto read = [file](const Window& window) {
+    Mask sinks(window.cells());
+    std::ranges::transform(file->read_values(window), sinks.begin(),
                            [](terrain::Value value) { return value < 0 || value > 0; });
     return sinks;
   };
+  const Description& description = file->description();
   const Extent piece = description.piece();
   return {description.files, piece,
           description.reading_bytes(piece) + sizeof(terrain::Value) * piece.cells(), read};
@@ -59,12 +46,12 @@ Sinks open_raster_sinks(GDALDataset& heights, const std::string& path) {
 using Shapes = std::vector<std::unique_ptr<OGRGeometry>>;
 
 /// A layer with no CRS is taken to be in the terrain's.
-void read_shapes(OGRLayer& layer, const OGRSpatialReference* terrain_crs, const std::string& path,
-                 Shapes& shapes) {
+void read_shapes(OGRLayer& layer, GDALDataset& place, const std::string& path, Shapes& shapes) {
+  const OGRSpatialReference* terrain_crs = place.GetSpatialRef();
   const OGRSpatialReference* own_crs = layer.GetSpatialRef();
   std::unique_ptr<OGRCoordinateTransformation> move;
   if (own_crs != nullptr && terrain_crs != nullptr && own_crs->IsLocal() == 0 &&
-      !STARTS_WITH_CI(own_crs->GetName(), "Undefined") && !same_crs(own_crs, terrain_crs)) {
+      !STARTS_WITH_CI(own_crs->GetName(), "Undefined") && !same_crs(place, own_crs)) {
     move.reset(OGRCreateCoordinateTransformation(own_crs, terrain_crs));
     check(move != nullptr, path, "cannot move it to the terrain's CRS");
   }
@@ -149,7 +136,7 @@ std::optional<Sinks> open_vector_sinks(GDALDataset& heights, const Geometry& geo
   bool has_shapes = false;
   for (OGRLayer* layer : file->GetLayers()) {
     has_shapes |= layer->GetGeomType() != wkbNone;
-    read_shapes(*layer, heights.GetSpatialRef(), path, *shapes);
+    read_shapes(*layer, heights, path, *shapes);
   }
   if (!has_shapes) return std::nullopt;
 
@@ -166,8 +153,8 @@ std::optional<Sinks> open_vector_sinks(GDALDataset& heights, const Geometry& geo
 }  // namespace
 
 Sinks GdalRaster::open_sinks(const std::string& path) {
-  std::optional<Sinks> sinks = open_vector_sinks(*dataset_, description_.geometry, path);
-  return sinks ? std::move(*sinks) : open_raster_sinks(*dataset_, path);
+  std::optional<Sinks> sinks = open_vector_sinks(*place_, description_.geometry, path);
+  return sinks ? std::move(*sinks) : open_raster_sinks(*place_, path);
 }
 
 }  // namespace spillpoint::raster

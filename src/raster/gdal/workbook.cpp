@@ -2,24 +2,133 @@
 #include <cpl_string.h>
 #include <ogrsf_frmts.h>
 #include <array>
+#include <cmath>
+#include <ctime>
+#include <map>
 #include <memory>
 #include <utility>
 #include "raster/gdal/module.hpp"
+#include "table/text.hpp"
 
 namespace spillpoint::raster {
 namespace {
 
-OGRLayer& choose_sheet(GDALDataset& book, const std::string& path, const std::string& wanted) {
+constexpr std::size_t most_cells = 1 << 14;
+
+/// What GDAL does not tell of an .xlsx workbook, read from its XML. For other formats it knows
+/// nothing.
+class XlsxNotes {
+ public:
+  XlsxNotes(const std::string& path, bool is_xlsx)
+      : folder_("/vsizip/{" + path + "}/xl/"),
+        book_(is_xlsx ? read_xml("workbook.xml") : nullptr) {}
+
+  [[nodiscard]] bool counts_from_1904() const {
+    return book_ && CPLTestBool(CPLGetXMLValue(book_.get(), "=workbook.workbookPr.date1904", "0"));
+  }
+  [[nodiscard]] bool is_hidden(const char* sheet) const {
+    return !EQUAL(attribute_of(sheet, "state", "visible"), "visible");
+  }
+
+  /// Returns the kind of each cell, by row number. A formula with no stored value gets a text.
+  [[nodiscard]] std::map<GIntBig, SheetRow> cells_of(const char* sheet) const {
+    std::map<GIntBig, SheetRow> rows;
+    const CPLXMLTreeCloser links(book_ ? read_xml("_rels/workbook.xml.rels") : nullptr);
+    const CPLXMLNode* link =
+        find(CPLGetXMLNode(links.get(), "=Relationships"), "Id", attribute_of(sheet, "id", ""));
+    if (link == nullptr) return rows;
+    const std::string target = CPLGetXMLValue(link, "Target", "");
+    const std::string xml = read_text(target.starts_with("/xl/") ? target.substr(4) : target);
+    // The rows are parsed one by one, since the tree of a whole sheet is many times its size.
+    GIntBig number = 0;
+    for (std::size_t end = 0, start = 0; (end = xml.find("</row>", start)) != std::string::npos;
+         start = end + 6) {
+      start = xml.rfind("<row", end);
+      const CPLXMLTreeCloser row(CPLParseXMLString(xml.substr(start, end + 6 - start).c_str()));
+      if (!row) break;
+      number = CPLAtoGIntBig(CPLGetXMLValue(row.get(), "r", std::to_string(number + 1).c_str()));
+      for (const CPLXMLNode* cell = row->psChild; cell != nullptr; cell = cell->psNext) {
+        if (cell->eType == CXT_Element) add_cell(*cell, rows[number]);
+      }
+    }
+    ignore_failures();
+    return rows;
+  }
+
+ private:
+  static void add_cell(const CPLXMLNode& cell, SheetRow& row) {
+    std::size_t column = 0;
+    for (const char* letter = CPLGetXMLValue(&cell, "r", "");
+         *letter >= 'A' && *letter <= 'Z' && column < most_cells; ++letter)
+      column = 26 * column + (*letter - 'A' + 1);
+    row.resize(std::min(column > 0 ? column : row.size() + 1, most_cells));
+    const bool is_number = table::is_one_of(CPLGetXMLValue(&cell, "t", "n"), {"n", "d", "b"});
+    const bool lacks_value = is_number && CPLGetXMLNode(&cell, "f") != nullptr &&
+                             *CPLGetXMLValue(&cell, "v", "") == '\0';
+    row.back() = lacks_value
+                     ? SheetCell{"#UNCALCULATED", SheetCell::Kind::text}
+                     : SheetCell{"", is_number ? SheetCell::Kind::number : SheetCell::Kind::text};
+  }
+
+  static const CPLXMLNode* find(const CPLXMLNode* parent, const char* attribute,
+                                const char* value) {
+    const CPLXMLNode* node = parent == nullptr ? nullptr : parent->psChild;
+    while (node != nullptr &&
+           (node->eType != CXT_Element || !EQUAL(CPLGetXMLValue(node, attribute, ""), value)))
+      node = node->psNext;
+    return node;
+  }
+
+  [[nodiscard]] const char* attribute_of(const char* sheet, const char* attribute,
+                                         const char* otherwise) const {
+    return CPLGetXMLValue(find(CPLGetXMLNode(book_.get(), "=workbook.sheets"), "name", sheet),
+                          attribute, otherwise);
+  }
+
+  [[nodiscard]] std::string read_text(const std::string& part) const {
+    GByte* bytes = nullptr;
+    if (VSIIngestFile(nullptr, (folder_ + part).c_str(), &bytes, nullptr, -1) == 0) return "";
+    const std::unique_ptr<GByte, decltype(&VSIFree)> owner(bytes, VSIFree);
+    return reinterpret_cast<const char*>(bytes);
+  }
+
+  [[nodiscard]] CPLXMLNode* read_xml(const std::string& part) const {
+    CPLXMLNode* tree = CPLParseXMLString(read_text(part).c_str());
+    CPLStripXMLNamespace(tree, nullptr, TRUE);
+    ignore_failures();
+    return tree;
+  }
+
+  std::string folder_;
+  CPLXMLTreeCloser book_;
+};
+
+OGRLayer& choose_sheet(GDALDataset& book, const XlsxNotes& notes, const std::string& name,
+                       const std::string& wanted) {
   std::string names;
   for (OGRLayer* sheet : book.GetLayers()) {
-    if (wanted.empty() ? sheet->GetFeatureCount() > 0 : EQUAL(sheet->GetName(), wanted.c_str())) {
+    if (wanted.empty() ? !notes.is_hidden(sheet->GetName()) && sheet->GetFeatureCount() > 0
+                       : EQUAL(sheet->GetName(), wanted.c_str()))
       return *sheet;
-    }
     names += (names.empty() ? "" : ", ") + in_quotes(sheet->GetName());
   }
-  check(true, path, "cannot read it");
-  if (wanted.empty()) throw failure("{}: the workbook is empty", path);
-  throw failure("{}: no sheet is {}; give --sheet one of {}", path, in_quotes(wanted), names);
+  check(true, name, "cannot read it");
+  if (wanted.empty()) throw failure("{}: the workbook is empty", name);
+  throw failure("{}: no sheet is {}; give --sheet one of {}", name, in_quotes(wanted), names);
+}
+
+/// GDAL writes a date as 2024/02/27, perhaps with a time, and always counts its days from 1900.
+void mark_date(SheetCell& cell, bool counts_from_1904) {
+  std::tm date{};
+  const char* time = cell.kind == SheetCell::Kind::number
+                         ? strptime(cell.text.c_str(), "%Y/%m/%d", &date)
+                         : nullptr;
+  if (time == nullptr) return;
+  cell.kind = SheetCell::Kind::date;
+  date.tm_mday += counts_from_1904 ? 1462 : 0;
+  timegm(&date);
+  cell.text =
+      fmt::format("{:04}/{:02}/{:02}{}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, time);
 }
 
 std::string to_xml(const SheetRow& row, std::size_t number) {
@@ -30,36 +139,60 @@ std::string to_xml(const SheetRow& row, std::size_t number) {
     for (std::size_t rest = i + 1; rest > 0; rest = (rest - 1) / 26) {
       place.insert(0, 1, static_cast<char>('A' + (rest - 1) % 26));
     }
+    if (row[i].kind == SheetCell::Kind::date) {
+      // A workbook's day 25569 is the first of 1970. Style 1 shows a date, and style 2 a time too.
+      const double day = std::stod(row[i].text) + 25569;
+      xml += fmt::format(R"(<c r="{}" s="{}"><v>{}</v></c>)", place, day == std::floor(day) ? 1 : 2,
+                         day);
+      continue;
+    }
+    // XML cannot hold these two characters at all.
+    std::string plain = row[i].text;
+    for (const char* forbidden : {"\uFFFE", "\uFFFF"})
+      table::replace_all(plain, forbidden, "\uFFFD");
     const std::unique_ptr<char, decltype(&VSIFree)> text(
-        CPLEscapeString(row[i].text.data(), static_cast<int>(row[i].text.size()), CPLES_XML),
-        VSIFree);
-    xml += row[i].is_number ? fmt::format(R"(<c r="{}"><v>{}</v></c>)", place, text.get())
-                            : fmt::format(R"(<c r="{}" t="inlineStr"><is><t>{}</t></is></c>)",
-                                          place, text.get());
+        CPLEscapeString(plain.data(), static_cast<int>(plain.size()), CPLES_XML), VSIFree);
+    xml +=
+        row[i].kind == SheetCell::Kind::number
+            ? fmt::format(R"(<c r="{}"><v>{}</v></c>)", place, text.get())
+            : fmt::format(R"(<c r="{}" t="inlineStr"><is><t>{}</t></is></c>)", place, text.get());
   }
   return xml + "</row>";
 }
 
 }  // namespace
 
-SheetInfo read_sheet(const std::string& path, const std::string& wanted,
-                     const std::function<void(const std::vector<std::string>&)>& take) {
+SheetInfo read_sheet(const std::string& path, const std::string& name, const std::string& wanted,
+                     const std::function<void(const SheetRow&)>& take) {
   start_gdal();
-  // GDAL's own guesses would drop titles and round integers.
-  CPLSetConfigOption("OGR_XLSX_HEADERS", "DISABLE");
-  CPLSetConfigOption("OGR_XLSX_FIELD_TYPES", "STRING");
-  constexpr std::array<const char*, 2> drivers = {"XLSX", nullptr};
+  require_modest_zip(path);
+  constexpr std::array<const char*, 4> drivers = {"XLSX", "XLS", "ODS", nullptr};
+  for (const char* driver : std::span(drivers).first(3)) {
+    // GDAL's own guesses would drop titles and round integers.
+    CPLSetConfigOption(fmt::format("OGR_{}_HEADERS", driver).c_str(), "DISABLE");
+    CPLSetConfigOption(fmt::format("OGR_{}_FIELD_TYPES", driver).c_str(), "STRING");
+  }
   const GDALDatasetUniquePtr book(GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR, drivers.data()));
-  check(book != nullptr, path, "cannot open it as a workbook");
-  OGRLayer& sheet = choose_sheet(*book, path, wanted);
-  std::vector<std::string> fields(sheet.GetLayerDefn()->GetFieldCount());
+  check(book != nullptr, name, "cannot open it as a workbook");
+  const XlsxNotes notes(path, EQUAL(book->GetDriverName(), "XLSX"));
+  OGRLayer& sheet = choose_sheet(*book, notes, name, wanted);
+  const std::size_t width = sheet.GetLayerDefn()->GetFieldCount();
+  check(true, name,
+        "cannot read it (if there are formatted cells far below the data, delete those rows or "
+        "save it as CSV)");
+  std::map<GIntBig, SheetRow> kinds = notes.cells_of(sheet.GetName());
   GIntBig rows = 0;
   for (const auto& row : sheet) {
-    while (++rows < row->GetFID()) take(std::vector<std::string>(fields.size()));
-    for (int i = 0; i < row->GetFieldCount(); ++i) fields[i] = row->GetFieldAsString(i);
-    take(fields);
+    while (++rows < row->GetFID()) take(SheetRow(width));
+    SheetRow cells = std::move(kinds[rows]);
+    cells.resize(width);
+    for (int i = 0; i < row->GetFieldCount(); ++i) {
+      if (cells[i].text.empty()) cells[i].text = row->GetFieldAsString(i);
+      mark_date(cells[i], notes.counts_from_1904());
+    }
+    take(cells);
   }
-  check(true, path, "cannot read it");
+  check(true, name, "cannot read it");
   return {sheet.GetName(), book->GetLayerCount()};
 }
 
@@ -68,7 +201,6 @@ SheetInfo read_sheet(const std::string& path, const std::string& wanted,
 void write_sheet(const std::string& name, const std::string& path,
                  const std::function<bool(SheetRow&)>& next) {
   constexpr std::size_t most_rows = 1 << 20;
-  constexpr std::size_t most_cells = 1 << 14;
   start_gdal();
   std::unique_ptr<void, decltype(&CPLCloseZip)> zip(CPLCreateZip(path.c_str(), nullptr),
                                                     CPLCloseZip);
@@ -88,6 +220,8 @@ void write_sheet(const std::string& name, const std::string& path,
   begin_part("[Content_Types].xml",
              R"(<Types xmlns="{0}/package/2006/content-types">)"
              R"(<Default Extension="rels" ContentType="{1}-package.relationships+xml"/>)"
+             R"(<Override PartName="/xl/styles.xml" )"
+             R"(ContentType="{1}-officedocument.spreadsheetml.styles+xml"/>)"
              R"(<Override PartName="/xl/workbook.xml" )"
              R"(ContentType="{1}-officedocument.spreadsheetml.sheet.main+xml"/>)"
              R"(<Override PartName="/xl/worksheets/sheet1.xml" )"
@@ -99,7 +233,16 @@ void write_sheet(const std::string& name, const std::string& path,
   begin_part("xl/_rels/workbook.xml.rels",
              R"(<Relationships xmlns="{0}/package/2006/relationships"><Relationship Id="rId1" )"
              R"(Type="{0}/officeDocument/2006/relationships/worksheet" )"
-             R"(Target="worksheets/sheet1.xml"/></Relationships>)");
+             R"(Target="worksheets/sheet1.xml"/><Relationship Id="rId2" )"
+             R"(Type="{0}/officeDocument/2006/relationships/styles" )"
+             R"(Target="styles.xml"/></Relationships>)");
+  begin_part("xl/styles.xml",
+             R"(<styleSheet xmlns="{0}/spreadsheetml/2006/main"><fonts><font/></fonts>)"
+             R"(<fills><fill><patternFill/></fill></fills><borders><border/></borders>)"
+             R"(<cellStyleXfs><xf/></cellStyleXfs><cellXfs><xf numFmtId="0"/>)"
+             R"(<xf numFmtId="14" applyNumberFormat="1"/><xf numFmtId="22" applyNumberFormat="1"/>)"
+             R"(</cellXfs><cellStyles><cellStyle name="Normal" xfId="0" builtinId="0"/>)"
+             R"(</cellStyles></styleSheet>)");
   begin_part("xl/workbook.xml",
              R"(<workbook xmlns="{0}/spreadsheetml/2006/main" )"
              R"(xmlns:r="{0}/officeDocument/2006/relationships"><sheets>)"

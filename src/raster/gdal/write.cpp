@@ -8,19 +8,6 @@
 namespace spillpoint::raster {
 namespace {
 
-void copy_georeferencing(GDALDataset& from, GDALDataset& to) {
-  // A file with no transform reports a default one, which must not be written out.
-  std::array<double, 6> transform{};
-  if (from.GetGeoTransform(transform.data()) == CE_None) to.SetGeoTransform(transform.data());
-  to.SetSpatialRef(from.GetSpatialRef());
-  if (from.GetGCPCount() > 0)
-    to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
-  if (auto* polynomials = from.GetMetadata("RPC")) to.SetMetadata(polynomials, "RPC");
-  if (const char* anchor = from.GetMetadataItem(GDALMD_AREA_OR_POINT)) {
-    to.SetMetadataItem(GDALMD_AREA_OR_POINT, anchor);
-  }
-}
-
 void set_nodata(GDALRasterBand& band, const Description& description) {
   const terrain::Value nodata = description.nodata.value_or(NAN);
   if (description.type.is_float || description.type.bytes < 8) {
@@ -33,12 +20,14 @@ void set_nodata(GDALRasterBand& band, const Description& description) {
 
 /// Gives `dataset` the model's place, and what `description` says of its cells. Other metadata is
 /// left behind, since statistics among it would be stale.
-void label_like(GDALRasterBand& model, const Description& original, const Description& description,
-                GDALDataset& dataset) {
-  copy_georeferencing(*model.GetDataset(), dataset);
+void label_like(const GdalRaster& source, const Description& description, GDALDataset& dataset) {
+  copy_place(source.place(), dataset);
+  const Description& original = source.description();
+  GDALRasterBand& model = source.band();
   GDALRasterBand& band = *dataset.GetRasterBand(1);
   // A tag that names no cell is kept too.
-  if (description.nodata == original.nodata && description.type == original.type &&
+  if (description.nodata == original.nodata &&
+      band.GetRasterDataType() == model.GetRasterDataType() &&
       description.nodata_is_nan == original.nodata_is_nan) {
     GDALCopyNoDataValue(&band, &model);
   } else if (description.nodata || description.nodata_is_nan) {
@@ -48,7 +37,8 @@ void label_like(GDALRasterBand& model, const Description& original, const Descri
     band.SetScale(description.units.scale);
     band.SetOffset(description.units.offset);
   }
-  band.SetUnitType(model.GetUnitType());
+  band.SetUnitType(description.height_unit.c_str());
+  if (description.is_depth && original.is_depth) band.SetMetadataItem("positive", "down");
   band.SetDescription(model.GetDescription());
   if (description.has_mask) dataset.CreateMaskBand(GMF_PER_DATASET);
 }
@@ -76,14 +66,13 @@ Mask visible_cells(const Mask& hidden) {
 
 class GdalWriter final : public Writer {
  public:
-  GdalWriter(GDALRasterBand& model, const Description& original, Description description,
-             Destination destination)
-      : model_(model),
-        original_(original),
+  GdalWriter(const GdalRaster& source, Description description, Destination destination)
+      : source_(source),
+        model_(source.band()),
         description_(std::move(description)),
         destination_(std::move(destination)),
-        options_(creation_options(*model.GetDataset(), destination_)),
-        type_(gdal_type(model, description_.type)),
+        options_(creation_options(*model_.GetDataset(), destination_)),
+        type_(gdal_type(model_, description_.type)),
         has_signed_bytes_(description_.type.is_signed && type_ == GDT_Byte),
         is_plain_(is_plain_geotiff(destination_)) {
     if (is_plain_) create_geotiff(destination_.path, options_);
@@ -130,7 +119,7 @@ class GdalWriter final : public Writer {
     geotiff_.reset(named_driver("GTiff")->Create(path.c_str(), model_.GetXSize(), model_.GetYSize(),
                                                  1, type_, options.List()));
     check(geotiff_ != nullptr, destination_.name, "cannot write it");
-    label_like(model_, original_, description_, *geotiff_);
+    label_like(source_, description_, *geotiff_);
     check(true, destination_.name, "cannot prepare it");
   }
 
@@ -147,6 +136,15 @@ class GdalWriter final : public Writer {
     int height = 0;
     band.GetBlockSize(&width, &height);
     const std::size_t size = GDALGetDataTypeSizeBytes(band.GetRasterDataType());
+    if (static_cast<std::size_t>(width) > std::max(Writer::alignment, window.columns)) {
+      // The window is part of a strip, which GDAL's cache must put together.
+      const int columns = static_cast<int>(window.columns);
+      const int rows = static_cast<int>(window.rows);
+      const CPLErr status = band.RasterIO(
+          GF_Write, static_cast<int>(window.left), static_cast<int>(window.top), columns, rows,
+          const_cast<void*>(cells), columns, rows, band.GetRasterDataType(), 0, 0, nullptr);
+      return check(status == CE_None, destination_.name, "cannot write it");
+    }
     const Extent whole_tile = {static_cast<std::size_t>(height), width * size};
     const GridView bytes(static_cast<const char*>(cells), window.rows, window.columns * size);
     const Tiling tiles({bytes.rows(), bytes.columns()}, whole_tile);
@@ -169,7 +167,7 @@ class GdalWriter final : public Writer {
     const int columns = model_.GetXSize();
     const int rows = model_.GetYSize();
     const GDALDatasetUniquePtr wrapped = wrap_cells(cells, columns, rows, type_);
-    label_like(model_, original_, description_, *wrapped);
+    label_like(source_, description_, *wrapped);
     GDALRasterBand& band = *wrapped->GetRasterBand(1);
     if (has_signed_bytes_) band.SetMetadataItem("PIXELTYPE", "SIGNEDBYTE", "IMAGE_STRUCTURE");
     const bool has_mask =
@@ -182,12 +180,29 @@ class GdalWriter final : public Writer {
 
   /// Other formats and options drop or round things without a word.
   void copy_and_verify(GDALDataset& dataset) {
-    copy_to_file(dataset, options_, destination_);
-    require_faithful(*dataset.GetRasterBand(1), destination_);
+    const std::string driver =
+        destination_.options.empty() ? driver_for(destination_).GetDescription() : "";
+    GDALRasterBand& band = *dataset.GetRasterBand(1);
+    if (driver == "AAIGrid") {
+      // GDAL writes the side files, for a grid of one cell. The values need no check.
+      const GDALDatasetUniquePtr labels = make_labels({1, 1}, GDT_Float64);
+      Description unmasked = description_;
+      unmasked.has_mask = unmasked.nodata_is_nan = false;
+      unmasked.nodata.reset();
+      label_like(source_, unmasked, *labels);
+      copy_to_file(*labels, {}, {destination_.name, destination_.path, destination_.driver});
+      return write_text_grid(band, destination_);
+    }
+    if (driver == "netCDF" && source_.netcdf()) {
+      write_netcdf(band, *source_.netcdf(), source_.states_crs(), destination_);
+    } else {
+      copy_to_file(dataset, options_, destination_);
+    }
+    require_faithful(band, destination_);
   }
 
+  const GdalRaster& source_;
   GDALRasterBand& model_;
-  const Description& original_;
   Description description_;
   Destination destination_;
   CPLStringList options_;
@@ -216,7 +231,7 @@ GDALDatasetUniquePtr wrap_cells(const void* cells, int columns, int rows, GDALDa
 
 std::unique_ptr<Writer> GdalRaster::create_like(const Description& description,
                                                 const Destination& destination) {
-  return std::make_unique<GdalWriter>(band_, description_, description, destination);
+  return std::make_unique<GdalWriter>(*this, description, destination);
 }
 
 void GdalRaster::write_picture(const void* pixels, int width, int height,

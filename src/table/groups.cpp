@@ -1,0 +1,96 @@
+#include "table/groups.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "files/errors.hpp"
+
+namespace spillpoint::table {
+
+Groups::Groups(std::string file_name, const Columns& columns)
+    : file_name_(std::move(file_name)),
+      columns_(columns),
+      has_distances_(columns.distance.has_value()),
+      has_labels_(columns.has_groups()) {
+  if (!has_labels_) number_of("");
+}
+
+std::uint32_t Groups::number_of(std::string_view key) {
+  if (const auto found = numbers_.find(key); found != numbers_.end()) return found->second;
+  if (keys_.size() == UINT32_MAX) throw failure("{}: it has too many groups", file_name_);
+  courses_.emplace_back();
+  return numbers_[keys_.emplace_back(key)] = courses_.size() - 1;
+}
+
+inline void Groups::follow(Course& course, const Number& distance, std::uint64_t line) const {
+  const int step = course.line == 0 ? 0 : compare(distance, course.distance);
+  if (step * course.direction < 0) {
+    throw failure("{}: line {}: the distance turns back to {}, from {} on line {}; sort the rows{}",
+                  file_name_, line, to_string(distance), to_string(course.distance), course.line,
+                  has_labels_ ? "" : ", or give --by if they are several profiles");
+  }
+  if (step != 0) course.direction = step;
+  course.distance = distance;
+  course.line = line;
+}
+
+/// Replaces a row's first coordinate by the length of the way to it.
+void Groups::walk(Trail& trail, Row& row, Number north, std::uint64_t line) const {
+  const std::array place = {to_double(row.distance), to_double(north)};
+  if (columns_.metres_between && std::abs(place[1]) > 90)
+    throw failure("{}: line {}: {} is no latitude", file_name_, line, place[1]);
+  if (!std::isnan(trail.place[0]))
+    trail.length += columns_.metres_between
+                        ? columns_.metres_between(trail.place, place)
+                        : std::hypot(place[0] - trail.place[0], place[1] - trail.place[1]);
+  trail.place = place;
+  const Parsed length = parse_number(fmt::format("{:.14e}", trail.length));
+  if (!length)
+    throw failure("{}: line {}: the distance is beyond the range of a 64-bit float", file_name_,
+                  line);
+  row.distance = length.value;
+}
+
+void Groups::follow_date(Trail& trail, double date, std::uint64_t line) {
+  if (std::isnan(date)) return;
+  const int step = (date > trail.date) - (date < trail.date);
+  if (step * trail.direction < 0 && line_out_of_order_ == 0) line_out_of_order_ = line;
+  if (step != 0) trail.direction = step;
+  trail.date = date;
+}
+
+void Groups::locate(Batch& batch) {
+  std::size_t key_start = 0;
+  for (Row& row : batch.rows) {
+    if (row.kind == Row::Kind::empty) continue;
+    if (has_labels_) {
+      row.group = number_of({batch.keys.data() + key_start, row.key_end - key_start});
+      key_start = row.key_end;
+    }
+    Course& course = courses_[row.group];
+    if (columns_.north || columns_.dates) {
+      const std::size_t index = &row - batch.rows.data();
+      const std::uint64_t line = batch.slice.first_line + row.line;
+      trails_.resize(courses_.size());
+      if (columns_.north && row.has_distance)
+        walk(trails_[row.group], row, batch.norths[index], line);
+      if (index < batch.dates.size()) follow_date(trails_[row.group], batch.dates[index], line);
+    }
+    if (!has_distances_) row.distance = Number(false, ++course.rows, 0);
+    if (row.has_distance) follow(course, row.distance, batch.slice.first_line + row.line);
+  }
+}
+
+std::vector<std::string> Groups::labels(std::uint32_t group) const {
+  std::string_view key = keys_[group];
+  std::vector<std::string> labels;
+  for (std::uint32_t size = 0; !key.empty(); key.remove_prefix(sizeof size + size)) {
+    std::memcpy(&size, key.data(), sizeof size);
+    labels.push_back(to_utf8(unescaped(key.substr(sizeof size, size))));
+  }
+  labels.resize(columns_.by.size());  // The key of a series ends with its line.
+  return labels;
+}
+
+}  // namespace spillpoint::table
