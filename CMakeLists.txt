@@ -111,8 +111,7 @@ if(SPILLPOINT_COMMAND)
     set_target_properties(spillpoint_raster PROPERTIES PREFIX "" OUTPUT_NAME spillpoint-raster)
     target_include_directories(spillpoint_raster PRIVATE include src)
     find_library(PROJ_LIBRARY proj REQUIRED)  # For geodesics. GDAL depends on it too.
-    target_link_libraries(spillpoint_raster PRIVATE spillpoint_text GDAL::GDAL ${PROJ_LIBRARY}
-      ${CMAKE_DL_LIBS})
+    target_link_libraries(spillpoint_raster PRIVATE spillpoint_text GDAL::GDAL ${PROJ_LIBRARY})
     add_dependencies(spillpoint_programs spillpoint_raster)
   else()
     message(STATUS "GDAL 3.6 or later was not found, so the command will read tables only.")

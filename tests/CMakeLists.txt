@@ -19,7 +19,7 @@ target_link_libraries(manual_example PRIVATE spillpoint::spillpoint)
 add_test(NAME Manual.TheLibraryExampleRuns COMMAND manual_example)
 
 # Other builds compile the fuzz targets too, so that they cannot rot.
-foreach(reader table integers)
+foreach(reader table integers text_grid)
   if(SPILLPOINT_FUZZ)
     add_executable(fuzz_${reader} fuzz/${reader}.cpp)
     target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)

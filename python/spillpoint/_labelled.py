@@ -76,13 +76,17 @@ def with_geometry(call: Call, array: Any) -> tuple[Call, bool]:
     turns = is_east_first and call.rules.wrap
     if not call.needs_geometry or "cell_size" in call.given:
         if turns and "cell_size" in call.given:
-            raise ValueError("with wrap= and cell_size=, x must be the last dimension; transpose it")
+            raise ValueError(
+                "with wrap= and cell_size=, x must be the last dimension; transpose it"
+            )
         return call, turns
     shapes = _geometry.cell_shapes(upright, call)
     turns = turns or (is_east_first and (is_in_degrees or bool((shapes != shapes[:1]).any())))
     if is_east_first and not turns:
         shapes = np.ascontiguousarray(shapes[:1, [1, 0, 2]])
-    factor = call.given["z_factor"] if "z_factor" in call.given else _geometry.z_factor(upright, call)
+    factor = (
+        call.given["z_factor"] if "z_factor" in call.given else _geometry.z_factor(upright, call)
+    )
     return replace(call, rules=replace(call.rules, shapes=shapes, z_factor=float(factor))), turns
 
 

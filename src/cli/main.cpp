@@ -1,5 +1,8 @@
 // The command: it runs the job that the arguments ask for, and turns errors into one-line messages.
+#include <unistd.h>
+
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <new>
 
@@ -14,11 +17,11 @@ enum Status { done = 0, does_not_drain = 1, failed = 2 };
 
 void warn(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings)
-    std::fprintf(stderr, "spillpoint: warning: %s\n", printable(warning).c_str());
+    dprintf(STDERR_FILENO, "spillpoint: warning: %s\n", printable(warning).c_str());
 }
 
 Status conclude(const report::Summary& summary, Action action, bool is_quiet) {
-  if (!is_quiet) std::fputs(to_text(summary, action).c_str(), stderr);
+  if (!is_quiet) dprintf(STDERR_FILENO, "%s", to_text(summary, action).c_str());
   warn(warnings(summary, action));
   const bool drains = summary.raised.cells == 0 && summary.stranded == 0;
   return action != Action::check || drains ? done : does_not_drain;
@@ -42,6 +45,9 @@ Status run_job(const AnyJob& any) {
 int main(int count, char** arguments) {
   using namespace spillpoint::cli;
   spillpoint::files::guard_process();
+  // Some builds of GDAL let libtiff print its own line about a failure. Such lines wait in the
+  // stream's buffer, which is dropped after an error, while ours go straight to the descriptor.
+  std::setvbuf(stderr, nullptr, _IOFBF, BUFSIZ);
   std::string subject;
   std::string message;
   try {
@@ -54,6 +60,6 @@ int main(int count, char** arguments) {
   } catch (const std::exception& error) {
     message = error.what();
   }
-  std::fprintf(stderr, "spillpoint: %s\n", spillpoint::printable(message).c_str());
-  return failed;
+  dprintf(STDERR_FILENO, "spillpoint: %s\n", spillpoint::printable(message).c_str());
+  std::_Exit(failed);
 }

@@ -113,7 +113,7 @@ MemoryGuard::MemoryGuard([[maybe_unused]] std::uint64_t cap,
     while (!stop.stop_requested()) {
       if (resident_bytes() + margin > cap) {
         abandon_outputs();
-        std::fprintf(stderr, "spillpoint: %s\n", printable(message).c_str());
+        dprintf(STDERR_FILENO, "spillpoint: %s\n", printable(message).c_str());
         _exit(2);
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(2));

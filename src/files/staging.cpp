@@ -172,7 +172,7 @@ Staging::Staging(const std::string& output, std::vector<std::string> inputs)
   if (descriptor_of(name_)) {
     target_ = fs::temp_directory_path() / "output";
   } else if (fs::exists(target_, absent)) {
-    if (!fs::is_regular_file(target_) && !(target_.extension() == ".zarr" && is_zarr(target_)))
+    if (!fs::is_regular_file(target_) && !is_zarr(target_))
       throw failure("{}: this is not a file", name_);
     if (access(target_.c_str(), W_OK) != 0) throw system_failure(name_, "cannot replace it");
   }

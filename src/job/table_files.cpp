@@ -83,7 +83,7 @@ void TableInput::read_workbook(const TableJob& job, const std::string& path, cha
 void TableInput::read_lines(const std::string& path, char delimiter) {
   const auto [lines, files] = raster::gdal(name_, "files of lines").read_lines(path, name_);
   files_.insert(files_.end(), files.begin(), files.end());
-  const auto add_row = [&](std::initializer_list<std::string> fields) {
+  const auto add_row = [&](const std::vector<std::string>& fields) {
     text_ += fmt::format("{}\n", fmt::join(fields, std::string(1, delimiter)));
   };
   const auto with_unit = [](const std::string& name, const std::string& unit) {

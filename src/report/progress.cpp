@@ -30,10 +30,10 @@ void Progress::show(const std::stop_token& stop) {
     const std::string bar(static_cast<std::size_t>(std::clamp(done_.load(), 0.0, 1.0) * width),
                           '#');
     const auto seconds = static_cast<int>((std::chrono::steady_clock::now() - start) / 1s);
-    std::fprintf(stderr, "\r[%-*s] %s, %d s\x1b[K", width, bar.c_str(), stage_.load(), seconds);
+    dprintf(STDERR_FILENO, "\r[%-*s] %s, %d s\x1b[K", width, bar.c_str(), stage_.load(), seconds);
     is_shown = true;
   }
-  if (is_shown) std::fputs("\r\x1b[K", stderr);
+  if (is_shown) dprintf(STDERR_FILENO, "\r\x1b[K");
 }
 
 }  // namespace spillpoint::report

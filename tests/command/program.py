@@ -39,6 +39,14 @@ def error(*arguments, **keywords):
     return line
 
 
+def warnings(*arguments, **keywords):
+    """The warnings of a run, which standard error and the JSON summary must both give."""
+    said = run(*arguments, "--quiet", "--json", "summary.json", **keywords).stderr.decode()
+    listed = json.loads(Path("summary.json").read_text())["warnings"]
+    assert said.splitlines() == [f"spillpoint: warning: {one}" for one in listed]
+    return "\n".join(listed)
+
+
 def summary(*arguments, **keywords):
     run(*arguments, "--json", "summary.json", **keywords)
     return json.loads(Path("summary.json").read_text())

@@ -33,6 +33,7 @@ def test_a_carve_drains_keeps_the_type_and_is_summed_right(dtype):
             "volume": 6 * cut.sum(),
         },
         "undrained": 0,
+        "warnings": [],
     }
 
 

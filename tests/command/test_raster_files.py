@@ -173,8 +173,9 @@ def test_a_failed_write_leaves_the_older_output(option, name):
         assert name in error("fill", "in.tif", option, name, preexec_fn=limit_file_size)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["INT", "TERM", "QUIT", "XCPU", "KILL"])
 def test_a_signal_leaves_the_older_output(ending):
+    ending = signal.Signals[f"SIG{ending}"]
     Path("out.tif").write_text("older")
     # Nothing reads this pipe, so the run stops in the middle.
     os.mkfifo("pipe")
@@ -184,6 +185,8 @@ def test_a_signal_leaves_the_older_output(ending):
         write("in.tif", noise(300, 300)),
         "-o",
         "out.tif",
+        "--change",
+        "change.zarr",
         "--report",
         "pipe",
     ]
@@ -191,7 +194,8 @@ def test_a_signal_leaves_the_older_output(ending):
 
     def hear_interrupts():
         """A background job inherits an ignored SIGINT, which the program respects."""
-        for heard in (signal.SIGINT, signal.SIGTERM):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        for heard in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT):
             signal.signal(heard, signal.SIG_DFL)
 
     with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=hear_interrupts) as process:

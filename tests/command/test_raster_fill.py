@@ -44,6 +44,7 @@ def test_the_summary_of_oblong_cells():
         "raised": {"cells": 2, "sum": 5, "max": 3, "volume": 30},
         "lowered": {"cells": 0, "sum": 0, "max": 0, "volume": 0},
         "undrained": 0,
+        "warnings": [],
     }
 
 

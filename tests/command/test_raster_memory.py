@@ -71,6 +71,7 @@ def assert_same_in_blocks(source, *options, output="out.tif", extras=(), spare=0
         [],
         ["--connectivity", 4, "--nodata", 7, "--threads", 1],
         ["--holes", "wall"],
+        ["--wrap", "--holes", "wall"],
         ["--holes", "wall", "--connectivity", 4, "--sinks", "sinks.tif"],
         ["--only-sinks", "--sinks", "sinks.geojson"],
     ],
@@ -199,6 +200,32 @@ def test_the_memory_that_a_refusal_names_is_enough(options, monkeypatch):
     least = needed(*options.split(), source)
     for cap in (least, least + 40):
         assert measured(*options.split(), source, "--memory", f"{cap}M")[0] <= cap
+
+
+@unsanitized
+@pytest.mark.parametrize("report", ["pools.gpkg", "pools.geojson"])
+def test_that_memory_is_enough_for_the_most_ragged_pool(report):
+    chessboard = np.pad(np.indices((600, 600)).sum(axis=0) % 2, 1, constant_values=1)
+    arguments = ["fill", write("in.tif", chessboard), "--report", report]
+    least = needed(*arguments)
+    assert measured(*arguments, "--memory", f"{least}M")[0] <= least
+
+
+@unsanitized
+def test_a_group_of_a_table_costs_few_bytes():
+    peaks = []
+    for groups in (1, 500_000):
+        Path("in.csv").write_text("g,z\n" + "".join(f"{i % groups},5\n" for i in range(500_000)))
+        peaks.append(measured("carve", "in.csv", "--by", "g", "-o", "out.csv")[0])
+    assert (peaks[1] - peaks[0]) * 2**20 < 250 * 500_000
+
+
+@unsanitized
+def test_a_library_that_a_ulimit_keeps_out_is_not_called_absent():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (60 << 20,) * 2)
+
+    assert "ulimit -v" in error("fill", write("in.tif", BOWL), preexec_fn=limit)
 
 
 @unsanitized

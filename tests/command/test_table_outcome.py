@@ -38,7 +38,8 @@ def points(path, colour):
 def test_one_low_value_is_named():
     text = said("carve", stdin=column(90, 89, 3, *range(88, 70, -1), *range(2, -20, -1)))
     assert "caused by line 4 (3), and lowers 18 values, as far as line 22" in text
-    assert "--nodata 3" in text
+    assert "--fill-pits" in text
+    assert "--nodata" not in text
     assert "--outlet" not in text
 
 
@@ -46,7 +47,7 @@ def test_one_low_value_is_named():
 def test_a_series_that_runs_the_wrong_way_is_named(outlet, other, step):
     text = said("carve", "--outlet", outlet, stdin=column(*range(30)[::step]))
     assert f"--outlet {other}" in text
-    assert "--nodata" not in text
+    assert "--fill-pits" not in text
 
 
 def test_check_says_where_water_stays():
@@ -56,7 +57,8 @@ def test_check_says_where_water_stays():
 
 def test_an_ordinary_cut_gets_no_hint():
     assert "--" not in said("carve", stdin=column(9, 8, 6, 7, 5, 4))
-    assert "--" not in said("carve", "--min-slope", 1, stdin=column(*[5] * 30))
+    level = "x,z\n" + "".join(f"{x},5\n" for x in range(30))
+    assert "--" not in said("carve", "--min-slope", 1, "--distance", "x", stdin=level)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ def test_the_tank():
         "raised": {"cells": 2, "sum": 7, "max": 4, "volume": 7},
         "lowered": {"cells": 0, "sum": 0, "max": 0, "volume": 0},
         "undrained": 0,
+        "warnings": [],
     }
 
 

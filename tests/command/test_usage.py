@@ -42,7 +42,7 @@ def test_a_forgotten_output_is_pointed_out():
         (["check", "-o", "out.csv"], '"-o"'),
         (["fill", "--json", "-"], "standard output"),
         (["fill", "-o", "a", "--json", "./a"], "both"),
-        (["fill", "dem.tif", "--depths"], "--depths is for tables"),
+        (["fill", "dem.tif", "--rows"], "--rows is for tables"),
         (["fill", "--connectivity", "4"], "--connectivity is for rasters"),
         (["fill", "--delimiter", "x"], "comma|semicolon"),
         (

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@
 #include "profile/verbs.hpp"
 #include "table/integers.hpp"
 #include "table/table.hpp"
+#include "table/text_grid.hpp"
 
 namespace spillpoint::tests {
 
@@ -47,6 +49,7 @@ inline std::string transcribe(const table::Table& table, table::SliceReader& sli
         if (row.kind == table::Row::Kind::value) heights.push_back(row.result = row.height);
       }
       table.writer.write(batch);
+      if (!table.columns.series.empty()) continue;  // Its values are replaced.
       std::size_t kept = 0;
       for (const char byte : batch.output)
         kept += kept < batch.slice.text.size() && byte == batch.slice.text[kept];
@@ -80,6 +83,8 @@ inline bool check_table(std::string_view bytes) {
   if ((flags & 1) != 0) choices.column = "2";
   if ((flags & 2) != 0) ((flags & 4) != 0 ? choices.by.emplace_back() : choices.distance) = "1";
   if ((flags & 8) != 0) choices.nodata = {"-9999", "-"};
+  if ((flags & 7) == 4) choices.xy = "1,3";
+  if ((flags & 55) == 16) choices.is_wide = true;
   if ((flags & 48) == 48) choices.decimal_mark = ',';
   if ((flags & 192) == 192) choices.delimiter = ' ';
   std::optional<table::Table> table;
@@ -135,6 +140,33 @@ inline void check_integers(std::string_view bytes) {
   const auto [bulk, single] = std::pair(read(true), read(false));
   require(bulk == single || bulk.second == 0 || single.second == 0,
           "both ways of reading integers agree");
+}
+
+/// A text grid gives the same cells whole as by rows from the last. Returns whether it was read.
+inline bool check_text_grid(std::string_view bytes) {
+  if (!table::is_text_grid(bytes)) return false;
+  const auto read_at = [&](std::uint64_t offset, std::span<char> buffer) -> std::size_t {
+    return offset < bytes.size() ? bytes.copy(buffer.data(), buffer.size(), offset) : 0;
+  };
+  std::vector<double> whole;
+  try {
+    table::TextGrid grid("input", read_at);
+    const Extent size = grid.header().size;
+    require(size.cells() <= bytes.size(), "a header is not trusted with memory");
+    whole.resize(size.cells());
+    grid.read({0, 0, size.rows, size.columns}, whole.data());
+  } catch (const std::runtime_error& fault) {
+    require(std::string_view(fault.what()).starts_with("input: "), "an error names its file");
+    return false;
+  }
+  table::TextGrid grid("input", read_at);
+  const Extent size = grid.header().size;
+  std::vector<double> by_rows(whole.size());
+  for (std::size_t row = size.rows; row-- > 0;)
+    grid.read({row, 0, 1, size.columns}, &by_rows[row * size.columns]);
+  require(std::memcmp(whole.data(), by_rows.data(), whole.size() * sizeof(double)) == 0,
+          "the order of reading does not matter");
+  return true;
 }
 
 }  // namespace spillpoint::tests

@@ -50,6 +50,8 @@ TEST(AnyBytes, ATableIsReadOneWayOrRefused) {
                                   "name,height,note\n\"a\",5,\"one,\ntwo\"\nb, 6,\"\"\"\"\na,4,x",
                                   "# x z\n  0+00  1.5\n  0+50\t2.25\n\n  1+00  2\n",
                                   "5\n6\n7\n",
+                                  "day,z,y\n2024-02-27,5,1\n2024-02-28T10:30:00+01:00,6,2\n",
+                                  "land,2020,2021,note\na,1,2.5,x\nb,,4,y\n",
                                   "a\tz\t\n1\t2\t\n3\t4\t\n"};
   Random random(1);
   int tables_read = 0;
@@ -59,6 +61,19 @@ TEST(AnyBytes, ATableIsReadOneWayOrRefused) {
     ASSERT_NO_THROW(tables_read += check_table(bytes)) << testing::PrintToString(bytes);
   }
   EXPECT_GT(tables_read, 4000);
+}
+
+TEST(AnyBytes, ATextGridIsReadOneWayOrRefused) {
+  constexpr std::array samples = {
+      "ncols 2\nnrows 2\nxllcorner 0\nyllcenter 5\ncellsize 1\nNODATA_value -9\n1 2.5\n* -9\n",
+      "north: 46:30N\nsouth: 46N\neast: 7E\nwest: 6:59:30W\nrows: 3\ncols: 1\n1 2,5 nan"};
+  Random random(3);
+  int grids_read = 0;
+  for (int trial = 0; trial < 10'000; ++trial) {
+    const std::string bytes = damaged(samples[trial % samples.size()], random);
+    ASSERT_NO_THROW(grids_read += check_text_grid(bytes)) << testing::PrintToString(bytes);
+  }
+  EXPECT_GT(grids_read, 2000);
 }
 
 TEST(AnyBytes, IntegersAreReadOneWayOrRefused) {

@@ -40,5 +40,34 @@ TYPED_TEST(Tallies, MatchAPlainLoopOnEveryTarget) {
   }
 }
 
+TYPED_TEST(Tallies, FindTheLikelyNodataThatAPlainLoopDoes) {
+  using T = TypeParam;
+  Random random(51);
+  const terrain::ValueRange range = terrain::CellType::of<T>().range();
+  std::vector<T> rare;
+  for (const double value : {-9999., -999., -700., -500., -499., -32768., 16383., 16384., 32767.,
+                             65535., 40000., -3.4028234e38}) {
+    if (value >= range.lowest && value <= range.highest) rare.push_back(static_cast<T>(value));
+  }
+  rare.push_back(1);
+  for (int trial = 0; trial < 500; ++trial) {
+    const std::size_t columns = 1 + random() % terrain::tile_columns;
+    std::vector<T> cells = draw<T>(random, {0, 5, 100}, 3 * columns);
+    for (const T value : draw(random, rare, 3)) cells[random() % cells.size()] = value;
+    terrain::Options options;
+    for (const T value : draw(random, rare, random() % 3)) options.nodata.push_back(value);
+    LikelyNodata wanted;
+    for (const T cell : cells) {
+      if (std::ranges::count(options.nodata, cell) == 0) wanted.add(static_cast<double>(cell));
+    }
+    for (const Target target : supported_targets()) {
+      options.target = target;
+      terrain::Census census;
+      census.watch_tile({GridView<const T>(cells.data(), 3, columns), {}, {}, options});
+      ASSERT_EQ(census.likely_nodata.warnings(""), wanted.warnings(""));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace spillpoint::tests

@@ -8,6 +8,7 @@
 #include "files/scratch.hpp"
 #include "support.hpp"
 #include "support/sums.hpp"
+#include "support/threads.hpp"
 
 namespace spillpoint::tests {
 namespace {
@@ -53,6 +54,24 @@ TEST_F(Machine, TakesTheTightestGroupAboveTheProcess) {
   write("sys/fs/cgroup/pod/memory.current", "5000\n");
   write("sys/fs/cgroup/pod/memory.stat", "anon 2000\ninactive_file 1000\nactive_file 2000\n");
   EXPECT_EQ(files::available_bytes(root), 7000);
+}
+
+TEST_F(Machine, StaysBelowWhereAGroupIsThrottled) {
+  write("proc/self/cgroup", "0::/job\n");
+  write("sys/fs/cgroup/job/memory.max", "9000\n");
+  write("sys/fs/cgroup/job/memory.high", "6000\n");
+  EXPECT_EQ(files::available_bytes(root), 6000);
+}
+
+TEST_F(Machine, HasAsManyCoresAsItsQuotaAmountsTo) {
+  write("proc/self/cgroup", "0::/pod/job\n");
+  write("sys/fs/cgroup/pod/job/cpu.max", "max 100000\n");
+  EXPECT_GT(cores_by_quota(root), 1000);
+  write("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+  EXPECT_EQ(cores_by_quota(root), 3);
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(cores_by_quota(root), 1);
 }
 
 TEST_F(Machine, FindsAnOlderContainersOwnGroupAtTheRoot) {

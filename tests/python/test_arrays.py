@@ -45,6 +45,7 @@ LAYOUTS = [
 
 
 @pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.filterwarnings("ignore:the shape")
 def test_every_type_in_every_layout(dtype):
     for layout in LAYOUTS:
         z = layout((noise(19, 23) % (2 if dtype == "?" else 100)).astype(dtype))

@@ -20,6 +20,8 @@ OPTIONS = [
     {},
     {"connectivity": 4, "sinks": SINKS, "depths": True},
     {"holes": "wall"},
+    {"wrap": True},
+    {"wrap": True, "holes": "wall", "connectivity": 4},
     {"only_sinks": True, "sinks": da.from_array(SINKS, 190)},
 ]
 

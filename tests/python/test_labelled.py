@@ -47,8 +47,8 @@ def test_a_data_array_keeps_its_labels():
     assert not drains(z, sinks=z.where(z == 1, 0).assign_attrs(nodata=1))
     with pytest.raises(ValueError, match="lies elsewhere"):
         fill(z, sinks=z[::-1])
-    with pytest.raises(ValueError, match="not evenly spaced"):
-        pools(z.assign_coords(x=[0, 1, 5, 6]))
+    with pytest.warns(UserWarning, match="not evenly spaced"):
+        assert pools(z.assign_coords(x=[0, 1, 5, 6]))["volume"] == 100
     with pytest.raises(ValueError, match="choose one band"):
         fill(z.expand_dims(band=2))
     with pytest.raises(TypeError, match="Dataset is no ground"):

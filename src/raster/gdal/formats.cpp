@@ -23,12 +23,13 @@ GDALDriver& driver_by_extension(const std::string& name) {
                                     ? "tif"
                                     : CPLGetExtension(name.c_str());
   // These come first where several drivers share an extension, or where none claims it.
-  constexpr std::array<std::array<const char*, 2>, 7> preferred = {{{"tif", "GTiff"},
+  constexpr std::array<std::array<const char*, 2>, 8> preferred = {{{"tif", "GTiff"},
                                                                     {"tiff", "GTiff"},
                                                                     {"txt", "AAIGrid"},
                                                                     {"dat", "ENVI"},
                                                                     {"bsq", "ENVI"},
                                                                     {"flt", "EHdr"},
+                                                                    {"zarr", "Zarr"},
                                                                     {"nc", "netCDF"}}};
   for (const auto& [ending, driver_name] : preferred) {
     GDALDriver* driver = named_driver(driver_name);
@@ -69,8 +70,8 @@ void add_compression(GDALDataset& source, const Destination& destination, bool i
   }
 }
 
-/// Tiles are 256 cells square, unless that would pad a thin raster to many times its size. Then
-/// they are smaller, or without compression to hide the padding, the file has strips.
+/// Tiles are 256 cells square, unless that would pad a long, thin raster to many times its size.
+/// Then they are smaller, or without compression to hide the padding, the file has strips.
 void choose_layout(GDALDataset& source, CPLStringList& options) {
   if (options["BLOCKXSIZE"] != nullptr || options["BLOCKYSIZE"] != nullptr) {
     if (options["TILED"] == nullptr) options.SetNameValue("TILED", "YES");
@@ -78,12 +79,13 @@ void choose_layout(GDALDataset& source, CPLStringList& options) {
   }
   const auto rows = static_cast<unsigned>(source.GetRasterYSize());
   const auto columns = static_cast<unsigned>(source.GetRasterXSize());
-  const bool is_thin = std::min(rows, columns) < 16 && std::max(rows, columns) > Writer::alignment;
+  const bool is_long = std::max(rows, columns) > 4096;
+  const bool is_thin = is_long && std::min(rows, columns) < 16;
   const bool is_packed = !EQUAL(options.FetchNameValueDef("COMPRESS", "NONE"), "NONE");
   if (options["TILED"] == nullptr)
     options.SetNameValue("TILED", is_thin && !is_packed ? "NO" : "YES");
-  const auto side = [](unsigned cells) {
-    return std::to_string(std::clamp<unsigned>(std::bit_ceil(cells), 16, Writer::alignment));
+  const auto side = [&](unsigned cells) {
+    return std::to_string(std::clamp<unsigned>(std::bit_ceil(cells), is_long ? 16 : 256, 256));
   };
   if (CPLTestBool(options["TILED"])) {
     options.SetNameValue("BLOCKXSIZE", side(columns).c_str());

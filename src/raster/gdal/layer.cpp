@@ -31,13 +31,17 @@ std::optional<int> GdalRaster::epsg_code(const std::string& name) const {
   if (place_->GetSpatialRef() == nullptr) return std::nullopt;
   OGRSpatialReference crs = *place_->GetSpatialRef();
   crs.DemoteTo2D(nullptr);
+  // OGC:CRS84, GeoJSON's own CRS, is EPSG:4326 with its axes the other way round.
+  OGRSpatialReference wgs84;
+  wgs84.SetWellKnownGeogCS("WGS84");
+  constexpr std::array<const char*, 2> any_order = {"IGNORE_DATA_AXIS_TO_SRS_AXIS_MAPPING=YES",
+                                                    nullptr};
+  if (crs.IsSame(&wgs84, any_order.data()) != 0) return 4326;
   if (OGRSpatialReference* match = crs.FindBestMatch()) {
     crs = *match;
     match->Release();
   }
   ignore_failures();
-  if (crs.GetAuthorityCode(nullptr) != nullptr && EQUAL(crs.GetAuthorityCode(nullptr), "CRS84"))
-    return 4326;
   const char* authority = crs.GetAuthorityName(nullptr);
   if (authority != nullptr && EQUAL(authority, "EPSG"))
     return std::stoi(crs.GetAuthorityCode(nullptr));

@@ -1,6 +1,4 @@
 // Calling GDAL safely: its set-up, its errors, opening a file, and which files that touches.
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <mutex>
@@ -42,17 +40,6 @@ void rename_copies(std::string& text, std::string_view name) {
   for (std::size_t at = text.find(prefix); at != std::string::npos;
        at = text.find(prefix, at + name.size())) {
     text.replace(at, text.find_first_not_of("0123456789", at + prefix.size()) - at, name);
-  }
-}
-
-/// Newer versions of GDAL leave libtiff's global handler in place, which prints to standard error.
-void route_tiff_errors_to_gdal() {
-  using Handler = void (*)(const char* module, const char* format, va_list arguments);
-  if (void* set_handler = dlsym(RTLD_DEFAULT, "TIFFSetErrorHandler")) {
-    reinterpret_cast<Handler (*)(Handler)>(set_handler)(
-        [](const char*, const char* format, va_list arguments) {
-          CPLErrorV(CE_Failure, CPLE_FileIO, format, arguments);
-        });
   }
 }
 
@@ -122,7 +109,6 @@ void start_gdal() {
     set_default("GTIFF_REPORT_COMPD_CS", "YES");
     set_default("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE");
     set_default("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO");  // Reading must leave no file behind.
-    route_tiff_errors_to_gdal();
     GDALAllRegister();
     ignore_failures();
   });

@@ -1,5 +1,6 @@
 // Reading and writing Excel workbooks.
 #include <cpl_string.h>
+#include <fmt/chrono.h>
 #include <ogrsf_frmts.h>
 #include <array>
 #include <cmath>
@@ -14,6 +15,8 @@ namespace spillpoint::raster {
 namespace {
 
 constexpr std::size_t most_cells = 1 << 14;
+/// The number that a workbook stores for the first of January 1970.
+constexpr double day_of_1970 = 25569;
 
 /// What GDAL does not tell of an .xlsx workbook, read from its XML. For other formats it knows
 /// nothing.
@@ -30,7 +33,8 @@ class XlsxNotes {
     return !EQUAL(attribute_of(sheet, "state", "visible"), "visible");
   }
 
-  /// Returns the kind of each cell, by row number. A formula with no stored value gets a text.
+  /// Returns the kind of each cell, and what a number stores, by row number. A formula with no
+  /// stored value gets a text.
   [[nodiscard]] std::map<GIntBig, SheetRow> cells_of(const char* sheet) const {
     std::map<GIntBig, SheetRow> rows;
     const CPLXMLTreeCloser links(book_ ? read_xml("_rels/workbook.xml.rels") : nullptr);
@@ -65,9 +69,9 @@ class XlsxNotes {
     const bool is_number = table::is_one_of(CPLGetXMLValue(&cell, "t", "n"), {"n", "d", "b"});
     const bool lacks_value = is_number && CPLGetXMLNode(&cell, "f") != nullptr &&
                              *CPLGetXMLValue(&cell, "v", "") == '\0';
-    row.back() = lacks_value
-                     ? SheetCell{"#UNCALCULATED", SheetCell::Kind::text}
-                     : SheetCell{"", is_number ? SheetCell::Kind::number : SheetCell::Kind::text};
+    row.back() = lacks_value ? SheetCell{"#UNCALCULATED", SheetCell::Kind::text}
+                 : is_number ? SheetCell{CPLGetXMLValue(&cell, "v", ""), SheetCell::Kind::number}
+                             : SheetCell{"", SheetCell::Kind::text};
   }
 
   static const CPLXMLNode* find(const CPLXMLNode* parent, const char* attribute,
@@ -117,18 +121,22 @@ OGRLayer& choose_sheet(GDALDataset& book, const XlsxNotes& notes, const std::str
   throw failure("{}: no sheet is {}; give --sheet one of {}", name, in_quotes(wanted), names);
 }
 
-/// GDAL writes a date as 2024/02/27, perhaps with a time, and always counts its days from 1900.
-void mark_date(SheetCell& cell, bool counts_from_1904) {
+/// Replaces a stored number by its text. GDAL tells which numbers are dates, but it counts all days
+/// from 1900, and drops the time of day in some formats. So a date is made from the number itself.
+void show_number(SheetCell& cell, const char* shown, bool counts_from_1904) {
   std::tm date{};
-  const char* time = cell.kind == SheetCell::Kind::number
-                         ? strptime(cell.text.c_str(), "%Y/%m/%d", &date)
-                         : nullptr;
-  if (time == nullptr) return;
-  cell.kind = SheetCell::Kind::date;
-  date.tm_mday += counts_from_1904 ? 1462 : 0;
-  timegm(&date);
-  cell.text =
-      fmt::format("{:04}/{:02}/{:02}{}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, time);
+  const bool is_date = strptime(shown, "%Y/%m/%d", &date) != nullptr;
+  const double day = CPLAtof(cell.text.c_str()) + (counts_from_1904 ? 1462 : 0) - day_of_1970;
+  const bool is_serial = CPLGetValueType(cell.text.c_str()) != CPL_VALUE_STRING;
+  cell = {shown, is_date ? SheetCell::Kind::date : cell.kind};
+  if (!is_date || !is_serial || std::abs(day) > 1e7) return;
+  const std::int64_t milliseconds = std::llround(day * 86'400'000);
+  const std::int64_t fraction = (milliseconds % 1000 + 1000) % 1000;
+  date = fmt::gmtime((milliseconds - fraction) / 1000);
+  cell.text = fmt::format("{:%Y/%m/%d}", date);
+  if (milliseconds % 86'400'000 != 0 || std::strchr(shown, ':') != nullptr)
+    cell.text += fmt::format(" {:%H:%M:%S}", date);
+  if (fraction != 0) cell.text += fmt::format(".{:03}", fraction);
 }
 
 std::string to_xml(const SheetRow& row, std::size_t number) {
@@ -140,8 +148,8 @@ std::string to_xml(const SheetRow& row, std::size_t number) {
       place.insert(0, 1, static_cast<char>('A' + (rest - 1) % 26));
     }
     if (row[i].kind == SheetCell::Kind::date) {
-      // A workbook's day 25569 is the first of 1970. Style 1 shows a date, and style 2 a time too.
-      const double day = std::stod(row[i].text) + 25569;
+      // Style 1 shows a date, and style 2 a time too.
+      const double day = std::stod(row[i].text) + day_of_1970;
       xml += fmt::format(R"(<c r="{}" s="{}"><v>{}</v></c>)", place, day == std::floor(day) ? 1 : 2,
                          day);
       continue;
@@ -187,8 +195,11 @@ SheetInfo read_sheet(const std::string& path, const std::string& name, const std
     SheetRow cells = std::move(kinds[rows]);
     cells.resize(width);
     for (int i = 0; i < row->GetFieldCount(); ++i) {
-      if (cells[i].text.empty()) cells[i].text = row->GetFieldAsString(i);
-      mark_date(cells[i], notes.counts_from_1904());
+      if (cells[i].kind == SheetCell::Kind::number) {
+        show_number(cells[i], row->GetFieldAsString(i), notes.counts_from_1904());
+      } else if (cells[i].text.empty()) {
+        cells[i].text = row->GetFieldAsString(i);
+      }
     }
     take(cells);
   }

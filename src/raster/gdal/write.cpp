@@ -193,6 +193,9 @@ class GdalWriter final : public Writer {
       copy_to_file(*labels, {}, {destination_.name, destination_.path, destination_.driver});
       return write_text_grid(band, destination_);
     }
+    // This driver takes the unit from the metadata alone.
+    if (EQUAL(driver_for(destination_).GetDescription(), "netCDF") && *band.GetUnitType() != '\0')
+      band.SetMetadataItem("units", band.GetUnitType());
     if (driver == "netCDF" && source_.netcdf()) {
       write_netcdf(band, *source_.netcdf(), source_.states_crs(), destination_);
     } else {
