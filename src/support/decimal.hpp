@@ -172,7 +172,9 @@ class [[gnu::packed]] Number {
     return (first > second) - (first < second);
   }
 
-  friend bool operator<(const Number& one, const Number& other) { return compare(one, other) < 0; }
+  [[gnu::always_inline]] friend bool operator<(const Number& one, const Number& other) {
+    return compare(one, other) < 0;
+  }
   friend bool operator==(const Number& one, const Number& other) {
     return compare(one, other) == 0;
   }
