@@ -1,4 +1,5 @@
 #pragma once
 
+#include "spillpoint/pools.hpp"
 #include "spillpoint/profile.hpp"
 #include "spillpoint/terrain.hpp"

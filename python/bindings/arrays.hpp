@@ -7,6 +7,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include <chrono>
@@ -105,12 +106,19 @@ class Unlocked {
   nb::gil_scoped_release released_;
 };
 
+template <typename Work>
+auto without_gil(Work work) {
+  const Unlocked unlocked;
+  return work();
+}
+
 /// For numpy.frombuffer.
 template <typename Number>
 nb::bytes as_bytes(std::span<const Number> numbers) {
   return nb::bytes(numbers.data(), numbers.size_bytes());
 }
 
+void bind_records(nb::module_& module);
 void bind_profiles(nb::module_& module);
 void bind_terrains(nb::module_& module);
 

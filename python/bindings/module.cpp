@@ -9,6 +9,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace spillpoint;
   using namespace spillpoint::terrain;
   module.attr("version") = SPILLPOINT_VERSION;
+  python::bind_records(module);
   python::bind_profiles(module);
   python::bind_terrains(module);
 

@@ -1,6 +1,7 @@
 // Terrains, whole and in blocks.
-#include "arrays.hpp"
 #include "fill/join_tree.hpp"
+#include "records.hpp"
+#include "terrain/kept_pools.hpp"
 #include "terrain/verb.hpp"
 
 namespace spillpoint::python {
@@ -15,50 +16,15 @@ std::string as_keyword(const std::string& name) {
   return name + "=";
 }
 
-Options terrain_options(nb::handle rules) {
-  Options options;
-  options.nodata = nodata_in(rules);
-  read(rules, "depths", options.depths);
-  read(rules, "connectivity", options.connectivity);
-  read(rules, "only_sinks", options.only_sinks);
-  options.holes = value_in<bool>(rules, "walls") ? Holes::wall : Holes::outlet;
-  read(rules, "max_depth", options.max_depth);
-  read(rules, "min_slope", options.min_slope);
-  read(rules, "strict", options.strict);
-  read(rules, "max_cells", options.max_cells);
-  read(rules, "fill_rest", options.fill_rest);
-  read(rules, "fill_pits", options.fill_pits);
-  read(rules, "threads", options.threads);
-  read(rules, "wrap", options.wrap);
-  read(rules, "watches_nodata", options.watches_nodata);
-  read(rules, "scale", options.units.scale);
-  read(rules, "offset", options.units.offset);
-  read(rules, "z_factor", options.units.z_factor);
-  if (const auto shapes = grid_in<double>(rules, "shapes"); !shapes.empty()) {
-    options.units.cell = [shapes](std::size_t row) {
-      const std::span<const double> shape = row_of(shapes, row);
-      return CellShape{shape[0], shape[1], shape[2]};
-    };
-  }
-  return options;
-}
-
 /// Calls `work(ground)` without the GIL.
 template <typename Work>
 auto with_ground(const Input& cells, nb::handle rules, Work work) {
   const Options options = terrain_options(rules);
   const Ground ground = {cells_of<ConstCells>(cells), grid_in<std::uint8_t>(rules, "missing"),
-                         grid_in<std::uint8_t>(rules, "sinks"), options};
+                         grid_in<std::uint8_t>(rules, "sinks"), options,
+                         grid_in<double>(rules, "runoff")};
   const Unlocked unlocked;
   return work(ground);
-}
-
-Cells result_for(const Input& ground, const std::optional<Output>& result) {
-  if (!result) return {};
-  if (result->dtype() != ground.dtype() || result->shape(0) != ground.shape(0) ||
-      result->shape(1) != ground.shape(1))
-    throw nb::value_error("the result differs from the ground in shape or type");
-  return cells_of<Cells>(*result);
 }
 
 Packet to_packet(const nb::bytes& bytes) {
@@ -76,30 +42,60 @@ std::vector<Packet> to_packets(const Packets& all) {
 }
 
 std::unique_ptr<Verb> verb_for(int action, const Options& options) {
+  const Detail for_check = options.query.has_limits ? Detail::records : Detail::verdict;
   return make_verb(Action{action}, options,
-                   Action{action} == Action::check ? Detail::verdict : Detail::none);
+                   Action{action} == Action::check ? for_check : Detail::none);
 }
 
-nb::bytes summarise(int action, const Input& cells, nb::handle rules, Sides edges,
-                    const Packets& answers) {
-  return to_bytes(
-      with_ground(cells, rules, [&, packets = to_packets(answers)](const Ground& ground) {
-        return verb_for(action, ground.options)->summarise({ground, edges, 0, packets});
-      }));
+/// A hub with all that it refers to.
+struct KeptHub {
+  KeptHub(int action, const nb::object& given, const Input& like, std::size_t rows,
+          std::size_t columns)
+      : rules(given),
+        verb(verb_for(action, terrain_options(rules))),
+        hub(verb->make_hub({rows, columns}, cells_of<ConstCells>(like).type, HUGE_VAL)) {}
+
+  nb::object rules;
+  std::unique_ptr<Verb> verb;
+  std::unique_ptr<Hub> hub;
+};
+
+/// `where` is a _chunks.Place, or None for a whole terrain. The ground includes any halo.
+template <typename Work>
+auto with_block(const Input& cells, nb::handle rules, nb::handle where, Work work) {
+  if (where.is_none())
+    return with_ground(cells, rules, [&](const Ground& ground) { return work(Block{ground}); });
+  const auto edges = value_in<Sides>(where, "edges");
+  const auto corner = value_in<std::array<std::size_t, 2>>(where, "corner");
+  const auto inside = value_in<std::array<std::size_t, 4>>(where, "inside");
+  const std::vector<Packet> answers = to_packets(value_in<Packets>(where, "answers"));
+  const auto* const kept = value_in<const KeptHub*>(where, "hub");
+  return with_ground(cells, rules, [&](const Ground& ground) {
+    const Window window = {inside[0], inside[1], inside[2], inside[3]};
+    return work(Block{ground.part(window), edges, corner[0], answers, corner[1], ground, window,
+                      kept == nullptr ? nullptr : kept->hub.get()});
+  });
+}
+
+nb::bytes summarise(int action, const Input& cells, nb::handle rules, nb::handle where) {
+  return to_bytes(with_block(cells, rules, where, [&](const Block& block) {
+    return verb_for(action, block.ground.options)->summarise(block);
+  }));
 }
 
 std::pair<bool, Warnings> finish(int action, const Input& cells,
-                                 const std::optional<Output>& result, nb::handle rules, Sides edges,
-                                 const Packets& answers) {
-  return with_ground(
-      cells, rules,
-      [&, packets = to_packets(answers), room = result_for(cells, result)](const Ground& ground) {
-        const Account account =
-            ground.cells.empty()
-                ? Account()
-                : verb_for(action, ground.options)->finish({ground, edges, 0, packets}, room);
-        return std::pair(account.undrained == 0, account.likely_nodata.warnings("nodata="));
-      });
+                                 const std::optional<Output>& result, nb::handle rules,
+                                 nb::handle where) {
+  const Cells room = result ? cells_of<Cells>(*result) : Cells();
+  return with_block(cells, rules, where, [&](const Block& block) {
+    const ConstCells own = block.ground.cells;
+    if (result && (room.type != own.type || room.rows != own.rows || room.columns != own.columns))
+      throw std::invalid_argument("the result differs from the ground in shape or type");
+    const Account account =
+        own.empty() ? Account() : verb_for(action, block.ground.options)->finish(block, room);
+    return std::pair(account.drains(block.ground.options.query),
+                     account.likely_nodata.warnings("nodata="));
+  });
 }
 
 Warnings likely_nodata(const Input& cells, nb::handle rules) {
@@ -111,18 +107,23 @@ Warnings likely_nodata(const Input& cells, nb::handle rules) {
   });
 }
 
-nb::bytes records(int action, const Input& cells, nb::handle rules) {
-  const Account account = with_ground(cells, rules, [&](const Ground& ground) {
+nb::dict records(int action, const Input& cells, nb::handle rules) {
+  Account account = with_ground(cells, rules, [&](const Ground& ground) {
     return run_in_memory(Action{action}, ground, {}, Detail::records);
   });
-  std::vector<double> all;
-  const auto add = [&](auto... fields) { all.insert(all.end(), {static_cast<double>(fields)...}); };
-  for (const Pool& pool : account.pools.list)
-    add(pool.cells, pool.level, pool.max_depth, pool.area, pool.volume, pool.lowest, pool.spill);
-  for (const Cut& cut : account.cuts)
-    add(cut.cells, cut.pit_height, cut.max_depth, cut.length, cut.volume, cut.line.front(),
-        cut.line.back());
-  return as_bytes<double>(all);
+  const Units units = terrain_options(rules).units;
+  const double scale = std::abs(units.scale);
+  nb::dict all = as_dict(std::move(account.records));
+  all["cells"] = account.valid;
+  all["undrained"] = account.undrained;
+  for (const auto& [name, moved] :
+       {std::pair("raised", &account.raised), {"lowered", &account.lowered}}) {
+    const double sum =
+        static_cast<double>(moved->float_sum) + static_cast<double>(moved->integer_sum);
+    all[name] = nb::make_tuple(moved->cells, sum * scale, static_cast<double>(moved->max) * scale,
+                               static_cast<double>(moved->sum_by_area) * scale * units.z_factor);
+  }
+  return all;
 }
 
 /// A lazy graph is laid out before any summary exists, so its verb must know its rounds in advance.
@@ -159,6 +160,41 @@ std::pair<nb::bytes, Packets> join_group(int action, nb::handle rules, const Pac
 
 }  // namespace
 
+Options terrain_options(nb::handle rules) {
+  Options options;
+  options.nodata = nodata_in(rules);
+  read(rules, "depths", options.depths);
+  read(rules, "connectivity", options.connectivity);
+  read(rules, "only_sinks", options.only_sinks);
+  options.holes = value_in<bool>(rules, "walls") ? Holes::wall : Holes::outlet;
+  read(rules, "max_depth", options.max_depth);
+  read(rules, "min_slope", options.min_slope);
+  read(rules, "strict", options.strict);
+  read(rules, "max_cells", options.max_cells);
+  read(rules, "fill_rest", options.fill_rest);
+  read(rules, "fill_pits", options.fill_pits);
+  read(rules, "threads", options.threads);
+  read(rules, "wrap", options.wrap);
+  read(rules, "watches_nodata", options.watches_nodata);
+  read(rules, "rain", options.rain);
+  read(rules, "tree", options.query.is_nested);
+  read(rules, "wants_ids", options.query.wants_ids);
+  read(rules, "wants_curves", options.query.wants_curves);
+  const auto limits = value_in<std::optional<std::array<double, 3>>>(rules, "limits");
+  options.query.has_limits = limits.has_value();
+  if (limits) options.query.limits = {(*limits)[0], (*limits)[1], (*limits)[2]};
+  read(rules, "scale", options.units.scale);
+  read(rules, "offset", options.units.offset);
+  read(rules, "z_factor", options.units.z_factor);
+  if (const auto shapes = grid_in<double>(rules, "shapes"); !shapes.empty()) {
+    options.units.cell = [shapes](std::size_t row) {
+      const std::span<const double> shape = row_of(shapes, row);
+      return CellShape{shape[0], shape[1], shape[2]};
+    };
+  }
+  return options;
+}
+
 void bind_terrains(nb::module_& module) {
   const auto array = nb::arg().noconvert();
   const nb::arg other;
@@ -175,7 +211,25 @@ void bind_terrains(nb::module_& module) {
   });
   module.def("terrain_records", records, other, array, other);
   module.def("count_rounds", count_rounds);
-  module.def("summarise_block", summarise, other, array, other, other, other);
+  module.def("summarise_block", summarise, other, array, other, other);
+  module.def("halo", [](int action, nb::handle rules) {
+    return verb_for(action, terrain_options(rules))->halo();
+  });
+  module.def(
+      "keep_terrain",
+      [](const Input& cells, nb::handle rules) {
+        return with_ground(
+            cells, rules, [](const Ground& ground) { return std::make_unique<KeptPools>(ground); });
+      },
+      array, other);
+  nb::class_<KeptHub>(module, "Hub")
+      .def(nb::init<int, const nb::object&, const Input&, std::size_t, std::size_t>())
+      .def("most_rounds", [](const KeptHub& kept) { return kept.hub->most_rounds(); })
+      .def("save", [](const KeptHub& kept) { return to_bytes(kept.hub->save()); })
+      .def("load", [](KeptHub& kept, const nb::bytes& saved) { kept.hub->load(to_packet(saved)); })
+      .def("add",
+           [](KeptHub& kept, const nb::bytes& summary) { kept.hub->add(to_packet(summary)); })
+      .def("end_round", [](KeptHub& kept) { without_gil([&] { kept.hub->end_round(); }); });
   module.def("join_tree", list_groups);
   module.def("join", join_group);
   module.def("descend", [](int action, nb::handle rules, const nb::bytes& kept,
@@ -183,8 +237,8 @@ void bind_terrains(nb::module_& module) {
     return to_bytes(
         verb_for(action, terrain_options(rules))->descend(to_packet(kept), to_packet(of_group)));
   });
-  module.def("finish_block", finish, other, array, nb::arg().noconvert().none(), other, other,
-             other);
+  module.def("finish_block", finish, other, array, nb::arg().noconvert().none(), other,
+             nb::arg().none());
 }
 
 }  // namespace spillpoint::python

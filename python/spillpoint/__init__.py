@@ -6,22 +6,26 @@ pandas Series, an xarray DataArray or a Dask array, and it is never changed.
 
 import inspect
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar, Unpack, overload
 
-from . import _arrays, _core, _labelled
-from ._options import Array, Options, Verb, read_call
+from numpy.typing import ArrayLike
 
-__all__ = ["Options", "carve", "cuts", "drains", "fill", "pools"]
+from . import _arrays, _core, _labelled
+from ._options import LIMITS, Array, Kept, Options, Verb, read_call
+from ._records import Records
+
+__all__ = ["Depressions", "Options", "Records", "carve", "cuts", "drains", "fill", "pools"]
 __version__: str = _core.version
 
 _Ground = TypeVar("_Ground")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def _run(verb: Verb, z: Any, options: Options) -> Any:
+def _run(verb: Verb, z: Any, options: Mapping[str, Any], kept: Kept | None = None) -> Any:
     is_labelled = _arrays.is_a(z, "xarray", "DataArray")
-    call = read_call(verb, options)
+    call = replace(read_call(verb, options), kept=kept)
     result = (_labelled.run if is_labelled else _arrays.run_on_plain)(call, z)
     for message in dict.fromkeys(call.warnings):
         warnings.warn(message, stacklevel=3)
@@ -47,6 +51,8 @@ def fill(z: Any, **options: Unpack[Options]) -> Any:
     array([3, 4, 4, 4, 6])
     >>> fill([[5, 5, 5], [5, 1, 4], [5, 5, 5]])[1]
     array([5, 4, 4])
+    >>> fill([9, 5, 1, 5, 9], rain=1)
+    array([9., 5., 4., 5., 9.])
     """
     return _run("fill", z, options)
 
@@ -82,21 +88,22 @@ def drains(z: Any, **options: Unpack[Options]) -> bool:
 
 
 @_with_options_in_its_help
-def pools(z: Any, **options: Unpack[Options]) -> Array:
+def pools(z: Any, **options: Unpack[Options]) -> Records:
     """A record for each pool that `fill` makes, largest first. `pandas.DataFrame` takes them.
 
     Each has `id`, `cells`, `level`, `max_depth`, `area` (on a profile, `length`), `volume`, and the
-    places of its `lowest` point and its `spill` point.
+    places of its `lowest` point and its `spill` point. A `rain` adds `capacity`, `catchment_area`,
+    `full_at`, `spills_to` and `overflow`, and `tree` adds `parent`. Id 0 stands for no pool.
 
     >>> pools([5, 1, 2, 4])[["cells", "level", "volume", "spill_index"]].tolist()
     [(2, 4.0, 5.0, 3)]
     """
-    records: Array = _run("pools", z, options)
+    records: Records = _run("pools", z, options)
     return records
 
 
 @_with_options_in_its_help
-def cuts(z: Any, **options: Unpack[Options]) -> Array:
+def cuts(z: Any, **options: Unpack[Options]) -> Records:
     """A record for each cut that `carve` makes, largest first. `pandas.DataFrame` takes them.
 
     Each has `id`, `cells`, `pit_height`, `max_depth`, `length`, `volume`, and the places of its
@@ -105,5 +112,47 @@ def cuts(z: Any, **options: Unpack[Options]) -> Array:
     >>> cuts([10, 0, 9, 8])[["cells", "volume", "pit_index"]].tolist()
     [(2, 17.0, 1)]
     """
-    records: Array = _run("cuts", z, options)
+    records: Records = _run("cuts", z, options)
     return records
+
+
+class Depressions:
+    """The tree of a ground's pools. It is built once, after which each rain is cheap.
+
+    It takes the options of `fill`, but no slope, and keeps a copy of the heights.
+
+    >>> ditch = Depressions([9, 4, 5, 0, 9])
+    >>> ditch.fill(1.5), ditch.fill(3)
+    (array([9. , 5. , 5. , 3.5, 9. ]), array([9., 6., 6., 6., 9.]))
+    >>> ditch.pools(rain=1.5)[["volume", "capacity", "full_at"]].tolist()
+    [(3.5, 5.0, 2.0), (1.0, 1.0, 1.0)]
+    """
+
+    def __init__(self, z: Any, **options: Unpack[Options]) -> None:
+        if options.get("rain") is not None:
+            raise ValueError("rain= is for the methods of Depressions, which can each take another")
+        self._z, self._options, self._kept = z, options, Kept()
+        _run("keep", z, options, self._kept)
+
+    def _query(self, asked: Mapping[str, Any]) -> dict[str, Any]:
+        for name in asked.keys() - {"rain", "tree", *LIMITS}:
+            raise TypeError(f"{name}= is for Depressions itself, and not for its methods")
+        return {**self._options, **asked}
+
+    def fill(self, rain: float | str | ArrayLike | None = None) -> Any:
+        """The ground with the water that stays after this rain, or after an endless one."""
+        return _run("fill", self._z, self._query({"rain": rain}), self._kept)
+
+    def pools(self, **query: Unpack[Options]) -> Records:
+        """As `spillpoint.pools`, with `rain`, `tree`, `min_depth`, `min_area` and `min_volume`."""
+        records: Records = _run("pools", self._z, self._query(query), self._kept)
+        return records
+
+    def curves(self, **query: Unpack[Options]) -> Array:
+        """The stage-storage curves of those pools, as records of id, level, area and volume."""
+        points: Array = _run("curves", self._z, self._query(query), self._kept)
+        return points
+
+    def wet_at(self) -> Any:
+        """For each cell of a terrain, the least uniform rain that puts it under water, or NaN."""
+        return _run("wet_at", self._z, self._options, self._kept)

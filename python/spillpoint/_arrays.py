@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _profiles, _terrains
+from . import _core, _profiles, _rain, _terrains
 from ._options import FOR_PROFILES, FOR_TERRAINS, Call
 
 
@@ -16,6 +16,7 @@ def is_a(value: Any, module: str, name: str) -> bool:
 
 def run_on_array(call: Call, ground: Any) -> Any:
     """On a NumPy, masked or Dask array."""
+    call = _rain.with_depth(call)
     is_terrain = ground.ndim == 2 and "axis" not in call.given
     if is_terrain:
         call.refuse(
@@ -37,6 +38,9 @@ def run_on_array(call: Call, ground: Any) -> Any:
     if is_a(ground, "dask.array", "Array"):
         from . import _chunks
 
+        if call.kept is not None:
+            raise _chunks.refuse_to_gather("Depressions")
+
         return (_chunks.run_on_terrain if is_terrain else _chunks.run_on_profiles)(call, ground)
     return (_terrains if is_terrain else _profiles).run(call, ground)
 
@@ -52,7 +56,7 @@ def run_on_series(call: Call, series: Any) -> Any:
         values = series.to_numpy(series.dtype.numpy_dtype, na_value=0)
         ground = np.ma.MaskedArray(values, series.isna().to_numpy())
     result = run_on_array(call, ground)
-    if call.verb not in ("fill", "carve"):
+    if not call.gives_grid:
         return result
     solved = type(series)(np.ma.getdata(result), series.index, name=series.name, copy=False)
     if is_nullable:

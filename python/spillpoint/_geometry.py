@@ -139,6 +139,15 @@ def unprojection(crs: Any) -> Any:
     return lambda points: [(degrees * x, degrees * y) for x, y in inverse.itransform(points)]
 
 
+def height_metres(array: Any, call: Call) -> float | None:
+    """The length of the heights' unit. With none of their own they have that of the distances."""
+    across, up = crs_units(array) if array.ndim == 2 else (None, None)
+    own = _core.in_metres(str(array.attrs.get("units", ""))) or up
+    if across and ("z_factor" in call.given or not own):
+        return across * call.rules.z_factor
+    return own
+
+
 def z_factor(array: Any, call: Call) -> float:
     """From the heights' unit to the CRS's, where both are known."""
     across, up = crs_units(array)

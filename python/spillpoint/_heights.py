@@ -15,13 +15,10 @@ DType = np.dtype[Any]
 def result_type(dtype: DType, call: Call) -> DType:
     if dtype.kind not in "biuf":
         raise TypeError(f"heights must be real numbers, not {dtype}")
-    if dtype.kind != "f" and call.rules.wants_slope:
+    needs_floats = call.rules.needs_floats or call.kept is not None
+    if dtype.kind != "f" and needs_floats:
         return np.dtype(f"f{_core.slope_bytes(dtype.itemsize)}")
-    if (
-        dtype.kind == "f"
-        and dtype.itemsize == 2
-        and (call.rules.wants_slope or call.rules.fill_rest)
-    ):
+    if dtype.kind == "f" and dtype.itemsize == 2 and (needs_floats or call.rules.fill_rest):
         return np.dtype(np.float32)  # Both make heights that are not the ground's.
     return dtype
 
@@ -106,13 +103,13 @@ class Heights:
     def room_for_result(self) -> Array:
         return self.values if self._is_copy else np.empty(self.values.shape, self.values.dtype)
 
-    def restore(self, result: Array) -> Array:
-        """The result in the caller's type."""
+    def restore(self, result: Array, inside: tuple[slice, ...] = ()) -> Array:
+        """The result in the caller's type. It may be that of the part `inside` the ground."""
         if self._levels is not None:
             result = self._levels[result]
         if self._type.itemsize > 8:
-            unmoved = result == self._ground.astype(result.dtype)
-            return np.where(unmoved, self._ground, result).astype(self._type)
+            unmoved = result == self._ground[inside].astype(result.dtype)
+            return np.where(unmoved, self._ground[inside], result).astype(self._type)
         if self._type.kind == "b" and result.itemsize == 1:
             return result.view(bool)
         if self._type.newbyteorder() == result.dtype and not self._type.isnative:

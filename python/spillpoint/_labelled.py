@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _geometry
+from . import _geometry, _rain
 from ._arrays import is_a, run_on_array
-from ._options import Array, Call
-from ._records import as_records, place_names
+from ._options import GRIDS, Call
+from ._records import Records, as_structured, place_names
 
 # Saving would round new heights to the file's old type or precision, or hide them.
 ROUNDING = (
@@ -39,8 +39,10 @@ def lined_up(name: str, other: Any, array: Any) -> Any:
     for dimension in set(other.indexes) & set(array.indexes):
         if not other.indexes[dimension].equals(array.indexes[dimension]):
             raise ValueError(f"{name}= lies elsewhere than the ground along {dimension!r}")
-    for value in tagged_nodata(other) if name == "sinks" else ():
+    for value in tagged_nodata(other) if name in GRIDS else ():
         other = other.where(other != value, 0)
+    if name == "rain" and other.attrs.keys() & {"scale_factor", "add_offset"}:
+        raise ValueError("rain= has a scale_factor or an add_offset; open it with mask_and_scale")
     return other.data
 
 
@@ -51,6 +53,17 @@ def with_tags(call: Call, array: Any) -> Call:
     offset = float(array.attrs.get("add_offset", 0))
     depths = call.rules.depths or str(array.attrs.get("positive", "")).lower() == "down"
     rules = replace(call.rules, scale=scale, offset=offset, depths=depths)
+    call = replace(
+        call, height_metres=_geometry.height_metres(array, call) if "rain" in call.given else None
+    )
+    if unit := getattr(call.given.get("rain"), "attrs", {}).get("units"):
+        depth = _rain.depth_of(f"1{unit}", call)
+        if depth is None:
+            call.warnings.append(
+                f"the unit of rain=, {unit!r}, is no depth, so its values are taken to be in that "
+                "of the heights"
+            )
+        rules = replace(rules, rain=depth or 1.0)
     given = {name: lined_up(name, value, array) for name, value in call.given.items()}
     if given.get("axis") in array.dims:
         given["axis"] = array.dims.index(given["axis"])
@@ -65,6 +78,9 @@ def with_tags(call: Call, array: Any) -> Call:
 
 def with_geometry(call: Call, array: Any) -> tuple[Call, bool]:
     """Also says whether the terrain must be transposed, since only rows can differ in size."""
+    if call.kept is not None and call.kept.geometry is not None:
+        shapes, factor, turns = call.kept.geometry
+        return replace(call, rules=replace(call.rules, shapes=shapes, z_factor=factor)), turns
     is_east_first = _geometry.runs_east_first(array)
     upright = array.T if is_east_first else array
     is_in_degrees = _geometry.latitude_of(array) is not None
@@ -90,7 +106,7 @@ def with_geometry(call: Call, array: Any) -> tuple[Call, bool]:
     return replace(call, rules=replace(call.rules, shapes=shapes, z_factor=float(factor))), turns
 
 
-def with_coordinates(call: Call, records: Array, array: Any, is_turned: bool) -> Array:
+def with_coordinates(call: Call, records: Records, array: Any, is_turned: bool) -> Records:
     columns = {name: records[name] for name in records.dtype.names or ()}
     letters = "yx" if _geometry.runs_east_first(array) else "xy"
     sides = sorted(zip(letters, ("column", "row"), array.dims[::-1], strict=True))
@@ -102,27 +118,43 @@ def with_coordinates(call: Call, records: Array, array: Any, is_turned: bool) ->
         if is_turned and _geometry.latitude_of(array) is None:
             columns[f"{place}_row"] = records[f"{place}_column"]
             columns[f"{place}_column"] = records[f"{place}_row"]
-    return as_records(columns)
+    placed = as_structured(columns).view(Records)
+    placed.__array_finalize__(records)
+    if placed._shapes is not None:
+        (top, down), (left, across) = (_geometry.edge_and_step(array, n, 1) for n in array.dims)
+        rows = [(across, 0, left), (0, down, top)]
+        placed._shapes.transform = rows if letters == "xy" else rows[::-1]
+    ids = type(array)(records.ids, array.coords, array.dims, name="id")
+    placed.ids = ids.T if is_turned else ids
+    return placed
 
 
 def run(call: Call, given: Any) -> Any:
     array = given if "axis" in call.given else without_lone_bands(given)
     is_terrain = array.ndim == 2 and "axis" not in call.given
     call, turns = with_geometry(call, array) if is_terrain else (call, False)
+    if call.kept is not None and is_terrain:
+        call.kept.geometry = call.rules.shapes, call.rules.z_factor, turns
     if turns:
-        if "sinks" in call.given and not hasattr(call.given["sinks"], "dims"):
-            call = replace(call, given={**call.given, "sinks": np.transpose(call.given["sinks"])})
-        array = array.T
+        plain = {name: v for name, v in call.given.items() if name in GRIDS and np.ndim(v) == 2}
+        turned = {name: np.transpose(v) for name, v in plain.items() if not hasattr(v, "dims")}
+        call, array = replace(call, given={**call.given, **turned}), array.T
 
     result = run_on_array(with_tags(call, array), array.data)
     if call.lists_features and is_terrain:
         return with_coordinates(call, result, array, turns)
-    if call.verb not in ("fill", "carve"):
+    if not call.gives_grid:
         return result
     result = result.T if turns else result
     bands = tuple(slice(None) if name in array.dims else None for name in given.dims)
     solved = given.copy(deep=False, data=result[bands])
-    makes_heights = call.rules.wants_slope or call.rules.fill_rest
+    if call.verb == "wet_at":
+        solved.name, solved.encoding = "wet_at", {}
+        solved.attrs = {
+            key: v for key, v in given.attrs.items() if key in ("units", "grid_mapping")
+        }
+        return solved
+    makes_heights = call.rules.needs_floats or call.rules.fill_rest or call.kept is not None
     stale = ("STATISTICS_", "actual_range", *(RANGES if makes_heights else ()))
     solved.attrs = {key: v for key, v in given.attrs.items() if not str(key).startswith(stale)}
     if makes_heights:

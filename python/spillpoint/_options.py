@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 
 Array = NDArray[Any]
-Verb = Literal["fill", "carve", "drains", "pools", "cuts"]
+Verb = Literal["fill", "carve", "drains", "pools", "cuts", "curves", "wet_at", "keep"]
 
 
 class Options(TypedDict, total=False):
@@ -33,6 +33,13 @@ class Options(TypedDict, total=False):
         The values are measured downward. A DataArray with positive="down" implies it.
     fill_rest, fill_pits : bool, for carve and cuts
         Raise the ground where a limit forbids the cut; first raise one-cell pits.
+    rain : float, str or array, for fill and pools
+        Only this much rain: a depth in the heights' unit, one such as "50mm" or "2in", or a depth
+        for each cell. Integers then come out as floats.
+    tree : bool, for pools
+        Lists every nested pool, with its `parent`.
+    min_depth, min_area, min_volume : float, for pools, cuts and drains
+        A pool or cut that falls short of any of these does not count.
     threads : int
         By default all cores, or one for each chunk of a Dask array. No result depends on it.
 
@@ -72,6 +79,11 @@ class Options(TypedDict, total=False):
     depths: bool
     fill_rest: bool
     fill_pits: bool
+    rain: float | str | ArrayLike | None
+    tree: bool
+    min_depth: float | None
+    min_area: float | None
+    min_volume: float | None
     threads: int | None
     axis: int | Hashable | None
     outlet: Literal["first", "last", "both"] | None
@@ -88,7 +100,9 @@ class Options(TypedDict, total=False):
 
 FOR_PROFILES = {"axis", "outlet", "distance", "by"}
 FOR_TERRAINS = {"connectivity", "holes", "sinks", "only_sinks", "strict", "max_cells", "wrap"}
-FLAGS = ("depths", "fill_rest", "fill_pits", "only_sinks", "strict", "wrap")
+FLAGS = ("depths", "fill_rest", "fill_pits", "only_sinks", "strict", "wrap", "tree")
+GRIDS = ("sinks", "rain")  # These may have a value for each cell.
+LIMITS = ("min_depth", "min_area", "min_volume")
 OUTLETS = ("first", "last", "both")  # In the order of the C++ enum.
 
 
@@ -111,6 +125,12 @@ class Rules:
     max_cells: int | None = None
     wrap: bool = False
     watches_nodata: bool = False
+    rain: float | None = None
+    tree: bool = False
+    limits: tuple[float, ...] | None = None
+    wants_ids: bool = False
+    wants_curves: bool = False
+    width: float = 1.0  # Of a profile's level sections.
     # A real height is the stored value times the scale, plus the offset.
     scale: float = 1.0
     offset: float = 0.0
@@ -121,15 +141,29 @@ class Rules:
     shapes: Array | None = None  # A cell's width, height and area, once or for each row.
     distance: Array | None = None
     by: Array | None = None
+    runoff: Array | None = None  # What the rain is multiplied by.
 
     @property
     def wants_slope(self) -> bool:
         return self.strict or self.min_slope > 0
 
     @property
+    def needs_floats(self) -> bool:
+        return self.wants_slope or self.rain is not None
+
+    @property
     def only_compares(self) -> bool:
         """Whether a fill depends on nothing but the order of the heights."""
-        return not self.wants_slope and self.max_depth is None
+        return not self.needs_floats and self.max_depth is None and self.limits is None
+
+
+@dataclass
+class Kept:
+    """What a Depressions keeps from its first call, so that later ones need not read the ground."""
+
+    pools: _core.KeptPools | None = None
+    heights: Any = None
+    geometry: tuple[Array | None, float, bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -139,6 +173,8 @@ class Call:
     given: Mapping[str, Any]
     tagged_nodata: Sequence[Any] = ()  # From a file's tags, which may name no cell.
     warnings: list[str] = field(default_factory=list)  # Its copies share this list.
+    height_metres: float | None = None  # The length of the heights' unit, if that is known.
+    kept: Kept | None = None
 
     @property
     def carves(self) -> bool:
@@ -155,7 +191,12 @@ class Call:
 
     @property
     def needs_geometry(self) -> bool:
-        return self.lists_features or self.rules.min_slope > 0
+        measures = self.lists_features or self.kept is not None or self.rules.rain is not None
+        return measures or self.rules.min_slope > 0
+
+    @property
+    def gives_grid(self) -> bool:
+        return self.verb in ("fill", "carve", "wet_at")
 
     def refuse(self, names: set[str], reason: str) -> None:
         if unfit := sorted(names & self.given.keys()):
@@ -187,7 +228,12 @@ def read_call(verb: Verb, options: Mapping[str, Any]) -> Call:
 
     real, whole = numbers.Real, numbers.Integral
     outlet = choice("outlet", OUTLETS, None)
+    limits = tuple(take(name, real, lambda v: v >= 0, "a number from 0", 0.0) for name in LIMITS)
+    rain = given.get("rain")
     rules = Rules(
+        # A rain with a unit, or for each cell, is read once the ground is known.
+        rain=None if rain is None else float(rain) if isinstance(rain, real) else 1.0,
+        limits=limits if given.keys() & LIMITS else None,
         **{name: flag(name) for name in FLAGS},
         min_slope=take("min_slope", real, lambda v: 0 <= v < math.inf, "a number from 0", 0.0),
         z_factor=take("z_factor", real, lambda v: 0 < v < math.inf, "a number above 0", 1.0),
@@ -199,5 +245,9 @@ def read_call(verb: Verb, options: Mapping[str, Any]) -> Call:
         walls=choice("holes", ("outlet", "wall"), "outlet") == "wall",
     )
     call = Call(verb, rules, given)
+    if verb in ("fill", "carve", "keep"):
+        call.refuse({*LIMITS}, "is for pools, cuts and drains")
+    if verb not in ("pools", "curves"):
+        call.refuse({"tree"}, "is for pools")
     _core.check_options(call.action, rules, "sinks" in given)
     return call

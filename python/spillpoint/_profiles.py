@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _rain
 from ._heights import Heights, with_mask_of
-from ._options import Array, Call
-from ._records import as_records, measures, place_names
+from ._options import OUTLETS, Array, Call, Kept
+from ._records import as_curves, as_records, measures, place_names, table_of
 
 
 def axis_of(call: Call, dimensions: int) -> int:
@@ -68,38 +68,58 @@ def section_width(call: Call) -> float:
 
 
 def run(call: Call, ground: Array) -> Any:
-    axis, width = axis_of(call, ground.ndim), section_width(call)
-    distance, labels = (beside(call, name, ground, axis) for name in ("distance", "by"))
-    heights = Heights(as_rows(ground, axis), call, least_size=4)
-    step, max_depth = abs(call.rules.scale), call.rules.max_depth
+    axis = axis_of(call, ground.ndim)
+    distance, labels, rain = (beside(call, n, ground, axis) for n in ("distance", "by", "rain"))
+    kept = call.kept or Kept()
+    heights = kept.heights = kept.heights or Heights(as_rows(ground, axis), call, least_size=4)
     rules = replace(
-        heights.rules,
+        call.rules,
+        nodata=heights.rules.nodata,
+        missing=heights.rules.missing,
+        width=section_width(call),
         distance=None if distance is None else as_positions(distance),
-        by=None if labels is None else number_labels(labels),
-        min_slope=call.rules.min_slope * width / (step * call.rules.z_factor),
-        max_depth=None if max_depth is None else _core.in_steps(max_depth, step),
+        by=None if labels is None or kept.pools else number_labels(labels),
+        runoff=None
+        if rain is None
+        else _rain.as_runoff(rain[[0] * len(heights.values)] if len(rain) == 1 else rain),
     )
+    if kept.pools is None:
+        call.warnings.extend(_core.likely_nodata(heights.values, heights.rules))
+        if call.kept or rules.rain is not None or rules.tree:
+            kept.pools = _core.keep_profiles(heights.values, rules)
 
-    call.warnings.extend(_core.likely_nodata(heights.values, heights.rules))
-    if call.verb == "drains":
+    found: Any
+    if call.verb == "keep":
+        return None
+    if kept.pools is not None:
+        found = _rain.ask(call, kept.pools, heights, rules)
+    elif call.verb == "drains" and rules.limits is None:
         return _core.profiles_drain(heights.values, rules)
-    if call.lists_features:
-        fields = np.frombuffer(_core.profile_features(call.carves, heights.values, rules))
-        # The library counts a profile in stored values, and in sections of width 1.
-        to_real = [1, rules.scale, step, width, step * rules.z_factor * width, 1, 1, 1]
-        fields = fields.reshape(-1, 8) * to_real
-        fields[:, 1] += rules.offset
-        origins, ends, rows = fields.T[5:].astype(np.int64)
-        columns = {"profile": rows} if ground.ndim > 1 else {}
-        if labels is not None:
-            columns["group"] = np.ma.getdata(labels)[rows % len(labels), origins]
-        columns |= measures(call, fields, "length")
-        for name, places in zip(place_names(call), (origins, ends), strict=True):
-            columns[f"{name}_index"] = places
-            x = rules.distance
-            columns[f"{name}_distance"] = places * width if x is None else x[rows % len(x), places]
-        return as_records(columns)
-    result = heights.room_for_result()
-    _core.solve_profiles(call.carves, heights.values, result, rules)
-    result = heights.restore(result).reshape(np.moveaxis(ground, axis, -1).shape)
-    return with_mask_of(ground, np.moveaxis(result, -1, axis))
+    elif call.verb == "drains":
+        rules = replace(
+            rules, outlet=OUTLETS.index("last") if rules.outlet is None else rules.outlet
+        )
+        return len(_core.profile_records(False, heights.values, rules)["table"]) == 0
+    elif call.lists_features:
+        found = _core.profile_records(call.carves, heights.values, rules)
+    else:
+        found = heights.room_for_result()
+        _core.solve_profiles(call.carves, heights.values, found, rules)
+        found = heights.restore(found)
+
+    if call.gives_grid:
+        result = found.reshape(np.moveaxis(ground, axis, -1).shape)
+        return with_mask_of(ground, np.moveaxis(result, -1, axis))
+    if call.verb == "curves":
+        return as_curves(found)
+    table = table_of(call, found)
+    rows, places = np.divmod(table.T[5:7].astype(np.int64), max(ground.shape[axis], 1))
+    columns = {"profile": rows[0]} if ground.ndim > 1 else {}
+    if labels is not None:
+        columns["group"] = np.ma.getdata(labels)[rows[0] % len(labels), places[0]]
+    columns |= measures(call, table, "length")
+    for name, at in zip(place_names(call), places, strict=True):
+        columns[f"{name}_index"] = at
+        x = rules.distance
+        columns[f"{name}_distance"] = at * rules.width if x is None else x[rows[0] % len(x), at]
+    return as_records(call, columns, found)

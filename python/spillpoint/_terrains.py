@@ -1,14 +1,15 @@
 """The verbs on a 2-D array in memory."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _rain
 from ._heights import Heights, as_flags, with_mask_of
-from ._options import Array, Call
-from ._records import as_records, measures, place_names
+from ._options import GRIDS, Array, Call, Kept, Rules
+from ._records import Records, Shapes, as_curves, as_records, measures, place_names, table_of
 
 
 def cell_shapes(call: Call, rows: int) -> Array:
@@ -22,37 +23,45 @@ def cell_shapes(call: Call, rows: int) -> Array:
     return np.ascontiguousarray(np.column_stack([sizes, sizes.prod(axis=1)]))
 
 
-def require_shape_of(ground: Any, sinks: Any) -> None:
-    if sinks.shape != ground.shape:
-        raise ValueError(f"sinks= has the shape {sinks.shape}, and the ground {ground.shape}")
-    if sinks.dtype.kind not in "biuf":
-        raise TypeError(f"sinks= takes numbers or flags, not {sinks.dtype}")
+def beside(call: Call, ground: Any, as_array: Callable[[Any], Any]) -> list[Any]:
+    """The sinks and the rain for each cell, or None for either."""
+    grids = {name: as_array(call.given[name]) for name in GRIDS if name in call.given}
+    for name, grid in grids.items():
+        if grid.shape != ground.shape:
+            raise ValueError(f"{name}= has the shape {grid.shape}, and the ground {ground.shape}")
+        if grid.dtype.kind not in "biuf":
+            raise TypeError(f"{name}= takes numbers or flags, not {grid.dtype}")
+    return [grids.get(name) for name in GRIDS]
 
 
-def sink_flags(sinks: Array) -> Array:
-    sinks = np.ma.filled(sinks, 0)
-    return as_flags(sinks if sinks.dtype == bool else (sinks != 0) & ~np.isnan(sinks))
+def with_grids(rules: Rules, sinks: Array | None, rain: Array | None) -> Rules:
+    if sinks is not None:
+        sinks = np.ma.filled(sinks, 0)
+        sinks = as_flags(sinks if sinks.dtype == bool else (sinks != 0) & ~np.isnan(sinks))
+    return replace(rules, sinks=sinks, runoff=None if rain is None else _rain.as_runoff(rain))
 
 
 def run(call: Call, ground: Array) -> Any:
-    sinks = np.asanyarray(call.given["sinks"]) if "sinks" in call.given else None
-    if sinks is not None:
-        require_shape_of(ground, sinks)
+    sinks, rain = beside(call, ground, np.asanyarray)
     shapes = cell_shapes(call, len(ground))
+    if call.kept is not None:
+        return run_kept(
+            call, call.kept, ground, with_grids(replace(call.rules, shapes=shapes), sinks, rain)
+        )
     # A level fill is the same either way round, so Fortran order needs no copy.
     turns = call.verb in ("fill", "drains") and call.rules.only_compares and not call.rules.wrap
     turns = turns and abs(ground.strides[0]) < abs(ground.strides[1])
     heights = Heights(ground.T if turns else ground, call)
-    flags = None if sinks is None else sink_flags(sinks.T if turns else sinks)
-    rules = replace(heights.rules, sinks=flags, shapes=shapes)
+    sinks = sinks.T if turns and sinks is not None else sinks
+    rules = with_grids(replace(heights.rules, shapes=shapes), sinks, rain)
 
     if call.lists_features:
         call.warnings.extend(_core.likely_nodata(heights.values, rules))
-        fields = np.frombuffer(_core.terrain_records(call.action, heights.values, rules))
-        return list_features(call, fields.reshape(-1, 7), ground.shape[1])
+        found = _core.terrain_records(call.action, heights.values, replace(rules, wants_ids=True))
+        return list_features(call, found, ground.shape)
     result = None if call.verb == "drains" else heights.room_for_result()
     rules = replace(rules, watches_nodata=True)
-    drains, doubts = _core.finish_block(call.action, heights.values, result, rules, [True] * 4, [])
+    drains, doubts = _core.finish_block(call.action, heights.values, result, rules, None)
     call.warnings.extend(doubts)
     if result is None:
         return drains
@@ -60,8 +69,28 @@ def run(call: Call, ground: Array) -> Any:
     return with_mask_of(ground, result.T if turns else result)
 
 
-def list_features(call: Call, fields: Array, width: int) -> Array:
-    columns = measures(call, fields, "area")
-    for name, cells in zip(place_names(call), fields.T[5:].astype(np.int64), strict=True):
-        columns[f"{name}_row"], columns[f"{name}_column"] = np.divmod(cells, width)
-    return as_records(columns)
+def run_kept(call: Call, kept: Kept, ground: Array, rules: Rules) -> Any:
+    if kept.pools is None:
+        kept.heights = Heights(ground, call)
+        rules = replace(rules, nodata=kept.heights.rules.nodata, missing=kept.heights.rules.missing)
+        call.warnings.extend(_core.likely_nodata(kept.heights.values, rules))
+        kept.pools = _core.keep_terrain(kept.heights.values, rules)
+        return None
+    wants_ids = call.lists_features and ground.size > 0
+    found = _rain.ask(call, kept.pools, kept.heights, replace(rules, wants_ids=wants_ids))
+    if call.gives_grid:
+        return with_mask_of(ground, found)
+    return list_features(call, found, ground.shape) if call.lists_features else as_curves(found)
+
+
+def list_features(call: Call, found: Mapping[str, Any], shape: tuple[int, ...]) -> Records:
+    table = table_of(call, found)
+    columns = measures(call, table, "area")
+    for name, cells in zip(place_names(call), table.T[5:7].astype(np.int64), strict=True):
+        columns[f"{name}_row"], columns[f"{name}_column"] = np.divmod(cells, shape[1])
+    records = as_records(call, columns, found)
+    records.ids = found["ids"].reshape(shape)
+    records._shapes = Shapes(
+        records.ids, found["lines"], table[:, 7:9].astype(np.int64) if call.carves else None
+    )
+    return records

@@ -21,6 +21,8 @@ enum class Kind { table, raster };
 struct Request {
   job::Paths paths;
   std::optional<Kind> kind;
+  std::string rain;
+  std::array<std::optional<Decimal>, 3> limits;
   job::TableJob table;
   job::RasterJob raster;
 };
@@ -40,11 +42,13 @@ constexpr std::array commands = {
     Command{job::solve_statistics, "statistics",
             "Solve Statistics: the least lowering after which no count rises",
             "  echo 4  10 0 9 8 | spillpoint statistics"},
-    Command{Action::fill, "fill", "Raise the ground to the level at which water stays",
-            "  spillpoint fill dem.tif -o filled.tif\n"
-            "  spillpoint fill country.vrt -o filled.tif --memory 2G\n"
-            "  spillpoint fill dem.tif --sinks drains.gpkg --report pools.gpkg --plot map.png\n"
-            "  spillpoint fill section.csv --distance station --report pools.csv --plot pools.svg"},
+    Command{
+        Action::fill, "fill", "Raise the ground to the level at which water stays",
+        "  spillpoint fill dem.tif -o filled.tif\n"
+        "  spillpoint fill dem.tif --rain 50mm --min-volume 5 --report ponds.gpkg --plot map.png\n"
+        "  spillpoint fill country.vrt -o filled.tif --memory 2G\n"
+        "  spillpoint fill dem.tif --sinks drains.gpkg --report pools.csv\n"
+        "  spillpoint fill section.csv --distance station --report pools.csv --plot pools.svg"},
     Command{Action::carve, "carve", "Lower the ground as little as possible so that it drains",
             "  spillpoint carve dem.tif -o carved.tif\n"
             "  spillpoint carve dem.tif -o carved.tif --max-depth 2 --fill-rest\n"
@@ -55,6 +59,22 @@ constexpr std::array commands = {
             "  spillpoint check ditch.csv --outlet both --json -"},
 };
 
+void add_record_options(CLI::App& app, Action verb, Request& request) {
+  if (verb != Action::carve) {
+    app.add_flag("--tree", request.table.treatment.query.is_nested,
+                 "List every nested pool, with its parent");
+    add_text(app, "--curves", request.paths.curves, "FILE",
+             "Each listed pool's level, area and volume, as CSV");
+  }
+  const std::string leaves_out =
+      fmt::format("Leave out {} that are ", verb == Action::carve ? "cuts" : "pools");
+  add_amount(app, "--min-depth", request.limits[0], Zero::allowed, "D", leaves_out + "shallower");
+  add_amount(app, "--min-area", request.limits[1], Zero::allowed, "A",
+             leaves_out + "smaller in area");
+  add_amount(app, "--min-volume", request.limits[2], Zero::allowed, "V",
+             leaves_out + "smaller in volume");
+}
+
 void add_common_options(CLI::App& app, Action verb, Request& request) {
   add_text(app, "INPUT", request.paths.input, "",
            "A table or a raster (default: a table on standard input)");
@@ -64,6 +84,10 @@ void add_common_options(CLI::App& app, Action verb, Request& request) {
   }
   add_choice<Kind>(app, "--as", request.kind, {{"table", Kind::table}, {"raster", Kind::raster}},
                    "What the input is (default: by its extension)");
+  if (verb == Action::fill) {
+    add_text(app, "--rain", request.rain, "R",
+             "Only this much rain, such as 50mm or 2in; or a raster of runoff");
+  }
   add_amount(app, "--min-slope", request.table.treatment.min_slope, Zero::allowed, "S",
              "The least fall at each step, as height over distance");
   add_amount(app, "--z-factor", request.table.treatment.z_factor, Zero::refused, "F",
@@ -82,6 +106,7 @@ void add_common_options(CLI::App& app, Action verb, Request& request) {
   add_text(app, "--report", request.paths.report, "FILE",
            fmt::format("One row for each {}: .csv, or for a raster .gpkg or .geojson",
                        verb == Action::carve ? "cut" : "pool"));
+  add_record_options(app, verb, request);
   add_text(app, "--plot", request.paths.plot, "FILE",
            "A picture: .svg for a table, .png for a raster");
   add_text(app, "--json", request.paths.json, "FILE", "The summary as JSON; - is standard output");
@@ -142,6 +167,10 @@ void add_raster_options(CLI::App& app, Action verb, Request& request) {
   app.add_flag("--only-sinks", request.raster.options.only_sinks, "Nothing else is an outlet");
   add_text(app, "--change", request.paths.change, "FILE",
            "A raster of the result minus the ground");
+  add_text(app, "--ids", request.paths.ids, "FILE", "A raster of the report's ids");
+  if (verb == Action::fill)
+    add_text(app, "--wet-at", request.paths.wet_at, "FILE",
+             "A raster of the least rain that wets each cell");
   add_size(app, "--memory", request.raster.memory,
            "A cap such as 512M or 8G (default: what is available)");
   if (verb != Action::check) {
@@ -186,7 +215,32 @@ job::RasterJob raster_job(const Request& request) {
   job.options.fill_rest = shared.fill_rest;
   job.options.fill_pits = shared.fill_pits;
   job.options.threads = shared.threads;
+  job.options.query = shared.query;
+  job.rain = shared.rain;
+  if (!request.rain.empty()) job.options.rain = shared.rain ? shared.rain->amount : 1;
   return job;
+}
+
+void read_rain_and_limits(Request& request, bool is_table) {
+  table::Treatment& shared = request.table.treatment;
+  shared.rain = terrain::RainDepth::read(request.rain);
+  if (!request.rain.empty() && !shared.rain) {
+    const bool begins_as_number = request.rain.find_first_not_of("0123456789+-.,") != 0;
+    if (is_table || (begins_as_number && !std::filesystem::exists(request.rain)))
+      throw failure("--rain takes a depth, such as 0.05, 50mm or 2in{}, not {}",
+                    is_table ? "" : ", or a raster", in_quotes(request.rain));
+    request.paths.runoff = request.rain;
+  }
+  const auto limit = [&](std::size_t i) {
+    return to_double(request.limits[i].value_or(Decimal{}));
+  };
+  terrain::Query& query = shared.query;
+  query.limits = {limit(0), limit(1), limit(2)};
+  query.has_limits = request.limits[0] || request.limits[1] || request.limits[2];
+  query.wants_curves = !request.paths.curves.empty();
+  query.wants_wet_at = !request.paths.wet_at.empty();
+  if (query.is_nested && (request.paths.report + request.paths.curves + request.paths.ids).empty())
+    throw failure("--tree shapes the report; give --report FILE");
 }
 
 AnyJob make_job(const CLI::App& app, Request& request) {
@@ -201,6 +255,7 @@ AnyJob make_job(const CLI::App& app, Request& request) {
                   request.paths.input_name(), option->get_name(), is_table ? "rasters" : "tables",
                   is_table ? "table" : "raster");
   }
+  read_rain_and_limits(request, is_table);
   request.table.paths = request.paths;
   request.table.treatment.action = std::get<Action>(task);
   return is_table ? AnyJob(request.table) : raster_job(request);

@@ -23,8 +23,7 @@ void warn(const std::vector<std::string>& warnings) {
 Status conclude(const report::Summary& summary, Action action, bool is_quiet) {
   if (!is_quiet) dprintf(STDERR_FILENO, "%s", to_text(summary, action).c_str());
   warn(warnings(summary, action));
-  const bool drains = summary.raised.cells == 0 && summary.stranded == 0;
-  return action != Action::check || drains ? done : does_not_drain;
+  return action != Action::check || summary.drains ? done : does_not_drain;
 }
 
 Status run_job(const AnyJob& any) {

@@ -43,7 +43,8 @@ class Scratch {
   int file_ = -1;
 };
 
-/// A grid in a scratch file, written and read by windows. Rows of zeros take no space.
+/// A grid in a scratch file, written and read by windows. Rows of zeros take no space. A window
+/// that passes the last column goes on at the first.
 class ScratchGrid {
  public:
   ScratchGrid(const std::filesystem::path& folder, std::size_t columns, std::size_t cell_bytes)
@@ -61,20 +62,24 @@ class ScratchGrid {
              [&](std::uint64_t offset, auto bytes) { file_.read(offset, bytes); });
   }
 
-  /// For cells of one byte. It is empty if nothing was written.
-  [[nodiscard]] std::vector<std::uint8_t> read_mask(const Window& window) const {
-    std::vector<std::uint8_t> mask(is_used_ ? window.cells() : 0);
-    if (is_used_) read(window, mask.data());
-    return mask;
+  /// It is empty if nothing was written.
+  template <typename T>
+  [[nodiscard]] std::vector<T> read_as(const Window& window) const {
+    std::vector<T> cells(is_used_ ? window.cells() : 0);
+    if (is_used_) read(window, cells.data());
+    return cells;
   }
 
  private:
   template <typename Byte, typename Visit>
   void each_row(const Window& window, Byte* cells, Visit visit) const {
-    const std::size_t length = window.columns * cell_bytes_;
-    for (std::size_t row = 0; row < window.rows; ++row) {
-      visit(((window.top + row) * columns_ + window.left) * cell_bytes_,
-            std::span(cells + row * length, length));
+    for (std::size_t row = window.top; row < window.top + window.rows; ++row) {
+      for (std::size_t done = 0, count = 0; done < window.columns; done += count) {
+        const std::size_t column = (window.left + done) % columns_;
+        count = std::min(window.columns - done, columns_ - column);
+        visit((row * columns_ + column) * cell_bytes_, std::span(cells, count * cell_bytes_));
+        cells += count * cell_bytes_;
+      }
     }
   }
 

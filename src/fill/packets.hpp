@@ -1,5 +1,4 @@
-// Summaries and levels as bytes, which can wait on a disk or go to another machine, and the join on
-// those. A packet lasts for one run of one build: it is no file format.
+// Summaries and levels as packets, and the join on those.
 #pragma once
 
 #include <span>
@@ -8,10 +7,9 @@
 #include <vector>
 
 #include "fill/join.hpp"
+#include "support/packing.hpp"
 
 namespace spillpoint::terrain {
-
-using Packet = std::string;
 
 struct JoinedPackets {
   Packet summary;

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/sums.hpp"
+#include "support/steps.hpp"
 
 namespace spillpoint::terrain {
 
@@ -99,6 +99,53 @@ std::array<std::uint8_t, tile_columns> Ground::missing_in_row(std::size_t row) c
   return flags;
 }
 
+bool fits_doubles(const Ground& ground) {
+  bool fits = true;
+  if (ground.cells.type.is_float || ground.cells.type.bytes < 8) return fits;
+  each_strip({0, 0, ground.cells.rows, ground.cells.columns}, [&](const Window& strip) {
+    const auto missing = ground.part(strip).missing_in_row(0);
+    for (std::size_t i = 0; fits && i < strip.columns; ++i)
+      fits =
+          missing[i] != 0 || std::abs(value_at(ground.cells, strip.top, strip.left + i)) <= 0x1p53;
+  });
+  return fits;
+}
+
+void raise_by_label(const Ground& tile, const std::uint16_t* labels, std::span<const double> levels,
+                    Cells result) {
+  const bool is_downward = tile.options.is_downward();
+  with_cell_type(result.type, [&]<typename T>(T) {
+    using Limits = std::numeric_limits<T>;
+    const std::vector<T> nodata(tile.options.nodata.begin(), tile.options.nodata.end());
+    std::vector<T> own(levels.size());
+    std::ranges::transform(levels, own.begin(), [&](double upward) -> T {
+      const double level = (is_downward ? -upward : upward) + 0.0;
+      if constexpr (std::is_integral_v<T>) {
+        return std::isinf(level) ? (level < 0 ? Limits::min() : Limits::max())
+                                 : static_cast<T>(level);
+      } else {
+        // A level that the type holds is most often a height of the ground, and must stay as it is.
+        const T rounded = static_cast<T>(level) + T{0};
+        const bool is_own = rounded == level && std::ranges::count(nodata, rounded) == 0;
+        return is_own ? rounded
+                      : usable<T>(rounded, is_downward ? Toward::up : Toward::down, nodata);
+      }
+    });
+    const std::size_t columns = result.columns;
+    for (std::size_t row = 0; row < result.rows; ++row, labels += columns) {
+      const T* const cells = tile.cells.as<const T>().row(row).data();
+      T* const raised = result.as<T>().row(row).data();
+      std::array<T, tile_columns> surface;
+      for (std::size_t i = 0; i < columns; ++i) surface[i] = own[labels[i]];
+      if (is_downward) {
+        for (std::size_t i = 0; i < columns; ++i) raised[i] = std::min(cells[i], surface[i]);
+      } else {
+        for (std::size_t i = 0; i < columns; ++i) raised[i] = std::max(cells[i], surface[i]);
+      }
+    }
+  });
+}
+
 void check_width(const Options& options, std::size_t columns, const Spelling& spell) {
   // Fewer columns would make a cell its own neighbour, or its neighbour twice.
   if (options.wrap && columns > 0 && columns < 3)
@@ -115,6 +162,21 @@ void check_options(Action action, const Options& options, bool has_sinks, const 
           "must be finite and not negative");
   require(has_sinks || !options.only_sinks, "only_sinks",
           "needs " + spell("sinks") + ", or there is no outlet");
+  require(options.rain.value_or(0) >= 0 && std::isfinite(options.rain.value_or(0)), "rain",
+          "must be finite and not negative");
+  for (const auto& [is_given, name] : {std::pair(options.rain.has_value(), "rain"),
+                                       {options.query.is_nested, "tree"},
+                                       {options.query.wants_curves, "curves"},
+                                       {options.query.wants_wet_at, "wet_at"}}) {
+    require(!is_given || action != Action::carve, name, "is not for carve");
+    require(!is_given || !options.wants_slope(), name,
+            "is for level water, so it takes no " + spell(options.strict ? "strict" : "min_slope"));
+  }
+  const auto [depth, area, volume] = options.query.limits;
+  require(depth >= 0, "min_depth", "must not be negative");
+  require(area >= 0, "min_area", "must not be negative");
+  require(volume >= 0, "min_volume", "must not be negative");
+  require(!options.rain || action == Action::fill, "rain", "is for fill only");
   if (action == Action::carve) return;
   require(!options.fill_pits, "fill_pits", "is for carve only");
   require(!options.fill_rest, "fill_rest", "is for carve only");

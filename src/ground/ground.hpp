@@ -25,9 +25,12 @@ struct Ground {
   Mask missing;
   Mask sinks;
   const Options& options;
+  /// Empty, or for each cell what the options' rain is multiplied by. NaN means no rain.
+  GridView<const double> runoff = {};
 
   [[nodiscard]] Ground part(const Window& window) const {
-    return {cells.part(window), crop(missing, window), crop(sinks, window), options};
+    return {cells.part(window), crop(missing, window), crop(sinks, window), options,
+            crop(runoff, window)};
   }
   [[nodiscard]] Tiling tiles() const { return {cells.extent(), {tile_rows, tile_columns}}; }
 
@@ -35,6 +38,18 @@ struct Ground {
   /// than a tile.
   [[nodiscard]] std::array<std::uint8_t, tile_columns> missing_in_row(std::size_t row) const;
 };
+
+/// Writes a row's heights so that they count upward, with NaN for missing cells. Returns whether
+/// there are any of those.
+bool read_heights(const Ground& ground, std::size_t row, double* heights);
+
+/// Whether a double holds every valid cell exactly. Only 64-bit integers can fail.
+bool fits_doubles(const Ground& ground);
+
+/// Raises each cell to the level of its label, if that is higher. The levels count upward. They are
+/// rounded to the cells' type, and kept off nodata. `result` may be the tile's cells.
+void raise_by_label(const Ground& tile, const std::uint16_t* labels, std::span<const double> levels,
+                    Cells result);
 
 /// Thrown when only sinks are outlets, and none of them is on a valid cell.
 struct NoOutlet : std::invalid_argument {

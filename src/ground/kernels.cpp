@@ -143,6 +143,31 @@ bool has_extremes(const Ground& tile, std::size_t row, double low, double high) 
   });
 }
 
+bool read_heights_in_vectors(const Ground& ground, std::size_t row, double* HWY_RESTRICT heights) {
+  const std::size_t count = ground.cells.columns;
+  const bool has_missing = with_cell_type(ground.cells.type, [&]<typename T>(T) {
+    const T* HWY_RESTRICT cells = ground.cells.as<const T>().row(row).data();
+    const double sign = ground.options.is_downward() ? -1 : 1;
+    for (std::size_t i = 0; i < count; ++i) heights[i] = sign * static_cast<double>(cells[i]);
+    KeyOf<T> found = 0;
+    for (std::size_t i = 0; std::is_floating_point_v<T> && i < count; ++i)
+      found |= std::isnan(cells[i]);
+    for (const Value value : ground.options.nodata) {
+      const auto nodata = static_cast<T>(value);
+      KeyOf<T> is_there = 0;
+      for (std::size_t i = 0; i < count; ++i) is_there |= cells[i] == nodata;
+      for (std::size_t i = 0; is_there != 0 && i < count; ++i)
+        heights[i] = cells[i] == nodata ? NAN : heights[i];
+      found |= is_there;
+    }
+    return found != 0;
+  });
+  if (ground.missing.empty()) return has_missing;
+  const std::uint8_t* HWY_RESTRICT missing = ground.missing.row(row).data();
+  for (std::size_t i = 0; i < count; ++i) heights[i] = missing[i] != 0 ? NAN : heights[i];
+  return true;
+}
+
 void add_row(ConstCells before, ConstCells after, std::size_t row, double area, Changes& changes) {
   with_cell_type(before.type, [&]<typename T>(T) {
     const T* const one = &before.as<const T>()(row, 0);
@@ -176,6 +201,10 @@ double KeyCodec::gap(std::int64_t one, std::int64_t other) const {
     const auto height = [&](KeyOf<T> key) { return from_key<T, KeyOf<T>>(key, flip); };
     return static_cast<double>(spillpoint::gap(height(one), height(other)));
   });
+}
+
+bool read_heights(const Ground& ground, std::size_t row, double* heights) {
+  return SPILLPOINT_DISPATCH(ground.options.target, read_heights_in_vectors)(ground, row, heights);
 }
 
 void Census::watch_tile(const Ground& tile) {

@@ -9,11 +9,24 @@
 
 #include "ground/cells.hpp"
 #include "ground/units.hpp"
+#include "spillpoint/records.hpp"
 #include "spillpoint/terrain.hpp"
 #include "support/action.hpp"
 #include "support/target.hpp"
 
 namespace spillpoint::terrain {
+
+/// Which records are wanted, and what goes with them.
+struct Query {
+  /// Every pool of the tree, and not only the bodies of water.
+  bool is_nested = false;
+  /// Whether any limit was given, even one of 0.
+  bool has_limits = false;
+  Limits limits = {};
+  bool wants_ids = false;
+  bool wants_curves = false;
+  bool wants_wet_at = false;
+};
 
 /// The fields mean what those of TerrainOptions do, except that lengths are in real units.
 struct Options {
@@ -32,10 +45,16 @@ struct Options {
   bool wrap = false;
   /// Whether the account should note values that are likely to mean missing.
   bool watches_nodata = false;
+  /// A depth, in the real unit of the heights.
+  std::optional<double> rain = {};
+
+  Query query = {};
   Units units = {};
   Target target = best_target();
 
   [[nodiscard]] bool wants_slope() const { return strict || min_slope > 0; }
+  /// Whether the result has heights between those of the ground, so that it needs floats.
+  [[nodiscard]] bool needs_floats() const { return wants_slope() || rain; }
   [[nodiscard]] bool may_have_walls() const { return only_sinks || holes == Holes::wall; }
   [[nodiscard]] bool has_diagonals() const { return connectivity == 8; }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <numbers>
@@ -80,6 +81,33 @@ std::optional<std::string> unit_of_length(double metres) {
   const auto* found = std::ranges::find_if(
       known_units, [&](Unit one) { return std::abs(one.metres / metres - 1) < 1e-9; });
   return found == known_units.end() ? std::nullopt : std::optional<std::string>(found->name);
+}
+
+std::optional<RainDepth> RainDepth::read(const std::string& text) {
+  RainDepth rain;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), rain.amount);
+  if (error != std::errc() || text.find_first_of("0123456789") == std::string::npos)
+    return std::nullopt;
+  const std::string unit = end + std::strspn(end, " ");
+  // Anything after the unit, as in "mm per hour" or "mm.tif", would make it something else.
+  if (unit.find_first_of(" _-(),./") != std::string::npos) return std::nullopt;
+  rain.metres = in_metres(unit);
+  for (const char* inch : {"in", "inch", "inches", "\""}) {
+    if (strcasecmp(unit.c_str(), inch) == 0) rain.metres = foot / 12;
+  }
+  return unit.empty() || rain.metres ? std::optional(rain) : std::nullopt;
+}
+
+double RainDepth::in_unit(std::optional<double> unit_metres,
+                          std::vector<std::string>& warnings) const {
+  if (!metres) return amount;
+  if (!unit_metres) {
+    warnings.emplace_back(
+        "the heights have no known unit, so the rain is converted to metres; a rain with no unit "
+        "is in that of the heights");
+  }
+  // Dividing by the inverse keeps 50 mm at exactly the double for 0.05.
+  return amount / (unit_metres.value_or(1) / *metres);
 }
 
 std::vector<CellShape> Units::cells(std::size_t top, std::size_t rows) const {

@@ -12,6 +12,19 @@ namespace spillpoint::terrain {
 std::optional<double> in_metres(const std::string& unit);
 std::optional<std::string> unit_of_length(double metres);
 
+/// A depth of rain, and the length of its unit if it has one of its own.
+struct RainDepth {
+  double amount = 0;
+  std::optional<double> metres = {};
+
+  /// Reads "0.05", "50mm" or "2 in". Returns nothing for other text.
+  static std::optional<RainDepth> read(const std::string& text);
+
+  /// Converts it to a unit of this length. If that is needed and unknown, it is taken to be a
+  /// metre, and `warnings` is told so.
+  double in_unit(std::optional<double> unit_metres, std::vector<std::string>& warnings) const;
+};
+
 struct CellShape {
   double width;
   double height;

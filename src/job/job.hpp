@@ -23,6 +23,10 @@ struct Paths {
   std::string plot;
   std::string sinks;
   std::string change;
+  std::string runoff;
+  std::string curves;
+  std::string ids;
+  std::string wet_at;
 
   /// What messages call the input.
   [[nodiscard]] std::string input_name() const { return input == "-" ? "standard input" : input; }
@@ -41,11 +45,12 @@ struct TableJob {
 struct RasterJob {
   Paths paths;
   Action action = Action::fill;
-  /// The raster supplies the nodata value and the units, so those are not set here.
+  /// The raster supplies the nodata value and the units, and with them the depth of the rain.
   terrain::Options options;
   raster::Reading reading;
   std::vector<std::string> nodata;
   std::optional<Decimal> z_factor;
+  std::optional<terrain::RainDepth> rain;
   std::string format;
   std::vector<std::string> creation_options;
   std::optional<std::uint64_t> memory;

@@ -66,11 +66,22 @@ bool is_table(const std::string& path) {
              : kind != Source::Kind::other;
 }
 
+void require_sense(const Paths& paths, Action action, const terrain::Options& options) {
+  try {
+    check_options(action, options, !paths.sinks.empty(), as_flag);
+  } catch (const std::invalid_argument& error) {
+    throw failure("{}: {}", paths.input_name(), error.what());
+  }
+}
+
 void require_separate_outputs(const Paths& paths, const std::string& result) {
-  const std::array<std::pair<const char*, std::string>, 5> outputs = {{{"-o", result},
+  const std::array<std::pair<const char*, std::string>, 8> outputs = {{{"-o", result},
                                                                        {"--json", paths.json},
                                                                        {"--report", paths.report},
                                                                        {"--change", paths.change},
+                                                                       {"--curves", paths.curves},
+                                                                       {"--ids", paths.ids},
+                                                                       {"--wet-at", paths.wet_at},
                                                                        {"--plot", paths.plot}}};
   for (std::size_t later = 1; later < outputs.size(); ++later) {
     const auto& [option, path] = outputs[later];

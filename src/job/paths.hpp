@@ -32,6 +32,9 @@ struct Source {
   std::string extension;
 };
 
+/// Fails if the options do not go together.
+void require_sense(const Paths& paths, Action action, const terrain::Options& options);
+
 /// Fails if two outputs name one file. `result` is where the result goes, or empty if nowhere.
 void require_separate_outputs(const Paths& paths, const std::string& result);
 
@@ -45,10 +48,11 @@ class SideOutput : public std::optional<files::Output> {
 
   /// For an option that writes only the format of this extension.
   SideOutput(const std::string& path, const std::vector<std::string>& inputs, const char* option,
-             const char* extension)
+             const char* extension, bool is_for_profile = true)
       : SideOutput(path, inputs) {
     if (const std::string given = table::extension_of(path); !given.empty() && given != extension) {
-      throw failure("{}: for a profile, {} writes a {} file", path, option, extension);
+      throw failure("{}: {}{} writes a {} file", path, is_for_profile ? "for a profile, " : "",
+                    option, extension);
     }
   }
 

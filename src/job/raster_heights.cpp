@@ -31,17 +31,40 @@ void require_exact_as_double(terrain::ConstCells cells, std::optional<Value> nod
     const Value value = value_at(cells, 0, i);
     if (std::abs(value) <= 0x1p53 || value == nodata || (!hidden.empty() && hidden[i] != 0))
       continue;
-    throw failure("{}: row {}, column {}: a slope needs floats, which cannot hold {:.0f} exactly",
-                  name, window.top + i / window.columns + 1, window.left + i % window.columns + 1,
-                  value);
+    throw failure(
+        "{}: row {}, column {}: a slope or a rain needs floats, which cannot hold {:.0f} exactly",
+        name, window.top + i / window.columns + 1, window.left + i % window.columns + 1, value);
   }
 }
 
 }  // namespace
 
+template <typename T>
+void OverlayReader<T>::copy(Extent size, const std::filesystem::path& folder) {
+  if (!overlay_.read) return;
+  copy_.emplace(folder, size.columns, sizeof(T));
+  const Tiling pieces(size, overlay_.piece);
+  for (std::size_t i = 0; i < pieces.size(); ++i)
+    copy_->write(pieces[i], overlay_.read(pieces[i]).data());
+}
+
+template <typename T>
+std::vector<T> OverlayReader<T>::read(const Window& window) const {
+  if (copy_) return copy_->template read_as<T>(window);
+  if (!overlay_.read) return {};
+  std::vector<T> all(window.cells());
+  const Tiling pieces(window.extent(), overlay_.piece);
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    terrain::copy_cells(raster::view_of(overlay_.read(pieces[i]), pieces[i].extent()),
+                        crop(GridView(all.data(), window.rows, window.columns), pieces[i]));
+  }
+  return all;
+}
+
 HeightReader::HeightReader(const RasterJob& job, raster::Raster& file, report::Progress& progress)
     : job_(job), file_(file), progress_(progress), raster_(file.description()) {
-  if (!job.paths.sinks.empty()) sinks_ = file.open_sinks(job.paths.sinks);
+  if (!job.paths.sinks.empty()) sinks_.open(file.open_sinks(job.paths.sinks));
+  if (!job.paths.runoff.empty()) runoff_.open(file.open_runoff(job.paths.runoff));
   for (const std::string& word : job.nodata) {
     const std::optional<Value> value = read_nodata(word, raster_.type);
     if (!value) {
@@ -54,7 +77,7 @@ HeightReader::HeightReader(const RasterJob& job, raster::Raster& file, report::P
   if (!raster_.nodata && !raster_.nodata_is_nan && !further_nodata_.empty())
     raster_.nodata = further_nodata_[0];
   united_nodata_ = raster_.nodata.value_or(NAN);
-  if (job.options.wants_slope()) raster_.type = raster_.type.as_float();
+  if (job.options.needs_floats()) raster_.type = raster_.type.as_float();
   if (raster_.nodata) raster_.nodata = raster_.type.rounded(*raster_.nodata);
   raster_.is_depth |= job.options.depths;
   if (job.z_factor) raster_.units.z_factor = to_double(*job.z_factor);
@@ -63,18 +86,17 @@ HeightReader::HeightReader(const RasterJob& job, raster::Raster& file, report::P
 std::vector<std::string> HeightReader::input_files() const {
   std::vector<std::string> files = raster_.files;
   if (job_.paths.input == "-") files.push_back(job_.paths.input_file());
-  if (sinks_) files.insert(files.end(), sinks_->files.begin(), sinks_->files.end());
+  for (const auto* more : {&sinks_.overlay().files, &runoff_.overlay().files})
+    files.insert(files.end(), more->begin(), more->end());
   return files;
 }
 
 void HeightReader::prepare(unsigned readers, bool in_blocks, bool copies_input,
                            const std::filesystem::path& folder) {
   readers_ = readers;
-  if (sinks_ && in_blocks) {
-    sinks_copy_.emplace(folder, raster_.columns, 1);
-    const Tiling pieces(raster_.extent(), sinks_->piece);
-    for (std::size_t i = 0; i < pieces.size(); ++i)
-      sinks_copy_->write(pieces[i], sinks_->read(pieces[i]).data());
+  if (in_blocks) {
+    sinks_.copy(raster_.extent(), folder);
+    runoff_.copy(raster_.extent(), folder);
   }
   if (!copies_input) return;
   progress_.begin("reading", 0.1);
@@ -93,26 +115,24 @@ void HeightReader::prepare(unsigned readers, bool in_blocks, bool copies_input,
   }
 }
 
-Heights HeightReader::read_block(const Window& window, std::byte* room) const {
-  Heights heights = {{raster_.type, room, window.extent(), window.columns}, {}, {}};
+Heights HeightReader::read_block(const Window& window, std::size_t halo, std::byte* room) const {
+  Window wide = widened(window, halo, raster_.rows, raster_.columns);
+  Window inside = {window.top - wide.top, window.left - wide.left, window.rows, window.columns};
+  if (halo > 0 && job_.options.wrap && window.columns < raster_.columns) {
+    wide.left = window.left + raster_.columns - halo;
+    wide.columns = window.columns + 2 * halo;
+    inside.left = halo;
+  }
+  Heights heights = {{raster_.type, room, wide.extent(), wide.columns}, inside};
   if (cells_copy_) {
-    cells_copy_->read(window, room);
-    heights.hidden = hidden_copy_->read_mask(window);
+    cells_copy_->read(wide, room);
+    heights.hidden = hidden_copy_->read_as<std::uint8_t>(wide);
   } else {
     heights.hidden =
         window.cells() == raster_.extent().cells() ? read_whole(heights.cells) : read(window, room);
   }
-  if (sinks_copy_) {
-    heights.sinks = sinks_copy_->read_mask(window);
-  } else if (sinks_) {
-    heights.sinks.resize(window.cells());
-    const Tiling pieces(window.extent(), sinks_->piece);
-    for (std::size_t i = 0; i < pieces.size(); ++i) {
-      terrain::copy_cells(
-          raster::view_of(sinks_->read(pieces[i]), pieces[i].extent()),
-          crop(GridView(heights.sinks.data(), window.rows, window.columns), pieces[i]));
-    }
-  }
+  heights.sinks = sinks_.read(wide);
+  heights.runoff = runoff_.read(wide);
   return heights;
 }
 

@@ -1,4 +1,4 @@
-// Reads a raster's blocks with their sinks, in the type and with the missing values that a job
+// Reads a raster's blocks with their overlays, in the type and with the missing values that a job
 // needs.
 #pragma once
 
@@ -11,16 +11,35 @@
 
 namespace spillpoint::job {
 
-/// The cells of a block, and what is marked on them.
+/// The cells of a block with any halo, and what lies on them.
 struct Heights {
   terrain::Cells cells;
-  raster::Mask hidden;
-  raster::Mask sinks;
+  Window inside;  // The block itself.
+  raster::Mask hidden = {};
+  raster::Mask sinks = {};
+  std::vector<double> runoff = {};
 
-  [[nodiscard]] terrain::Ground ground(const terrain::Options& options) const {
+  [[nodiscard]] terrain::Ground with_halo(const terrain::Options& options) const {
     return {cells, raster::view_of(hidden, cells.extent()), raster::view_of(sinks, cells.extent()),
-            options};
+            options, raster::view_of(runoff, cells.extent())};
   }
+};
+
+/// Reads an overlay whole, or for blocks from a copy in a scratch file.
+template <typename T>
+class OverlayReader {
+ public:
+  void open(raster::Overlay<T> overlay) { overlay_ = std::move(overlay); }
+  void copy(Extent size, const std::filesystem::path& folder);
+  /// It is empty if there is no overlay. Without a copy, the window must be the whole raster.
+  [[nodiscard]] std::vector<T> read(const Window& window) const;
+
+  [[nodiscard]] const raster::Overlay<T>& overlay() const { return overlay_; }
+  [[nodiscard]] std::size_t cell_bytes() const { return overlay_.read ? sizeof(T) : 0; }
+
+ private:
+  raster::Overlay<T> overlay_;
+  std::optional<files::ScratchGrid> copy_;
 };
 
 class HeightReader {
@@ -30,23 +49,28 @@ class HeightReader {
 
   /// Describes the cells as they are read, which is also how they are written.
   [[nodiscard]] const raster::Description& raster() const { return raster_; }
-  [[nodiscard]] std::size_t sink_reading_bytes() const {
-    return sinks_ ? sinks_->reading_bytes : 0;
+  /// What the overlays need for each cell, and to be read.
+  [[nodiscard]] std::size_t overlay_cell_bytes() const {
+    return sinks_.cell_bytes() + runoff_.cell_bytes();
   }
+  [[nodiscard]] std::size_t overlay_reading_bytes() const {
+    return std::max(sinks_.overlay().reading_bytes, runoff_.overlay().reading_bytes);
+  }
+  [[nodiscard]] const std::string& runoff_unit() const { return runoff_.overlay().unit; }
   /// The files that no output may overwrite.
   [[nodiscard]] std::vector<std::string> input_files() const;
 
   /// Call it once, before the blocks are read. A whole raster is read on `readers` threads. For
-  /// blocks, the sinks are first copied to a scratch file in `folder`, and with `copies_input` the
-  /// cells too.
+  /// blocks, the overlays are first copied to a scratch file in `folder`, and with `copies_input`
+  /// the cells too.
   void prepare(unsigned readers, bool in_blocks, bool copies_input,
                const std::filesystem::path& folder);
 
   [[nodiscard]] bool must_read_in_order() const {
     return !cells_copy_ && !raster_.storage.is_parallel;
   }
-  /// `room` must hold the window's cells.
-  Heights read_block(const Window& window, std::byte* room) const;
+  /// `room` must hold the window's cells and its halo. A halo needs the copy of the input.
+  Heights read_block(const Window& window, std::size_t halo, std::byte* room) const;
 
  private:
   raster::Mask read(const Window& window, std::byte* room) const;
@@ -56,11 +80,11 @@ class HeightReader {
   raster::Raster& file_;
   report::Progress& progress_;
   raster::Description raster_;
-  std::optional<raster::Sinks> sinks_;
+  OverlayReader<std::uint8_t> sinks_;
+  OverlayReader<double> runoff_;
   std::vector<terrain::Value> further_nodata_;
   terrain::Value united_nodata_;
   unsigned readers_ = 1;
-  std::optional<files::ScratchGrid> sinks_copy_;
   std::optional<files::ScratchGrid> cells_copy_;
   std::optional<files::ScratchGrid> hidden_copy_;
 };

@@ -1,17 +1,12 @@
-// fill, carve and check on a raster: open the files, plan the memory, and take the blocks through
-// the verb's rounds. Every block is read once for each round, and once more to be finished. A
-// raster that fits in memory is a single block.
+// fill, carve and check on a raster: open the files, plan the memory, run the verb, and tell of it.
 #include <malloc.h>
 
 #include <cstdlib>
 
 #include "files/memory.hpp"
 #include "files/scratch.hpp"
-#include "job/raster_heights.hpp"
-#include "job/raster_outputs.hpp"
-#include "job/raster_plan.hpp"
-#include "support/threads.hpp"
-#include "terrain/rounds.hpp"
+#include "job/block_loop.hpp"
+#include "pools/layers.hpp"
 
 namespace spillpoint::job {
 namespace {
@@ -22,105 +17,6 @@ std::filesystem::path scratch_folder(const Paths& paths) {
   if (!paths.output.empty()) return std::filesystem::absolute(paths.output).parent_path();
   return std::filesystem::exists("/var/tmp") ? "/var/tmp" : "/tmp";
 }
-
-/// Takes a raster's blocks through a verb. Keeps references to its arguments.
-class BlockLoop {
- public:
-  BlockLoop(const terrain::Verb& verb, const terrain::Options& options, const MemoryPlan& plan,
-            HeightReader& reader, const std::filesystem::path& folder, report::Progress& progress)
-      : verb_(verb),
-        options_(options),
-        plan_(plan),
-        reader_(reader),
-        progress_(progress),
-        blocks_(reader.raster().extent(), plan.block),
-        shelf_(folder, plan.shelf_bytes),
-        rounds_(verb, {blocks_.down(), blocks_.across()},
-                {std::bind_front(&files::Scratch::write, &shelf_),
-                 std::bind_front(&files::Scratch::read, &shelf_)}) {}
-
-  terrain::Account run(RasterOutputs& outputs, const char* activity) {
-    for (int round = 1; rounds_.needs_another(); ++round) {
-      progress_.begin("summarising", 0.9 - 0.8 / (round + 1));
-      each_block([&](Slot& slot) { slot.summary = verb_.summarise(block_in(slot)); },
-                 [&](Slot& slot) { rounds_.add_summary(slot.summary); });
-      rounds_.end_round();
-    }
-    const bool is_whole = blocks_.size() == 1;
-    progress_.begin(is_whole ? "reading" : activity, is_whole ? 0.3 : 0.95);
-    const auto finish = [&](Slot& slot) {
-      if (is_whole) progress_.begin(activity, 0.7);
-      slot.result = slot.heights.cells;
-      if (outputs.needs_ground()) slot.result.data = slot.room_for_result;
-      slot.account = verb_.finish(block_in(slot), slot.result);
-    };
-    terrain::Account total;
-    const auto write = [&](Slot& slot) {
-      if (is_whole) progress_.begin("writing", 0.95);
-      outputs.write_block(blocks_[slot.index], block_in(slot).ground, slot.result,
-                          slot.heights.hidden);
-      is_whole ? total = std::move(slot.account) : total += slot.account;
-    };
-    each_block(finish, write, outputs.needs_ground());
-    return total;
-  }
-
- private:
-  /// What one worker holds.
-  struct Slot {
-    std::size_t index = 0;
-    Heights heights;
-    std::vector<terrain::Packet> answers;
-    terrain::Packet summary;
-    std::byte* room_for_result = nullptr;
-    terrain::Cells result;
-    terrain::Account account;
-  };
-  using Work = std::function<void(Slot&)>;
-
-  [[nodiscard]] terrain::Block block_in(const Slot& slot) const {
-    const Window window = blocks_[slot.index];
-    return {slot.heights.ground(options_), sides_of(window, reader_.raster().extent()), window.top,
-            slot.answers};
-  }
-
-  /// Reads every block, and gives it to `work` in any order and then to `keep` in order.
-  void each_block(const Work& work, const Work& keep, bool needs_room = false) {
-    Arena arena;
-    const terrain::CellType type = reader_.raster().type;
-    const std::size_t bytes = blocks_[0].cells() * type.bytes;
-    std::vector<Slot> slots(worker_count(plan_.workers, blocks_.size()));
-    for (Slot& slot : slots) {
-      slot.heights.cells.data = arena.take<std::byte>(bytes).data();
-      if (needs_room) slot.room_for_result = arena.take<std::byte>(bytes).data();
-    }
-    std::size_t next = 0;
-    const auto take = [&](unsigned worker) {
-      if (next == blocks_.size()) return false;
-      progress_.set(static_cast<double>(next) / blocks_.size());
-      slots[worker].index = next++;
-      return true;
-    };
-    const auto read = [&](unsigned worker) {
-      Slot& slot = slots[worker];
-      slot.heights = reader_.read_block(blocks_[slot.index], slot.heights.cells.data);
-      slot.answers = rounds_.answers(slot.index);
-    };
-    run_pipeline(slots.size(), take,
-                 std::array{Stage{reader_.must_read_in_order(), read},
-                            Stage{false, [&](unsigned worker) { work(slots[worker]); }},
-                            Stage{true, [&](unsigned worker) { keep(slots[worker]); }}});
-  }
-
-  const terrain::Verb& verb_;
-  const terrain::Options& options_;
-  const MemoryPlan& plan_;
-  HeightReader& reader_;
-  report::Progress& progress_;
-  Tiling blocks_;
-  files::Scratch shelf_;
-  terrain::Rounds rounds_;
-};
 
 /// Says what the input is, and what is assumed about it.
 report::Summary describe(const RasterJob& job, const raster::Description& raster) {
@@ -161,20 +57,43 @@ report::Summary describe(const RasterJob& job, const raster::Description& raster
 
 void check_before_opening(const RasterJob& job) {
   require_separate_outputs(job.paths, job.paths.output);
-  try {
-    check_options(job.action, job.options, !job.paths.sinks.empty(), as_flag);
-  } catch (const std::invalid_argument& error) {
-    throw failure("{}: {}", job.paths.input_name(), error.what());
-  }
+  require_sense(job.paths, job.action, job.options);
   // GDAL tells several vector formats by their names, which a copy would not have.
-  if (files::is_stream(job.paths.sinks)) {
-    throw failure("{}: --sinks cannot read standard input or a pipe; save it to a file first",
-                  job.paths.sinks);
+  for (const auto& [option, path] :
+       {std::pair("--sinks", job.paths.sinks), {"--rain", job.paths.runoff}}) {
+    if (files::is_stream(path))
+      throw failure("{}: {} cannot read standard input or a pipe; save it to a file first", path,
+                    option);
   }
 }
 
 std::string no_valid_sink(const Paths& paths) {
   return paths.sinks + ": no sink is on a valid cell of the terrain";
+}
+
+/// Returns the rain's depth, or what a raster of runoff is multiplied by, in the unit of the
+/// heights.
+double convert_rain(const RasterJob& job, const HeightReader& reader, report::Summary& summary) {
+  const raster::Description& raster = reader.raster();
+  std::optional<double> metres =
+      job.z_factor ? std::nullopt : terrain::in_metres(raster.height_unit);
+  if (const auto across = terrain::in_metres(raster.geometry.unit); across && !metres)
+    metres = *across * raster.units.z_factor;
+  if (!metres) metres = terrain::in_metres(raster.height_unit);
+  if (job.rain) {
+    const double depth = job.rain->in_unit(metres, summary.cautions);
+    summary.rain_name = report::name_rain(*job.rain, summary.height_unit);
+    return depth;
+  }
+  summary.rain_name = "the given runoff";
+  const std::string& unit = reader.runoff_unit();
+  const std::optional<terrain::RainDepth> one = terrain::RainDepth::read("1" + unit);
+  if (!one)
+    summary.cautions.push_back(
+        fmt::format("the unit of the --rain raster, {}, is no depth, so its values are taken to be "
+                    "in that of the heights",
+                    in_quotes(unit)));
+  return one ? one->in_unit(metres, summary.cautions) : 1;
 }
 
 report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
@@ -183,8 +102,10 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   HeightReader reader(job, file, progress);
   const raster::Description& raster = reader.raster();
   report::Summary summary = describe(job, raster);
-  RasterOutputs outputs(job, file, raster, summary, reader.input_files());
   terrain::Options options = job.options;
+  if (options.rain) options.rain = convert_rain(job, reader, summary);
+  RasterOutputs outputs(job, file, raster, summary, reader.input_files());
+  options.query.wants_ids = outputs.needs_ids();
   options.units = raster.units;
   options.depths = raster.is_depth;
   options.watches_nodata = true;
@@ -192,11 +113,14 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
 
   const bool lists_pools = job.action == Action::check && !job.is_quiet;
   using enum terrain::Detail;
-  const terrain::Detail wanted = lists_pools || !paths.report.empty() ? records : totals;
-  const MemoryPlan plan =
-      plan_memory(job, *make_verb(job.action, options, wanted), reader, outputs);
+  const terrain::Detail needed =
+      outputs.needs_records() || options.query.has_limits ? records : totals;
+  const terrain::Detail wanted = lists_pools ? records : needed;
+  const MemoryPlan plan = plan_memory(job, *make_verb(job.action, options, wanted),
+                                      *make_verb(job.action, options, needed), reader, outputs);
   options.threads = plan.threads_each;
-  const auto verb = make_verb(job.action, options, plan.is_whole ? wanted : totals);
+  const terrain::Detail detail = plan.is_whole ? wanted : needed;
+  const auto verb = make_verb(job.action, options, detail);
 
   std::optional<files::MemoryGuard> guard;
   if (job.memory) {
@@ -214,12 +138,17 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   }
   outputs.create_rasters(plan.encoders, progress);
   reader.prepare(plan.readers, !plan.is_whole, plan.copies_input, scratch_folder(paths));
-  const terrain::Account account =
-      BlockLoop(*verb, options, plan, reader, scratch_folder(paths), progress)
-          .run(outputs, job.action == Action::carve ? "carving" : "filling");
+  terrain::Account account;
+  try {
+    account = BlockLoop(*verb, options, plan, reader, scratch_folder(paths), progress)
+                  .run(outputs, job.action == Action::carve ? "carving" : "filling");
+  } catch (const terrain::HubTooLarge& need) {
+    throw too_many_pits(job, plan, need);
+  }
   report::add_account(account, options, raster.type, summary);
-  if (lists_pools) summary.remarks = report::list_largest(account.pools, raster, summary);
-  if (job.action == Action::check && !plan.is_whole && summary.raised.cells > 0)
+  if (lists_pools) summary.remarks = report::list_largest(account.records.pools, raster, summary);
+  if (job.action == Action::check && detail != records && !plan.is_whole &&
+      summary.raised.cells > 0)
     summary.remarks.emplace_back("It was read in blocks, so its pools are not listed.");
   if (job.action != Action::check && !plan.is_whole) {
     summary.remarks.push_back(fmt::format("It was read in {} blocks, to fit in memory.",
@@ -228,13 +157,13 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   if (!paths.sinks.empty() && account.sinks == 0) summary.cautions.push_back(no_valid_sink(paths));
 
   progress.begin("writing", 1);
-  if (!paths.report.empty()) outputs.write_report(summary, account);
+  outputs.write_records(summary, account.records);
   if (is_tight) file.limit_cache(plan.closing_cache_bytes);
   outputs.close();
   guard.reset();  // It must not end the program between two renames.
   outputs.commit(summary);
   if (job.action != Action::check &&
-      (paths.output + paths.change + paths.report + paths.plot + paths.json).empty())
+      (paths.output + paths.change + paths.plot + paths.json).empty() && !outputs.needs_records())
     summary.remarks.emplace_back("Nothing was written; -o FILE keeps the result.");
   return summary;
 }
@@ -256,6 +185,11 @@ report::Summary run(const RasterJob& job) {
     return run_on_file(job, *file, progress);
   } catch (const std::range_error& error) {
     throw failure("{}: {}; is its nodata value missing?", name, error.what());
+  } catch (const terrain::BadRunoff& bad) {
+    throw failure(
+        "{}: row {}, column {}: the rain is negative or infinite; a cell with no rain is 0 or "
+        "nodata",
+        job.paths.runoff, bad.row + 1, bad.column + 1);
   } catch (const terrain::NoOutlet&) {
     throw failure("{}, and --only-sinks leaves no other outlet", no_valid_sink(job.paths));
   } catch (const terrain::GroundChanged&) {

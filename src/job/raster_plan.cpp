@@ -20,24 +20,38 @@ constexpr double reserve = 14 * megabyte;
 /// Larger blocks gain nothing, and smaller ones repeat too much of their set-up.
 constexpr std::size_t good_block = 1 << 22;
 constexpr std::size_t small_block = 1 << 18;
+/// How much of the spare memory a hub gets, since what it needs is not known in advance.
+constexpr double hub_share = 0.8;
 
 static_assert(raster::Writer::alignment == terrain::tile_rows &&
               raster::Writer::alignment == terrain::tile_columns);
 
+/// A figure has a little to spare, since the program's own size varies from run to run.
+std::string with_spare(double bytes) {
+  return files::format_size(bytes + 2 * megabyte);
+}
+
+std::string name_cap(const RasterJob& job, double needed, double available) {
+  return job.memory && needed > *job.memory ? "--memory allows " + files::format_size(*job.memory)
+                                            : files::format_size(available) + " is available";
+}
+
 class Planner {
  public:
-  Planner(const RasterJob& job, const terrain::Verb& verb, const HeightReader& reader,
-          const RasterOutputs& outputs)
+  Planner(const RasterJob& job, const terrain::Verb& for_whole, const terrain::Verb& for_blocks,
+          const HeightReader& reader, const RasterOutputs& outputs)
       : job_(job),
         raster_(reader.raster()),
         outputs_(outputs.needs()),
-        verb_(verb.footprint(raster_.type, !outputs.needs_ground())),
-        whole_only_(verb.needs_whole()),
+        verb_(for_whole.footprint(raster_.type, !outputs.needs_ground())),
+        in_blocks_(for_blocks.footprint(raster_.type, !outputs.needs_ground())),
+        halo_(for_blocks.halo()),
+        whole_only_(for_blocks.needs_whole()),
         cells_(static_cast<double>(raster_.extent().cells())),
         key_(raster_.type.key_bytes()),
-        sinks_(reader.sink_reading_bytes()),
+        overlays_(reader.overlay_cell_bytes()),
+        overlay_reading_(reader.overlay_reading_bytes()),
         threads_(worker_count(job.options.threads, raster_.extent().cells() / 4096)) {
-    if (whole_only_ == nullptr && !job.paths.report.empty()) whole_only_ = "report";
     const auto resident = static_cast<double>(files::resident_bytes());
     available_ = resident + 0.9 * static_cast<double>(files::available_bytes());
     cap_ = std::min(available_, static_cast<double>(job.memory.value_or(UINT64_MAX)));
@@ -52,18 +66,24 @@ class Planner {
       refuse(fmt::format("{} holds all {} × {} cells at once, and needs",
                          job_.action == Action::carve ? whole_only_ : as_flag(whole_only_),
                          raster_.columns, raster_.rows),
-             least_for_whole());
+             least_for_whole(), HUGE_VAL);
     }
     require_plausible();
     const Extent tile = {terrain::tile_rows, terrain::tile_columns};
     const Extent grains = {round_up(raster_.storage.grain.rows, tile.rows),
                            round_up(raster_.storage.grain.columns, tile.columns)};
-    const bool copies = least_for_blocks(grains, false) > cap_;
+    // Blocks with a halo overlap, and are read several times, so the input is decoded once to a
+    // copy.
+    const double uncopied = halo_ > 0 ? HUGE_VAL : least_for_blocks(grains, false);
+    const bool copies = uncopied > cap_;
     const Extent least = copies ? tile : grains;
     const double needed = least_for_blocks(least, copies);
-    if (needed > cap_) {
+    const double with_few_pits = halo_ > 0 ? needed + least_hub() / hub_share : needed;
+    if (with_few_pits > cap_) {
+      const double with_any =
+          halo_ > 0 ? with_few_pits + cells_ * in_blocks_.in_hub / hub_share : needed;
       refuse(fmt::format("even in blocks, {} × {} cells need", raster_.columns, raster_.rows),
-             std::min({needed, least_for_blocks(grains, false), least_for_whole()}));
+             std::min({with_any, uncopied, least_for_whole()}), with_few_pits);
     }
     return blocks(least, copies, needed);
   }
@@ -71,10 +91,10 @@ class Planner {
  private:
   /// What a whole raster is sure to need for each cell: the cell, its masks, and the verb's share.
   [[nodiscard]] double certain_bytes() const {
-    return raster_.type.bytes + raster_.has_mask + (sinks_ > 0) + verb_.certain;
+    return raster_.type.bytes + raster_.has_mask + overlays_ + verb_.certain;
   }
   [[nodiscard]] double reader_bytes() const {
-    const bool in_place = raster_.storage.is_parallel && !job_.options.wants_slope();
+    const bool in_place = raster_.storage.is_parallel && !job_.options.needs_floats();
     const Extent piece = raster_.piece(raster_.columns);
     return raster_.reading_bytes(in_place ? Extent{} : piece) + megabyte;
   }
@@ -82,14 +102,12 @@ class Planner {
   /// Three allowances cover any ground, so under a cap a job that could go in blocks must have room
   /// for three. A job that cannot needs room for one, and with no cap it is simply tried.
   [[nodiscard]] double least_for_whole() const {
-    // A report's outlines need more than its records.
-    const double allowance =
-        std::max(verb_.allowance, job_.paths.report.empty() ? 0.0 : 36) + 3 * raster_.has_mask;
+    const double allowance = verb_.allowance + 3 * raster_.has_mask;
     const int under_cap = whole_only_ != nullptr ? 1 : 3;
     const int allowances = job_.memory ? under_cap : whole_only_ == nullptr;
     const double bands = job_.paths.change.empty() ? 0 : 8.0 * terrain::tile_rows * raster_.columns;
     return fixed_ + outputs_.closing_bytes + outputs_.encoder_bytes + verb_.each_thread +
-           reader_bytes() + sinks_ + std::min(bands, 8 * cells_) +
+           reader_bytes() + overlay_reading_ + std::min(bands, 8 * cells_) +
            200.0 * (raster_.rows + raster_.columns) +
            cells_ * (certain_bytes() + allowances * allowance);
   }
@@ -117,11 +135,11 @@ class Planner {
 
   [[nodiscard]] double worker_bytes(Extent block, bool copies) const {
     // The ground and its masks, and the verb's share.
-    double each = raster_.type.bytes + 2 + (sinks_ > 0) + verb_.in_blocks;
+    double each = raster_.type.bytes + 2 + overlays_ + in_blocks_.in_blocks;
     if (!job_.paths.change.empty()) each += key_;
     if (!copies && !raster_.storage.is_parallel) each += key_;  // A VRT's own copy.
-    const double cells =
-        std::min(block.rows, raster_.rows) * std::min(block.columns, raster_.columns);
+    const double cells = (std::min(block.rows, raster_.rows) + 2 * halo_) *
+                         (std::min(block.columns, raster_.columns) + 2 * halo_);
     return each * cells + verb_.each_thread + (copies ? 0 : raster_.storage.decoding_bytes);
   }
 
@@ -129,16 +147,23 @@ class Planner {
   [[nodiscard]] double least_for_blocks(Extent block, bool copies) const {
     const double copying = copies ? raster_.reading_bytes(raster_.piece()) : 0;
     return fixed_ + outputs_.encoder_bytes + raster_.storage.decoding_bytes +
-           std::max({worker_bytes(block, copies), join_bytes(block), copying, sinks_,
+           std::max({worker_bytes(block, copies), join_bytes(block), copying, overlay_reading_,
                      static_cast<double>(outputs_.closing_bytes)});
   }
 
   [[nodiscard]] double join_bytes(Extent block) const {
-    return 4 * megabyte + verb_.joining * terrain::Rounds::longest_joined_rims(
-                                              raster_.extent(), block, job_.options.wrap);
+    return 4 * megabyte + in_blocks_.joining * terrain::Rounds::longest_joined_rims(
+                                                   raster_.extent(), block, job_.options.wrap);
   }
 
+  [[nodiscard]] double least_hub() const { return 12 * megabyte + cells_ / 3; }
+
   MemoryPlan blocks(Extent block, bool copies, double needed) {
+    plan_.least_bytes = needed;
+    if (halo_ > 0) {
+      plan_.hub_bytes = hub_share * (cap_ - needed);
+      cap_ -= plan_.hub_bytes;
+    }
     share_spare_memory(needed);
     const double shelf = std::min({(cap_ - needed) / 8, cells_ * key_ / 16, 1024 * megabyte});
     const double room = cap_ - fixed_ - shelf - outputs_.encoder_bytes * plan_.encoders -
@@ -183,28 +208,29 @@ class Planner {
                   files::format_size(cells_ * raster_.type.bytes), *bytes);
   }
 
-  /// The figure has a little to spare, since the program's own size varies from run to run.
-  [[noreturn]] void refuse(const std::string& subject, double needed) const {
-    const bool is_capped = job_.memory && needed > *job_.memory;
-    const auto size = [](double bytes) { return files::format_size(bytes + 2 * megabyte); };
+  /// `needed` is enough for any ground, and `often` for most.
+  [[noreturn]] void refuse(const std::string& subject, double needed, double often) const {
+    const double enough = needed + cells_ * outputs_.ragged_cell_bytes;
+    often = std::min(often, needed);
+    const char* exception = often < needed ? "it has many pits, which such a run would count"
+                                           : "the outlines of its pools are very ragged";
     throw failure(
-        "{}: {} {} of memory, but {}{}", job_.paths.input_name(), subject,
-        size(needed + cells_ * outputs_.ragged_cell_bytes),
-        is_capped ? "--memory allows " + files::format_size(*job_.memory)
-                  : files::format_size(available_) + " is available",
-        outputs_.ragged_cell_bytes > 0
-            ? "; " + size(needed) + " will do unless the outlines of its pools are very ragged"
-            : "");
+        "{}: {} {} of memory, but {}{}", job_.paths.input_name(), subject, with_spare(enough),
+        name_cap(job_, needed, available_),
+        often < enough ? fmt::format("; {} will do unless {}", with_spare(often), exception) : "");
   }
 
   const RasterJob& job_;
   const raster::Description& raster_;
   OutputNeeds outputs_;
   terrain::Footprint verb_;
+  terrain::Footprint in_blocks_;
+  std::size_t halo_;
   const char* whole_only_;
   double cells_;
   double key_;
-  double sinks_;
+  double overlays_;
+  double overlay_reading_;
   unsigned threads_;
   MemoryPlan plan_;
   double available_;
@@ -214,9 +240,18 @@ class Planner {
 
 }  // namespace
 
-MemoryPlan plan_memory(const RasterJob& job, const terrain::Verb& verb, const HeightReader& reader,
+MemoryPlan plan_memory(const RasterJob& job, const terrain::Verb& for_whole,
+                       const terrain::Verb& for_blocks, const HeightReader& reader,
                        const RasterOutputs& outputs) {
-  return Planner(job, verb, reader, outputs).plan();
+  return Planner(job, for_whole, for_blocks, reader, outputs).plan();
+}
+
+std::runtime_error too_many_pits(const RasterJob& job, const MemoryPlan& plan,
+                                 const terrain::HubTooLarge& need) {
+  const double needed = plan.least_bytes + need.bytes / hub_share;
+  return failure("{}: its {} pits need {} of memory, but {}", job.paths.input_name(), need.pits,
+                 with_spare(needed),
+                 name_cap(job, needed, plan.least_bytes + plan.hub_bytes / hub_share));
 }
 
 }  // namespace spillpoint::job

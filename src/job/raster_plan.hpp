@@ -16,14 +16,23 @@ struct MemoryPlan {
   bool copies_input = false;
   /// How much of the summaries stays in memory.
   std::size_t shelf_bytes = 0;
+  /// What the verb's hub may hold, and the least cap without that.
+  double hub_bytes = 0;
+  double least_bytes = 0;
   unsigned encoders = 1;
   /// For GDAL while the job runs, and while its outputs are closed.
   std::size_t cache_bytes = 0;
   std::size_t closing_cache_bytes = 0;
 };
 
-/// Fails, with the memory that the job needs, if there is no way.
-MemoryPlan plan_memory(const RasterJob& job, const terrain::Verb& verb, const HeightReader& reader,
+/// Fails, with the memory that the job needs, if there is no way. The verb for a whole raster may
+/// do more than the one for blocks.
+MemoryPlan plan_memory(const RasterJob& job, const terrain::Verb& for_whole,
+                       const terrain::Verb& for_blocks, const HeightReader& reader,
                        const RasterOutputs& outputs);
+
+/// The error for a hub that was given too little, with a cap that is enough.
+std::runtime_error too_many_pits(const RasterJob& job, const MemoryPlan& plan,
+                                 const terrain::HubTooLarge& need);
 
 }  // namespace spillpoint::job

@@ -21,8 +21,20 @@ report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::
                                std::optional<TableOutput>& output,
                                std::vector<report::Sketch>& sketches) {
   const bool carving = job.treatment.action == Action::carve;
-  profile::Ledger ledger(solver.rules(),
-                         {carving, table.columns.distance.has_value(), !job.paths.report.empty()});
+  profile::Ledger::Settings settings = {carving, table.columns.distance.has_value(),
+                                        !job.paths.report.empty() && !solver.pools()};
+  if (job.treatment.query.has_limits) {
+    settings.counts = [&](const profile::Feature& one, const profile::Place& first,
+                          const profile::Place& last) {
+      if (terrain::meets(job.treatment.query.limits, to_double(one.max_depth),
+                         to_double(one.length), to_double(one.volume)))
+        return true;
+      if (one.group < sketches.size())
+        sketches[one.group].hide_change(to_double(first.x), to_double(last.x));
+      return false;
+    };
+  }
+  profile::Ledger ledger(solver.rules(), std::move(settings));
   std::optional<std::uint64_t> total_line;
   std::vector<table::Batch> batches(solver.workers());
   const auto solve = [&](unsigned worker) {
@@ -58,7 +70,16 @@ report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::
   if (output) write_headings();
   LikelyNodata likely_nodata;
   for (const table::Batch& batch : batches) likely_nodata += batch.likely_nodata;
-  return {job.treatment, table, solver, ledger.finish(), total_line, likely_nodata};
+  const bool lists_pools = !job.paths.report.empty() || job.treatment.query.has_limits ||
+                           job.treatment.query.wants_curves;
+  return {job.treatment,
+          table,
+          solver,
+          ledger.finish(),
+          total_line,
+          likely_nodata,
+          solver.pools() && lists_pools ? solver.pools()->records(job.treatment.query)
+                                        : terrain::Records()};
 }
 
 }  // namespace
@@ -66,12 +87,18 @@ report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::
 report::Summary run(const TableJob& job) {
   const bool prints = job.treatment.action != Action::check && job.paths.output.empty();
   require_separate_outputs(job.paths, prints ? "-" : job.paths.output);
+  terrain::Options options;
+  options.min_slope = to_double(job.treatment.min_slope.value_or(Decimal{}));
+  if (job.treatment.rain) options.rain = job.treatment.rain->amount;
+  options.query = job.treatment.query;
+  require_sense(job.paths, job.treatment.action, options);
   TableInput input(job);
   const std::vector<std::string>& inputs = input.files();
   std::optional<TableOutput> output;
   if (job.treatment.action != Action::check) output.emplace(job.paths.output, inputs);
   SideOutput json(job.paths.json, inputs);
   SideOutput records(job.paths.report, inputs, "--report", ".csv");
+  SideOutput curves(job.paths.curves, inputs, "--curves", ".csv");
   SideOutput picture(job.paths.plot, inputs, "--plot", ".svg");
 
   // A bar would run into rows that go to the same terminal.
@@ -86,10 +113,11 @@ report::Summary run(const TableJob& job) {
 
   if (output) output->finish(table, input);
   if (records) write_report(outcome, *records);
+  if (curves) report::write_curves(outcome.records.curves, *curves);
   if (picture) picture->write(to_svg(draw(outcome, std::move(sketches))));
   if (json) json->write(to_json(summary, job.treatment.action));
   if (output) output->commit();
-  for (SideOutput* side : {&json, &records, &picture}) side->commit();
+  for (SideOutput* side : {&json, &records, &curves, &picture}) side->commit();
   return summary;
 }
 

@@ -1,65 +1,80 @@
 #include "pools/outlines.hpp"
 
-#include <utility>
+#include <algorithm>
 
 namespace spillpoint::terrain {
+namespace {
 
-Outlines::Outlines(const Pools& pools, std::size_t rows, std::size_t columns)
-    : runs_(pools.runs),
-      stride_(columns + 2),
-      polygons_((rows + 2) * stride_),
-      top_is_traced_(polygons_.size()),
-      first_run_(pools.list.size(), runs_.size()),
-      next_run_(runs_.size()) {
-  const Parts parts = connected_parts(runs_, 4);
-  for (std::size_t i = runs_.size(); i-- > 0;) {
-    next_run_[i] = std::exchange(first_run_[pools.number_of_run[i]], i);
-    std::fill_n(&polygons_[place(runs_[i].row, runs_[i].begin)], runs_[i].end - runs_[i].begin,
-                parts.of_run[i] % UINT32_MAX + 1);
-  }
-}
-
-/// Walks from the top left corner of the cell `start`, with the polygon on the right. Turning left
-/// whenever it can keeps each ring around one patch of dry ground.
-Ring Outlines::follow(std::size_t start) {
-  // For east, south, west and north: a step, and the cell ahead of a corner and to its right.
-  const std::array<std::size_t, 4> steps = {1, stride_, -std::size_t{1}, -stride_};
-  const std::array<std::size_t, 4> right = {0, -std::size_t{1}, -stride_ - 1, -stride_};
-  Ring ring;
-  std::size_t corner = start;
-  unsigned heading = 0;
-  const auto is_inside = [&](unsigned way) {
-    return polygons_[corner + right[way]] == polygons_[start];
+/// Walks up from the lower left corner of the run `start`, with its polygon on the right. Turning
+/// left whenever it can keeps each ring around one patch of dry ground. Every ring passes the left
+/// end of some run, and those runs are marked in `is_passed`.
+Ring follow_ring(const Runs& runs, const Parts& parts, std::size_t start,
+                 std::vector<bool>& is_passed) {
+  // For east, south, west and north, as (column, row): a step, and the cell ahead of a corner and
+  // to its right.
+  constexpr std::array<std::array<int, 2>, 4> steps = {{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}};
+  constexpr std::array<std::array<int, 2>, 4> right = {{{0, 0}, {-1, 0}, {-1, -1}, {0, -1}}};
+  constexpr unsigned north = 3;
+  const std::array<std::size_t, 2> first = {runs[start].begin, runs[start].row + 1};
+  std::array<std::size_t, 2> corner = first;
+  const auto run_to_the_right = [&](unsigned way) -> std::size_t {
+    const std::size_t column = corner[0] + right[way][0];
+    const std::size_t row = corner[1] + right[way][1];
+    const std::size_t found =
+        std::ranges::upper_bound(runs, std::pair(row, column), {},
+                                 [](const Run& run) { return std::pair(run.row, run.end); }) -
+        runs.begin();
+    const bool is_inside = found < runs.size() && runs[found].row == row &&
+                           runs[found].begin <= column &&
+                           parts.of_run[found] == parts.of_run[start];
+    return is_inside ? found : SIZE_MAX;
   };
+  Ring ring;
+  unsigned heading = north;
   do {
-    if (heading == 0) top_is_traced_[corner] = true;
-    corner += steps[heading];
+    if (heading == north) is_passed[run_to_the_right(north)] = true;
+    corner = {corner[0] + steps[heading][0], corner[1] + steps[heading][1]};
     const unsigned left = (heading + 3) % 4;
-    if (!is_inside(left) && is_inside(heading)) continue;
-    heading = is_inside(left) ? left : (heading + 1) % 4;
-    const std::size_t row = corner / stride_;
-    ring.push_back({static_cast<double>(corner % stride_ - 1), static_cast<double>(row - 1)});
-  } while (corner != start || heading != 0);
+    const bool turns_left = run_to_the_right(left) != SIZE_MAX;
+    if (!turns_left && run_to_the_right(heading) != SIZE_MAX) continue;
+    heading = turns_left ? left : (heading + 1) % 4;
+    ring.push_back({static_cast<double>(corner[0]), static_cast<double>(corner[1])});
+  } while (corner != first || heading != north);
   ring.push_back(ring.front());
   return ring;
 }
 
-std::vector<Polygon> Outlines::trace(std::size_t number) {
-  // A polygon's first ring in row order is its outer one.
-  std::vector<std::pair<std::uint32_t, Ring>> rings;
-  for (std::size_t i = first_run_[number]; i < runs_.size(); i = next_run_[i]) {
-    const std::size_t end = place(runs_[i].row, runs_[i].end);
-    for (std::size_t cell = place(runs_[i].row, runs_[i].begin); cell < end; ++cell) {
-      if (polygons_[cell - stride_] == 0 && !top_is_traced_[cell]) {
-        rings.emplace_back(polygons_[cell], follow(cell));
-      }
+}  // namespace
+
+void Outlines::add(const Window& window, std::span<const std::uint32_t> ids) {
+  for (std::uint32_t row = window.top; row < window.top + window.rows; ++row) {
+    const std::uint32_t* const own = &ids[(row - window.top) * window.columns];
+    const auto left = static_cast<std::uint32_t>(window.left);
+    for (std::uint32_t begin = 0, end = 0; begin < window.columns; begin = end) {
+      while (end < window.columns && own[end] == own[begin]) ++end;
+      if (own[begin] != 0) pieces_.push_back({own[begin], row, left + begin, left + end});
     }
   }
-  std::ranges::stable_sort(rings, {}, &std::pair<std::uint32_t, Ring>::first);
-  std::vector<Polygon> polygons;
-  for (std::size_t i = 0; i < rings.size(); ++i) {
-    if (i == 0 || rings[i].first != rings[i - 1].first) polygons.emplace_back();
-    polygons.back().push_back(std::move(rings[i].second));
+}
+
+void Outlines::sort() {
+  std::ranges::sort(pieces_);
+}
+
+std::vector<Polygon> Outlines::trace(std::uint32_t id) const {
+  Runs runs;
+  for (const Piece& piece : std::ranges::equal_range(pieces_, id, {}, &Piece::id)) {
+    const bool goes_on =
+        !runs.empty() && runs.back().row == piece.row && runs.back().end == piece.begin;
+    if (!goes_on) runs.push_back({piece.row, piece.begin, 0});
+    runs.back().end = piece.end;
+  }
+  const Parts parts = connected_parts(runs, 4);
+  std::vector<Polygon> polygons(parts.count);
+  std::vector<bool> is_passed(runs.size());
+  // A polygon's first ring in row order is its outer one.
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (!is_passed[i]) polygons[parts.of_run[i]].push_back(follow_ring(runs, parts, i, is_passed));
   }
   return polygons;
 }

@@ -1,13 +1,13 @@
 // The outlines of pools, as valid polygons: cells that meet only at a corner are in different
-// polygons, and no ring touches itself. Each ring is followed along the cells' edges, in linear
-// time.
+// polygons, and no ring touches itself. The cells are kept as runs, and each ring is followed along
+// their edges, in O(log n) a step.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <vector>
 
-#include "pools/records.hpp"
+#include "ground/runs.hpp"
 
 namespace spillpoint::terrain {
 
@@ -18,24 +18,24 @@ using Polygon = std::vector<Ring>;
 
 class Outlines {
  public:
-  Outlines(const Pools& pools, std::size_t rows, std::size_t columns);
+  /// Takes the ids of a window's cells, in row order. The windows come in any order.
+  void add(const Window& window, std::span<const std::uint32_t> ids);
+  /// Call it once, after the last window.
+  void sort();
 
-  /// Each pool can be traced once.
-  std::vector<Polygon> trace(std::size_t number);
+  [[nodiscard]] std::vector<Polygon> trace(std::uint32_t id) const;
 
  private:
-  Ring follow(std::size_t start);
-  [[nodiscard]] std::size_t place(std::size_t row, std::size_t column) const {
-    return (row + 1) * stride_ + column + 1;
-  }
+  struct Piece {
+    std::uint32_t id;
+    std::uint32_t row;
+    std::uint32_t begin;
+    std::uint32_t end;
 
-  const Runs& runs_;
-  std::size_t stride_;
-  /// With a margin of zeros: the number of each cell's polygon, from 1.
-  std::vector<std::uint32_t> polygons_;
-  std::vector<bool> top_is_traced_;
-  std::vector<std::size_t> first_run_;  // By pool.
-  std::vector<std::size_t> next_run_;
+    auto operator<=>(const Piece&) const = default;
+  };
+
+  std::vector<Piece> pieces_;
 };
 
 }  // namespace spillpoint::terrain

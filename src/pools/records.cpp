@@ -1,6 +1,7 @@
 #include "pools/records.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <tuple>
 
@@ -22,14 +23,38 @@ double real_height(Value stored, const Units& units) {
   return static_cast<double>(stored) * units.scale + units.offset;
 }
 
-/// Sorts the records, largest first, and converts their depths and volumes to real units.
+/// Converts the records' depths and volumes to real units.
 template <typename Record>
-void finish_records(std::vector<Record>& records, const Units& units) {
-  std::ranges::stable_sort(records, std::greater(), &Record::volume);
+void to_real_units(std::vector<Record>& records, const Units& units) {
   for (Record& record : records) {
     record.max_depth *= std::abs(units.scale);
     record.volume *= std::abs(units.scale) * units.z_factor;
   }
+}
+
+template <typename Record>
+void rank(std::vector<Record>& list, const Limits& limits, Records& records) {
+  std::vector<std::size_t> order(list.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+    if constexpr (std::is_same_v<Record, Cut>) {
+      return std::pair(-list[i].volume, list[i].line[1]);
+    } else {
+      return -list[i].volume;
+    }
+  });
+  std::vector<Record> kept;
+  std::vector<std::uint32_t> new_ids(list.size() + 1);
+  for (const std::size_t i : order) {
+    if (meets(limits, list[i].max_depth, list[i].area, list[i].volume)) {
+      kept.push_back(std::move(list[i]));
+      new_ids[i + 1] = kept.size();
+    } else {
+      records.left_out = {records.left_out.count + 1, records.left_out.volume + list[i].volume};
+    }
+  }
+  list = std::move(kept);
+  for (std::uint32_t& id : records.ids) id = new_ids[id];
 }
 
 Runs raised_runs(const Ground& ground, ConstCells result) {
@@ -116,18 +141,23 @@ double length_of(std::span<const Cell> line, const StepLengths& lengths, std::si
 
 }  // namespace
 
-Pools find_pools(const Ground& ground, ConstCells result, const ClosedCells& closed) {
+void rank_records(Records& records, const Limits& limits) {
+  records.cuts.empty() ? rank(records.pools, limits, records) : rank(records.cuts, limits, records);
+}
+
+Records find_raised_patches(const Ground& ground, ConstCells result, const ClosedCells& closed) {
   const Options& options = ground.options;
-  Pools pools = {{}, raised_runs(ground, result), {}};
-  Parts parts =
-      connected_parts(pools.runs, options.connectivity, options.wrap ? result.columns : 0);
-  pools.number_of_run = std::move(parts.of_run);
-  pools.list.resize(parts.count);
+  const Runs runs = raised_runs(ground, result);
+  const Parts parts =
+      connected_parts(runs, options.connectivity, options.wrap ? result.columns : 0);
+  Records records;
+  records.pools.resize(parts.count);
+  records.ids.resize(options.query.wants_ids ? result.extent().cells() : 0);
 
   constexpr std::uint8_t wet = mark::pit;
   Arena arena;
   const Marks marks = mark_outlets(ground, closed, 0, result.columns, arena);
-  for (const Run& run : pools.runs) {
+  for (const Run& run : runs) {
     for (std::size_t i = run.begin; i < run.end; ++i) marks.grid(run.row, i) |= wet;
   }
   const UpwardHeights bed = {ground.cells, options.is_downward()};
@@ -136,11 +166,14 @@ Pools find_pools(const Ground& ground, ConstCells result, const ClosedCells& clo
   std::vector<std::optional<SpillRank>> spills(parts.count);
   std::array<double, tile_columns> heights;
   std::array<double, tile_columns> depths;
-  for (std::size_t i = 0; i < pools.runs.size(); ++i) {
+  for (std::size_t i = 0; i < runs.size(); ++i) {
     if (i % 1024 == 0) allow_interruption();
-    const Run& run = pools.runs[i];
-    Pool& pool = pools.list[pools.number_of_run[i]];
-    pool.number = pools.number_of_run[i];
+    const Run& run = runs[i];
+    const std::size_t number = parts.of_run[i];
+    Pool& pool = records.pools[number];
+    if (!records.ids.empty())
+      std::fill_n(&records.ids[run.row * result.columns + run.begin], run.end - run.begin,
+                  number + 1);
     auto lowest = static_cast<double>(pool.cells == 0 ? HUGE_VALL : bed(pool.lowest));
     each_strip(run.window(), [&](const Window& strip) {
       read_changes(ground.part(strip), result.part(strip), heights.data(), depths.data());
@@ -155,21 +188,21 @@ Pools find_pools(const Ground& ground, ConstCells result, const ClosedCells& clo
         pool.area += shapes[run.row].area;
         pool.volume += depths[j] * shapes[run.row].area;
         marks.each_neighbour(cell, [&](Cell next, unsigned) {
-          if (!marks.has(next, wet)) consider_spill_point(next, marks, filled, spills[pool.number]);
+          if (!marks.has(next, wet)) consider_spill_point(next, marks, filled, spills[number]);
         });
       }
     });
   }
-  for (Pool& pool : pools.list) {
+  for (std::size_t number = 0; Pool & pool : records.pools) {
     pool.level = real_height(filled.turned(filled(pool.lowest)), options.units);
-    pool.spill = std::get<2>(spills[pool.number].value());
+    pool.spill = std::get<2>(spills[number++].value());
   }
-  finish_records(pools.list, options.units);
-  return pools;
+  to_real_units(records.pools, options.units);
+  rank_records(records, options.query.limits);
+  return records;
 }
 
-std::vector<Cut> find_cuts(const Ground& ground, ConstCells result,
-                           std::span<const CutStep> steps) {
+Records find_cuts(const Ground& ground, ConstCells result, std::span<const CutStep> steps) {
   const Options& options = ground.options;
   const UpwardHeights uncut = {ground.cells, options.is_downward()};
   const UpwardHeights carved = {result, options.is_downward()};
@@ -177,7 +210,9 @@ std::vector<Cut> find_cuts(const Ground& ground, ConstCells result,
   const CutForest forest(steps, uncut, carved);
 
   // While the cuts are gathered, each line holds only the last step so far.
-  std::vector<Cut> cuts;
+  Records records;
+  std::vector<Cut>& cuts = records.cuts;
+  records.ids.resize(options.query.wants_ids ? result.extent().cells() : 0);
   std::vector<std::size_t> cut_of_root(steps.size(), CutForest::none);
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Cell cell = steps[i].cell;
@@ -189,7 +224,9 @@ std::vector<Cut> find_cuts(const Ground& ground, ConstCells result,
     ++cut.cells;
     cut.max_depth = std::max(cut.max_depth, depth);
     cut.volume += depth * shapes[cell / result.columns].area;
+    cut.area += shapes[cell / result.columns].area;
     cut.line.assign(1, i);
+    if (!records.ids.empty()) records.ids[cell] = number + 1;
   }
 
   const StepLengths lengths(shapes, result.columns, 1);
@@ -205,9 +242,9 @@ std::vector<Cut> find_cuts(const Ground& ground, ConstCells result,
     cut.pit_height = real_height(
         carved.turned(std::max(forest.height(forest.root(last)), carved(pit))), options.units);
   }
-  std::ranges::stable_sort(cuts, {}, [](const Cut& cut) { return cut.line[1]; });
-  finish_records(cuts, options.units);
-  return cuts;
+  to_real_units(cuts, options.units);
+  rank_records(records, options.query.limits);
+  return records;
 }
 
 }  // namespace spillpoint::terrain

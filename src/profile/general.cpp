@@ -81,7 +81,8 @@ void require_next_distance(const std::vector<double>& earlier, double position, 
 
 template <typename Cost, typename T, typename Verb>
 void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
-         const ProfileOptions& options, std::span<std::optional<Outlet>> ends, Verb verb) {
+         const ProfileOptions& options, std::span<std::optional<Outlet>> ends, Verb verb,
+         std::vector<std::size_t>* indexes = nullptr) {
   require_sense<T>(ground.size(), options);
   const std::vector<T> nodata = turned_nodata<T>(options);
   const BinaryRules<T, Cost> rules = {options.min_slope / options.z_factor,
@@ -106,6 +107,7 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
       const std::size_t i = row(place);
       if (!is_valid(i)) continue;
       z.push_back(height(i));
+      if (indexes != nullptr) indexes->push_back(i);
       if (straight) require_next_distance(x, options.distance[i], i);
       if (straight || rules.slope > 0) x.push_back(straight ? options.distance[i] : place);
     }
@@ -115,7 +117,7 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
            if (!ends.empty()) own_ends[i] = end;
          });
     auto next = z.begin();
-    for (std::size_t place = 0; place < count; ++place) {
+    for (std::size_t place = 0; place < count && !result.empty(); ++place) {
       const std::size_t i = row(place);
       const bool valid = is_valid(i);
       result[i] = valid && *next != height(i) ? turned(*next, options.depths) : ground[i];
@@ -165,6 +167,27 @@ void carve_general(std::span<const T> ground, std::span<T> result, Outlet outlet
 }
 
 template <typename T>
+void add_to_string(std::span<const T> ground, const ProfileOptions& options, std::size_t start,
+                   Strung& points) {
+  require(!options.fill_rest && !options.fill_pits, "fill_rest and fill_pits are for carve");
+  require(options.min_slope == 0, "the tree of pools is for level water, and takes no slope");
+  const auto as_height = [&](T height) {
+    require(!std::isinf(height), "a profile with an infinite value has no volumes");
+    // Integers were turned by inverting their bits, which is not quite their negative.
+    const auto stored = static_cast<double>(turned(height, options.depths));
+    return options.depths ? -stored : stored;
+  };
+  const std::size_t known = points.indexes.size();
+  run<long double, T>(
+      ground, {}, options.outlet.value_or(Outlet::both), options, {},
+      [&](const auto& section, const Plan& plan, auto) {
+        points.add(section, plan, as_height, std::identity());
+      },
+      &points.indexes);
+  for (std::size_t& index : std::span(points.indexes).subspan(known)) index += start;
+}
+
+template <typename T>
 std::deque<Feature> find_features(bool carving, std::span<const T> ground,
                                   const ProfileOptions& options) {
   std::vector<T> result(ground.size());
@@ -179,6 +202,7 @@ std::deque<Feature> find_features(bool carving, std::span<const T> ground,
   const auto upward = [&](T value) {
     return Number(options.depths ? -to_decimal(value) : to_decimal(value));
   };
+  std::unordered_map<std::uint64_t, std::uint32_t> groups;
   for (std::size_t i = 0; i < ground.size(); ++i) {
     if (!ends[i]) continue;
     if (std::isinf(ground[i]) || std::isinf(result[i])) {
@@ -186,17 +210,19 @@ std::deque<Feature> find_features(bool carving, std::span<const T> ground,
                                   " is infinite, so there is no volume to report");
     }
     const Number x(straight ? to_decimal(options.distance[i]) : Decimal(i));
-    ledger.add(options.by.empty() ? 0 : options.by[i],
-               {{i, x}, upward(ground[i]), upward(result[i]), *ends[i]});
+    ledger.add(
+        options.by.empty() ? 0 : groups.try_emplace(options.by[i], groups.size()).first->second,
+        {{i, x}, upward(ground[i]), upward(result[i]), *ends[i]});
   }
   return ledger.finish().features;
 }
 
-#define INSTANTIATE(T)                                                                         \
-  template void fill_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&,  \
-                             std::span<std::optional<Outlet>>);                                \
-  template void carve_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&, \
-                              std::span<std::optional<Outlet>>);                               \
+#define INSTANTIATE(T)                                                                          \
+  template void fill_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&,   \
+                             std::span<std::optional<Outlet>>);                                 \
+  template void carve_general(std::span<const T>, std::span<T>, Outlet, const ProfileOptions&,  \
+                              std::span<std::optional<Outlet>>);                                \
+  template void add_to_string(std::span<const T>, const ProfileOptions&, std::size_t, Strung&); \
   template std::deque<Feature> find_features(bool, std::span<const T>, const ProfileOptions&);
 SPILLPOINT_EACH_PROFILE_HEIGHT(INSTANTIATE)
 #undef INSTANTIATE

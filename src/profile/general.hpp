@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include "profile/ledger.hpp"
+#include "profile/strung.hpp"
 #include "spillpoint/profile.hpp"
 
 namespace spillpoint::profile {
@@ -18,7 +19,12 @@ template <typename T>
 void carve_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
                    const ProfileOptions& options, std::span<std::optional<Outlet>> ends = {});
 
-/// Lists the pools or cuts, as for a table. Labels in `options.by` must count from 0. A place's
+/// Adds the valid values of each label, for a fill. The first of `ground` has the index `start`.
+template <typename T>
+void add_to_string(std::span<const T> ground, const ProfileOptions& options, std::size_t start,
+                   Strung& points);
+
+/// Lists the pools or cuts, as for a table. A place's
 /// line is its index, and heights count upward. An infinite value is std::invalid_argument.
 template <typename T>
 std::deque<Feature> find_features(bool carving, std::span<const T> ground,

@@ -125,7 +125,7 @@ void Ledger::close(std::uint32_t group, const Point* after) {
 
   std::optional<Largest>& largest = account_.largest;
   if (is_cut != settings_.carving) return;
-  if (!settings_.keeps_features && largest && volume < largest->volume) return;
+  if (!settings_.keeps_features && !settings_.counts && largest && volume < largest->volume) return;
 
   const bool to_last = track.lowest.drains_to == Outlet::last;
   const Point& origin = !is_cut ? track.lowest : to_last ? track.before : beyond;
@@ -144,6 +144,11 @@ void Ledger::close(std::uint32_t group, const Point* after) {
                            origin.result,
                            origin.place,
                            end.place};
+  if (settings_.counts && !settings_.counts(feature, track.first.place, last.place)) {
+    ++account_.left_out;
+    account_.left_out_volume += feature.volume;
+    return;
+  }
   if (settings_.keeps_features) account_.features.push_back(feature);
   if (!largest || is_larger(feature, *largest)) {
     largest = {feature, (to_last ? track.deepenings : -track.deepenings) > 0};

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -59,6 +60,9 @@ struct Account {
   std::optional<Largest> largest;
   /// All the cuts or pools, largest first, if they were asked for.
   std::deque<Feature> features;
+  /// Those that fall short of the limits are in neither of these.
+  std::uint64_t left_out = 0;
+  Decimal left_out_volume;
 };
 
 class Ledger {
@@ -68,9 +72,13 @@ class Ledger {
     /// The ground is straight between points. Otherwise each is a level stretch of width 1.
     bool straight;
     bool keeps_features;
+    /// If it is set, it says whether a pool or cut counts. It is given the first and last points
+    /// too.
+    std::function<bool(const Feature&, const Place&, const Place&)> counts = {};
   };
 
-  Ledger(const DecimalRules& rules, Settings settings) : rules_(rules), settings_(settings) {}
+  Ledger(const DecimalRules& rules, Settings settings)
+      : rules_(rules), settings_(std::move(settings)) {}
 
   void add(std::uint32_t group, const Point& point);
   Account finish();

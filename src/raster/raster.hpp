@@ -62,6 +62,8 @@ struct Description {
   std::string height_unit;  // Empty if unknown.
   /// The file says that its values are measured downward.
   bool is_depth = false;
+  /// For an output that holds something else than heights: its name.
+  std::string content;
   Geometry geometry;
   Storage storage;
   std::vector<std::string> files;
@@ -100,17 +102,23 @@ struct Reading {
 /// A byte a cell, non-zero where it is marked; or empty.
 using Mask = std::vector<std::uint8_t>;
 
-inline terrain::Mask view_of(const Mask& mask, Extent size) {
-  return mask.empty() ? terrain::Mask() : terrain::Mask(mask.data(), size.rows, size.columns);
+template <typename T>
+GridView<const T> view_of(const std::vector<T>& cells, Extent size) {
+  return cells.empty() ? GridView<const T>() : GridView(cells.data(), size.rows, size.columns);
 }
 
-/// Further outlets, which are read a piece at a time.
-struct Sinks {
+/// Values on the raster's grid from another file, which are read a piece at a time.
+template <typename T>
+struct Overlay {
   std::vector<std::string> files;
   Extent piece;
   std::size_t reading_bytes = 0;
-  std::function<Mask(const Window& piece)> read;
+  std::function<std::vector<T>(const Window& piece)> read;
+  std::string unit = {};
 };
+
+/// Further outlets.
+using Sinks = Overlay<std::uint8_t>;
 
 /// Is told how much is done, from 0 to 1.
 using Progress = std::function<void(double)>;
@@ -133,16 +141,23 @@ struct WritingNeeds {
 /// A pool or a cut.
 struct Record {
   std::uint64_t cells;
-  std::array<double, 8> numbers;
+  std::vector<double> numbers;  // NaN is no value.
   /// In the CRS: polygons, each a list of rings; or one list with one line.
   std::vector<std::vector<std::vector<Corner>>> shape;
+};
+
+struct Column {
+  enum class Kind { place, amount, id };
+
+  std::string name;
+  Kind kind;
 };
 
 struct Layer {
   std::string name = {};
   bool has_outlines = false;
-  /// The names of a record's numbers, and the columns that give their units.
-  std::array<std::string, 8> numbers = {};
+  /// A record's numbers, and the columns that give their units.
+  std::vector<Column> numbers = {};
   std::vector<std::pair<std::string, std::string>> units = {};
   std::size_t count = 0;
   std::function<Record(std::size_t)> record = {};
@@ -178,13 +193,16 @@ class Raster {
   /// touches.
   virtual Sinks open_sinks(const std::string& path) = 0;
 
+  /// Opens a raster of rain on this one's grid. Its missing cells are NaN.
+  virtual Overlay<double> open_runoff(const std::string& path) = 0;
+
   /// Fails if it can be known now that cells of this type cannot be written there.
   virtual void require_format(const Destination& destination, terrain::CellType type) const = 0;
 
   [[nodiscard]] virtual WritingNeeds needs_of(const Destination& destination) const = 0;
 
   /// Creates a raster on this one's grid. The `description` may differ from this one's in nodata,
-  /// mask, scale and offset, and by a floating type.
+  /// mask, scale and offset, and by a type that is a float or uint32.
   virtual std::unique_ptr<Writer> create_like(const Description& description,
                                               const Destination& destination) = 0;
 
@@ -194,8 +212,9 @@ class Raster {
 
   virtual void write_geopackage(const Layer& layer, const Destination& destination) = 0;
 
-  /// A pixel is three bytes: red, green and blue.
+  /// A pixel is three bytes: red, green and blue. With a `transform` it gets a world file.
   virtual void write_picture(const void* pixels, int width, int height,
+                             std::optional<std::array<double, 6>> transform,
                              const Destination& destination) = 0;
 
   /// The side files of an older raster of this name, which would be wrong for a new one.

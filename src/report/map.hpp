@@ -1,4 +1,5 @@
-// A map of a terrain: shaded relief, water in blue and cuts in red by depth, and a legend.
+// A map of a terrain: shaded relief, with water in blue and cuts in red by classes of depth. It has
+// a title above it, and a legend and a scale bar below.
 #pragma once
 
 #include <array>
@@ -7,30 +8,11 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include "support/window.hpp"
+
+#include "pools/measured.hpp"
+#include "report/image.hpp"
 
 namespace spillpoint::report {
-
-using Colour = std::array<std::uint8_t, 3>;
-
-/// Pixels, with just enough drawing for a legend.
-struct Image {
-  static constexpr int letter_width = 12;
-
-  /// Makes a white image.
-  Image(int columns, int rows)
-      : width(columns), height(rows), pixels(1L * columns * rows, {255, 255, 255}) {}
-
-  /// What lies outside the image is left out.
-  void paint(int left, int top, int columns, int rows, Colour colour);
-
-  /// Writes in lower case. Only letters, digits and . + - ( ) are drawn.
-  void write(int left, int top, std::string_view text);
-
-  int width;
-  int height;
-  std::vector<Colour> pixels;
-};
 
 struct MapSettings {
   Extent grid;
@@ -42,6 +24,7 @@ struct MapSettings {
   std::string height_unit;
   /// What the legend calls raised cells.
   std::string raised;
+  std::string title;
 };
 
 /// Where a pixel covers several cells it shows their greatest change, so no cut is lost.
@@ -60,15 +43,27 @@ class Map {
 
   /// The memory that the map holds from the first `add`, and what `draw` needs besides.
   [[nodiscard]] std::size_t gathering_bytes() const { return size_.cells() * sizeof(Patch); }
-  [[nodiscard]] std::size_t drawing_bytes() const { return 8 * pixels_.cells(); }
+  [[nodiscard]] std::size_t drawing_bytes() const { return 8 * pixels_.cells() + (2 << 20); }
 
   /// Takes part of a row: its heights, NaN where missing, and the result minus those.
   void add(std::size_t row, std::size_t left, std::span<const double> ground,
            std::span<const double> change);
 
+  /// Puts their ids on the largest pools or cuts.
+  void number(const terrain::Records& records);
+  void set_caption(std::string caption) { caption_ = std::move(caption); }
+
   [[nodiscard]] Image draw() const;
+  /// The grid's column at the image's left edge, the columns in a pixel, and the same two for rows.
+  [[nodiscard]] std::array<double, 4> pixels_on_grid() const;
 
  private:
+  /// Text grows with the image, so that it stays legible when that is shrunk to a page.
+  [[nodiscard]] int scaled(double length) const;
+  [[nodiscard]] int image_width() const;
+  [[nodiscard]] int map_left() const;
+  void draw_numbers(Image& image) const;
+
   MapSettings settings_;
   double pixel_size_;
   Extent pixels_;
@@ -77,6 +72,8 @@ class Map {
   std::vector<Patch> patches_;
   double most_raised_ = 0;
   double most_lowered_ = 0;
+  std::vector<terrain::Cell> numbered_;
+  std::string caption_;
 };
 
 }  // namespace spillpoint::report

@@ -4,11 +4,10 @@
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include <charconv>
 #include <cmath>
-#include <memory>
 
 #include "files/errors.hpp"
-#include "pools/outlines.hpp"
 #include "table/fields.hpp"
 #include "table/numbers.hpp"
 
@@ -40,7 +39,8 @@ raster::Corner centre_of(terrain::Cell cell, const raster::Description& raster) 
 std::pair<double, double> without_float_noise(double height, double depth, int toward,
                                               const raster::Description& raster) {
   if (raster.type != terrain::CellType::of<float>() || raster.units.scale != 1 ||
-      raster.units.offset != 0 || !std::isfinite(height + depth))
+      raster.units.offset != 0 || !std::isfinite(height + depth) ||
+      static_cast<float>(height) != height)
     return {height, depth};
   const auto shortest = [](double value) -> Decimal {
     return table::parse_number(fmt::format("{}", static_cast<float>(value))).value;
@@ -52,7 +52,27 @@ std::pair<double, double> without_float_noise(double height, double depth, int t
           to_double(is_cell ? abs(shortest(other) - shortest(height)) : shortest(depth))};
 }
 
+using Kind = raster::Column::Kind;
 using Json = rapidjson::Writer<rapidjson::StringBuffer>;
+
+/// Pools and cuts both have a height, three amounts and two places.
+std::vector<raster::Column> columns_named(const std::array<const char*, 8>& names) {
+  std::vector<raster::Column> columns;
+  for (const char* name : names)
+    columns.push_back({name, !columns.empty() && columns.size() <= 3 ? Kind::amount : Kind::place});
+  return columns;
+}
+
+void add_field(std::string& text, double value, Kind kind) {
+  text += ',';
+  if (std::isnan(value)) return;
+  // Amounts come from differences, whose last digits are binary noise.
+  std::array<char, 32> digits;
+  text.append(digits.data(),
+              std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general,
+                            kind == Kind::amount ? 13 : 15)
+                  .ptr);
+}
 
 /// The digits are fmt's, which are always the fewest that read back exactly.
 void write_number(Json& json, const std::string& digits) {
@@ -89,8 +109,9 @@ void write_feature(Json& json, const raster::Layer& layer, std::size_t index) {
     // Each has a point, so that a column of whole numbers is still read as real.
     const std::string number =
         std::isfinite(record.numbers[i]) ? fmt::format("{}", record.numbers[i]) : "null";
-    json.Key(layer.numbers[i].c_str());
-    write_number(json, number.find_first_of(".en") == std::string::npos ? number + ".0" : number);
+    const bool lacks_point = number.find_first_of(".en") == std::string::npos;
+    json.Key(layer.numbers[i].name.c_str());
+    write_number(json, lacks_point && layer.numbers[i].kind != Kind::id ? number + ".0" : number);
   }
   for (const auto& [name, unit] : layer.units)
     write_text(json, name.c_str(), printable(table::to_utf8(unit)));
@@ -114,20 +135,45 @@ void add_account(const terrain::Account& account, const terrain::Options& option
   summary.lowered = in_real_units(account.lowered, options.units, type);
   summary.undrained = account.undrained;
   summary.stranded = account.stranded;
+  summary.drains = account.drains(options.query);
+  summary.rain = account.records.balance;
+  if (options.query.has_limits) summary.left_out = account.records.left_out;
   summary.left_shallow_pit = account.left_shallow_pit;
   std::ranges::copy(account.likely_nodata.warnings("--nodata="),
                     std::back_inserter(summary.cautions));
   summary.slope_cut_past_limit = static_cast<double>(account.lowered.max) > options.depth_limit();
 }
 
-std::vector<std::string> list_largest(const terrain::Pools& pools,
+std::vector<raster::Column> further_columns(bool has_rain, bool is_nested) {
+  std::vector<raster::Column> columns;
+  if (has_rain) {
+    columns = {{"capacity", Kind::amount},
+               {"catchment_area", Kind::amount},
+               {"full_at", Kind::amount},
+               {"spills_to", Kind::id},
+               {"overflow", Kind::amount}};
+  }
+  if (is_nested) columns.push_back({"parent", Kind::id});
+  return columns;
+}
+
+void add_further_values(const Pool& pool, bool has_rain, bool is_nested,
+                        std::vector<double>& values) {
+  const auto as_value = [](double id) { return id == 0 ? NAN : id; };
+  if (has_rain)
+    values.insert(values.end(), {pool.capacity, pool.catchment_area, pool.full_at,
+                                 as_value(pool.spills_to), pool.overflow});
+  if (is_nested) values.push_back(as_value(pool.parent));
+}
+
+std::vector<std::string> list_largest(const std::vector<Pool>& pools,
                                       const raster::Description& raster, const Summary& summary) {
-  const std::size_t count = std::min<std::size_t>(pools.list.size(), 5);
+  const std::size_t count = std::min<std::size_t>(pools.size(), 5);
   if (count == 0) return {};
   std::vector<std::string> lines = {count > 1 ? "The pools:" : "The pool:"};
-  if (count < pools.list.size())
-    lines[0] = fmt::format("The largest of {} pools; --report lists them all:", pools.list.size());
-  for (const terrain::Pool& pool : std::span(pools.list).first(count)) {
+  if (count < pools.size())
+    lines[0] = fmt::format("The largest of {} pools; --report lists them all:", pools.size());
+  for (const Pool& pool : std::span(pools).first(count)) {
     lines.push_back(fmt::format("  volume {}, {} cell{}, {} deep at ({:.10g})",
                                 readable(format_rounded(pool.volume), summary.volume_unit),
                                 pool.cells, pool.cells == 1 ? "" : "s",
@@ -137,19 +183,20 @@ std::vector<std::string> list_largest(const terrain::Pools& pools,
   return lines;
 }
 
-raster::Layer to_layer(const terrain::Pools& pools, const raster::Description& raster,
-                       const Summary& summary, bool with_shapes) {
-  const auto outlines =
-      with_shapes ? std::make_shared<terrain::Outlines>(pools, raster.rows, raster.columns)
-                  : nullptr;
-  const auto record_of = [outlines, &pools, &raster](std::size_t index) {
-    const terrain::Pool& pool = pools.list[index];
+raster::Layer to_layer(const std::vector<Pool>& pools, const raster::Description& raster,
+                       const Summary& summary, const terrain::Options& options,
+                       const terrain::Outlines* outlines) {
+  const bool has_rain = options.rain.has_value();
+  const bool is_nested = options.query.is_nested;
+  const auto record_of = [=, &pools, &raster](std::size_t index) {
+    const Pool& pool = pools[index];
     const auto [x, y] = centre_of(pool.lowest, raster);
     const auto [level, depth] = without_float_noise(pool.level, pool.max_depth, -1, raster);
     const auto [spill_x, spill_y] = centre_of(pool.spill, raster);
     raster::Record record = {
         pool.cells, {level, depth, pool.area, pool.volume, x, y, spill_x, spill_y}, {}};
-    if (outlines) record.shape = outlines->trace(pool.number);
+    add_further_values(pool, has_rain, is_nested, record.numbers);
+    if (outlines != nullptr) record.shape = outlines->trace(index + 1);
     // In the CRS, outer rings must run anticlockwise.
     const auto& transform = raster.geometry.transform;
     for (auto& polygon : record.shape) {
@@ -161,20 +208,23 @@ raster::Layer to_layer(const terrain::Pools& pools, const raster::Description& r
     return record;
   };
   const std::string& unit = raster.geometry.unit;
+  std::vector<raster::Column> columns = columns_named(
+      {"level", "max_depth", "area", "volume", "lowest_x", "lowest_y", "spill_x", "spill_y"});
+  std::ranges::copy(further_columns(has_rain, is_nested), std::back_inserter(columns));
   return {"pools",
           true,
-          {"level", "max_depth", "area", "volume", "lowest_x", "lowest_y", "spill_x", "spill_y"},
+          columns,
           {{"height_unit", summary.height_unit},
            {"area_unit", unit.empty() ? "" : unit + "²"},
            {"volume_unit", summary.volume_unit}},
-          pools.list.size(),
+          pools.size(),
           record_of};
 }
 
-raster::Layer to_layer(const std::vector<terrain::Cut>& cuts, const raster::Description& raster,
+raster::Layer to_layer(const std::vector<Cut>& cuts, const raster::Description& raster,
                        const Summary& summary) {
   const auto record_of = [&cuts, &raster](std::size_t index) {
-    const terrain::Cut& cut = cuts[index];
+    const Cut& cut = cuts[index];
     std::vector<raster::Corner> line(cut.line.size());
     std::ranges::transform(cut.line, line.begin(),
                            [&](terrain::Cell cell) { return centre_of(cell, raster); });
@@ -186,7 +236,8 @@ raster::Layer to_layer(const std::vector<terrain::Cut>& cuts, const raster::Desc
   };
   return {"cuts",
           false,
-          {"pit_height", "max_depth", "length", "volume", "pit_x", "pit_y", "end_x", "end_y"},
+          columns_named(
+              {"pit_height", "max_depth", "length", "volume", "pit_x", "pit_y", "end_x", "end_y"}),
           {{"height_unit", summary.height_unit},
            {"length_unit", raster.geometry.unit},
            {"volume_unit", summary.volume_unit}},
@@ -195,7 +246,8 @@ raster::Layer to_layer(const std::vector<terrain::Cut>& cuts, const raster::Desc
 }
 
 void write_csv(const raster::Layer& layer, files::Output& file) {
-  std::string text = fmt::format("id,cells,{}", fmt::join(layer.numbers, ","));
+  std::string text = "id,cells";
+  for (const raster::Column& column : layer.numbers) text += "," + column.name;
   std::string units;
   for (const auto& [name, unit] : layer.units) {
     text += "," + name;
@@ -203,11 +255,10 @@ void write_csv(const raster::Layer& layer, files::Output& file) {
   }
   for (std::size_t index = 0; index < layer.count; ++index) {
     const raster::Record record = layer.record(index);
-    // Depths are differences, whose last digits are binary noise.
-    const std::span<const double> numbers = record.numbers;
-    text += fmt::format("\n{},{},{:.15g},{:.13g},{:.15g}{}", index + 1, record.cells, numbers[0],
-                        fmt::join(numbers.subspan(1, 3), ","), fmt::join(numbers.subspan(4), ","),
-                        units);
+    fmt::format_to(std::back_inserter(text), "\n{},{}", index + 1, record.cells);
+    for (std::size_t i = 0; i < layer.numbers.size(); ++i)
+      add_field(text, record.numbers[i], layer.numbers[i].kind);
+    text += units;
     if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
   }
   file.write(text + "\n");

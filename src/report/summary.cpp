@@ -11,21 +11,30 @@ namespace {
 
 using JsonWriter = rapidjson::PrettyWriter<rapidjson::StringBuffer>;
 
-void write_change(JsonWriter& json, const char* key, const Change& change) {
+void write_amounts(JsonWriter& json, const char* key,
+                   std::initializer_list<std::pair<const char*, std::string>> amounts) {
   json.Key(key);
   json.StartObject();
-  const std::string cells = std::to_string(change.cells);
-  for (const auto& [name, amount] : {std::pair("cells", cells),
-                                     {"sum", change.sum},
-                                     {"max", change.max},
-                                     {"volume", change.volume}}) {
+  for (const auto& [name, amount] : amounts) {
     json.Key(name);
     // JSON has no infinity, which an infinite height can cause.
-    amount == "inf" || amount == "nan"
+    amount == "inf" || amount.ends_with("nan")
         ? json.Null()
         : json.RawValue(amount.data(), amount.size(), rapidjson::kNumberType);
   }
   json.EndObject();
+}
+
+void write_change(JsonWriter& json, const char* key, const Change& change) {
+  write_amounts(json, key,
+                {{"cells", std::to_string(change.cells)},
+                 {"sum", change.sum},
+                 {"max", change.max},
+                 {"volume", change.volume}});
+}
+
+std::string as_volume(double volume, const Summary& summary) {
+  return readable(format_rounded(volume), summary.volume_unit);
 }
 
 std::string to_text(const Change& change, const char* what, const Summary& summary) {
@@ -58,6 +67,42 @@ std::string format_rounded(double amount) {
   return rounded ? to_string(rounded.value) : fmt::format("{}", amount);
 }
 
+std::string name_rain(const terrain::RainDepth& rain, const std::string& height_unit) {
+  const std::string unit =
+      rain.metres ? terrain::unit_of_length(*rain.metres).value_or("in") : height_unit;
+  const std::string amount = format_rounded(rain.amount);
+  return unit.empty() ? "a rain of " + amount
+                      : fmt::format("{} {} of rain", amount, printable(unit));
+}
+
+std::string caption_of(const Summary& summary) {
+  const auto rounded = [&](double volume) {
+    const table::Parsed number = table::parse_number(fmt::format("{:.2e}", volume));
+    return readable(number ? to_string(number.value) : "inf", summary.volume_unit);
+  };
+  const bool is_cut = summary.lowered.cells > 0;
+  std::string text =
+      summary.rain ? fmt::format("Stored: {} of {}", rounded(summary.rain->stored),
+                                 rounded(summary.rain->fallen))
+                   : (is_cut ? "Removed: " : "Stored: ") +
+                         rounded(std::strtod(
+                             (is_cut ? summary.lowered : summary.raised).volume.c_str(), nullptr));
+  if (summary.left_out && summary.left_out->count > 0)
+    text += fmt::format(". Too small to show: {}, with {}", summary.left_out->count,
+                        rounded(summary.left_out->volume));
+  return text;
+}
+
+void write_curves(const std::vector<CurvePoint>& points, files::Output& file) {
+  std::string text = "id,level,area,volume\n";
+  for (const auto [id, level, area, volume] : points) {
+    fmt::format_to(std::back_inserter(text), "{},{:.15g},{:.13g},{:.13g}\n", id, level, area,
+                   volume);
+    if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
+  }
+  file.write(text);
+}
+
 std::string to_json(const Summary& summary, Action action) {
   rapidjson::StringBuffer text;
   JsonWriter json(text);
@@ -69,6 +114,16 @@ std::string to_json(const Summary& summary, Action action) {
   write_change(json, "lowered", summary.lowered);
   json.Key("undrained");
   json.Uint64(summary.undrained);
+  if (const auto& rain = summary.rain) {
+    write_amounts(json, "rain",
+                  {{"fallen", format_rounded(rain->fallen)},
+                   {"stored", format_rounded(rain->stored)},
+                   {"runoff", format_rounded(rain->runoff)}});
+  }
+  if (const auto& left_out = summary.left_out)
+    write_amounts(
+        json, "left_out",
+        {{"count", std::to_string(left_out->count)}, {"volume", format_rounded(left_out->volume)}});
   json.Key("warnings");
   json.StartArray();
   for (const std::string& warning : warnings(summary, action))
@@ -89,6 +144,8 @@ std::string to_text(const Summary& summary, Action action) {
       text += to_text(summary.raised, "Raised", summary);
     }
     if (action == Action::carve) text += to_text(summary.lowered, "Lowered", summary);
+  } else if (summary.drains && summary.raised.cells > 0) {
+    text += "  It drains, but for pools that fall short of the limits.\n";
   } else if (summary.raised.cells > 0) {
     text += to_text(summary.raised, "It does not drain. Water stays on", summary);
   } else if (summary.stranded > 0) {
@@ -96,6 +153,16 @@ std::string to_text(const Summary& summary, Action action) {
   } else {
     text += summary.undrained == 0 ? "  It drains.\n"
                                    : "  It drains, counting its deep pits as outlets.\n";
+  }
+  if (const auto& rain = summary.rain) {
+    text += fmt::format("  After {}: {} fell, {} stays and {} ran off\n", summary.rain_name,
+                        as_volume(rain->fallen, summary), as_volume(rain->stored, summary),
+                        as_volume(rain->runoff, summary));
+  }
+  if (const auto& left_out = summary.left_out) {
+    text += fmt::format("  The limits leave out {} {}{}, of volume {}\n", left_out->count,
+                        action == Action::carve ? "cut" : "pool", left_out->count == 1 ? "" : "s",
+                        as_volume(left_out->volume, summary));
   }
   for (const std::string& remark : summary.remarks) text += "  " + printable(remark) + "\n";
   return text;
@@ -106,7 +173,7 @@ std::vector<std::string> warnings(const Summary& summary, Action action) {
   if (summary.stranded > 0)
     lines.push_back(fmt::format("{} of {} cells can reach no outlet, and stay as they are",
                                 summary.stranded, summary.cells));
-  if (action != Action::check && summary.undrained > summary.stranded) {
+  if (action != Action::check && !summary.rain && summary.undrained > summary.stranded) {
     lines.push_back(fmt::format("the limits leave {} of {} {} undrained{}",
                                 summary.undrained - summary.stranded, summary.cells,
                                 summary.cell_noun,

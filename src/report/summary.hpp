@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "files/streams.hpp"
+#include "pools/listing.hpp"
 #include "support/action.hpp"
 
 namespace spillpoint::report {
@@ -31,16 +33,28 @@ struct Summary {
   std::uint64_t stranded = 0;  // Those of them that can reach no outlet.
   bool slope_cut_past_limit = false;
   bool left_shallow_pit = false;
+  /// The verdict of a check.
+  bool drains = true;
+  std::optional<Balance> rain;
+  std::optional<terrain::LeftOut> left_out;
 
   std::string subject;  // The input, and what was assumed about it.
   std::string cell_noun = "cells";
   std::string height_unit;
   std::string volume_unit;
+  std::string rain_name;  // Such as "50 mm of rain".
   /// Sentences for the readable summary.
   std::vector<std::string> remarks;
   /// Reasons to doubt the result.
   std::vector<std::string> cautions;
 };
+
+std::string name_rain(const terrain::RainDepth& rain, const std::string& height_unit);
+
+/// A line of the main figures, for a picture.
+std::string caption_of(const Summary& summary);
+
+void write_curves(const std::vector<CurvePoint>& points, files::Output& file);
 
 std::string to_json(const Summary& summary, Action action);
 

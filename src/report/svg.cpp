@@ -281,6 +281,16 @@ void Sketch::add(Sample sample) {
   if (samples_.size() >= 24 * columns) samples_ = thinned(columns);
 }
 
+void Sketch::hide_change(double from, double to) {
+  const auto is_inside = [&](const Sample& one) {
+    return one.x >= std::min(from, to) && one.x <= std::max(from, to);
+  };
+  for (auto at = samples_.rbegin();
+       at != samples_.rend() && (at == samples_.rbegin() || is_inside(*at)); ++at) {
+    if (is_inside(*at)) at->result = at->ground;
+  }
+}
+
 std::vector<Sample> Sketch::thinned(std::size_t columns) const {
   if (samples_.size() <= 2 * columns) return samples_;
   const long double origin = samples_.front().x;

@@ -24,6 +24,9 @@ class Sketch {
   /// changed in one of `columns` equal stretches; so no spike or pit is lost.
   [[nodiscard]] std::vector<Sample> thinned(std::size_t columns) const;
 
+  /// Shows no change between two positions, which end with the latest sample or the one before it.
+  void hide_change(double from, double to);
+
   [[nodiscard]] std::size_t count() const { return count_; }
 
  private:

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 #include "files/errors.hpp"
+#include "report/raster_report.hpp"
 #include "table/names.hpp"
 
 namespace spillpoint::report {
@@ -20,7 +21,7 @@ bool units_differ(const table::Columns& columns) {
 
 std::string describe(const TableOutcome& outcome) {
   constexpr std::array ends = {"the first row", "the last row", "both ends"};
-  const auto& [treatment, table, solver, account, total_line, likely_nodata] = outcome;
+  const auto& [treatment, table, solver, account, total_line, likely_nodata, records] = outcome;
   const table::Columns& columns = table.columns;
   std::string text =
       fmt::format("{}: {} in column {}", table.name, treatment.depths ? "depths" : "heights",
@@ -65,7 +66,7 @@ std::string remark_on_largest_pool(const TableOutcome& outcome) {
 }
 
 void remark_on_largest_cut(const TableOutcome& outcome, std::vector<std::string>& remarks) {
-  const auto& [treatment, table, solver, account, total_line, likely_nodata] = outcome;
+  const auto& [treatment, table, solver, account, total_line, likely_nodata, records] = outcome;
   const profile::Largest& cut = *account.largest;
   const std::string value = to_string(solver.upward(cut.level));
   remarks.push_back(fmt::format(
@@ -92,9 +93,10 @@ void remark_on_largest_cut(const TableOutcome& outcome, std::vector<std::string>
 }
 
 std::vector<std::string> cautions(const TableOutcome& outcome) {
-  const auto& [treatment, table, solver, account, total_line, likely_nodata] = outcome;
+  const auto& [treatment, table, solver, account, total_line, likely_nodata, records] = outcome;
   const table::Column& heights = table.columns.heights;
   std::vector<std::string> lines = likely_nodata.warnings("--nodata=");
+  lines.insert(lines.end(), solver.warnings().begin(), solver.warnings().end());
   if (const std::uint64_t line = solver.groups().line_out_of_order()) {
     lines.push_back(
         fmt::format("line {}: the dates in column {} are out of order; sort the rows, or give --by "
@@ -128,11 +130,14 @@ std::vector<std::string> cautions(const TableOutcome& outcome) {
 
 std::string report_header(const TableOutcome& outcome) {
   const bool of_cuts = outcome.treatment.action == Action::carve;
-  const std::string own =
+  std::string own =
       of_cuts
           ? ",cells,max_depth,length,volume,pit_line,pit_distance,pit_height,end_line,end_distance"
           : ",cells,level,max_depth,length,volume,lowest_line,lowest_distance,spill_line,"
             "spill_distance";
+  for (const raster::Column& column :
+       further_columns(outcome.treatment.rain.has_value(), outcome.treatment.query.is_nested))
+    own += "," + column.name;
   std::string text = "id";
   for (const table::Column& by : outcome.table.columns.by) {
     const bool clashes =
@@ -156,7 +161,7 @@ std::string TableOutcome::group_title(std::uint32_t group) const {
 }
 
 Summary summarise(const TableOutcome& outcome) {
-  const auto& [treatment, table, solver, account, total_line, likely_nodata] = outcome;
+  const auto& [treatment, table, solver, account, total_line, likely_nodata, records] = outcome;
   const table::Columns& columns = table.columns;
   Summary summary;
   summary.cells = account.cells;
@@ -165,6 +170,15 @@ Summary summarise(const TableOutcome& outcome) {
   summary.undrained = solver.undrained();
   summary.left_shallow_pit = solver.left_shallow_pit();
   summary.slope_cut_past_limit = treatment.max_depth && *treatment.max_depth < account.lowered.max;
+  summary.drains = treatment.query.has_limits ? !account.largest : account.raised.cells == 0;
+  if (treatment.query.has_limits)
+    summary.left_out = solver.pools()
+                           ? records.left_out
+                           : terrain::LeftOut{account.left_out, to_double(account.left_out_volume)};
+  if (treatment.rain) {
+    summary.rain = solver.pools()->balance();
+    summary.rain_name = name_rain(*treatment.rain, columns.heights.unit);
+  }
   summary.subject = describe(outcome);
   summary.cell_noun = "values";
   summary.height_unit = columns.heights.unit;
@@ -174,7 +188,7 @@ Summary summarise(const TableOutcome& outcome) {
   }
   if (account.largest && treatment.action == Action::carve)
     remark_on_largest_cut(outcome, summary.remarks);
-  if (account.largest && treatment.action != Action::carve)
+  if (account.largest && treatment.action != Action::carve && !treatment.rain)
     summary.remarks.push_back(remark_on_largest_pool(outcome));
   remark_on_layout(table.layout, summary.remarks);
   summary.cautions = cautions(outcome);
@@ -186,11 +200,31 @@ void write_report(const TableOutcome& outcome, files::Output& file) {
   std::string text = report_header(outcome);
   const auto add = [&](auto... amounts) { ((text += "," + to_string(amounts)), ...); };
   std::uint64_t id = 0;
-  for (const profile::Feature& feature : outcome.account.features) {
+  const auto begin_row = [&](std::uint32_t group) {
+    if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
     text += std::to_string(++id);
-    for (const std::string& label : outcome.solver.groups().labels(feature.group)) {
+    for (const std::string& label : outcome.solver.groups().labels(group))
       text += "," + table::as_csv_text(label);
-    }
+  };
+  for (const Pool& pool : outcome.records.pools) {
+    begin_row(outcome.solver.group_of(pool.lowest));
+    add(Decimal{pool.cells});
+    const auto add_rounded = [&](double value) {
+      text += std::isnan(value) ? "," : "," + format_rounded(value);
+    };
+    for (const double value : {pool.level, pool.max_depth, pool.area, pool.volume})
+      add_rounded(value);
+    for (const profile::Place place :
+         {outcome.solver.place_of(pool.lowest), outcome.solver.place_of(pool.spill)})
+      add(Decimal{place.line}, place.x);
+    std::vector<double> further;
+    add_further_values(pool, outcome.treatment.rain.has_value(), outcome.treatment.query.is_nested,
+                       further);
+    std::ranges::for_each(further, add_rounded);
+    text += '\n';
+  }
+  for (const profile::Feature& feature : outcome.account.features) {
+    begin_row(feature.group);
     const Number level = outcome.solver.upward(feature.level);
     add(Decimal{feature.cells});
     if (!of_cuts) add(level);
@@ -199,7 +233,6 @@ void write_report(const TableOutcome& outcome, files::Output& file) {
     if (of_cuts) add(level);
     add(Decimal{feature.end.line}, feature.end.x);
     text += '\n';
-    if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
   }
   file.write(text);
 }
@@ -217,7 +250,11 @@ Figure draw(const TableOutcome& outcome, std::vector<Sketch> sketches) {
   Figure figure = {
       .title = fmt::format("{}: {}",
                            table::to_utf8(std::filesystem::path(table.name).filename().string()),
-                           carving ? "the least cut that drains" : "where water stays"),
+                           carving ? "the least cut that drains"
+                           : outcome.treatment.rain
+                               ? "where water stays after " +
+                                     name_rain(*outcome.treatment.rain, table.columns.heights.unit)
+                               : "where water stays"),
       .x_label = table.columns.distance ? label(*table.columns.distance) : "row",
       .y_label = label(table.columns.heights),
       .raised = carving ? "raised" : "water",

@@ -16,6 +16,8 @@ struct TableOutcome {
   /// The line of the last value, if its row calls itself a total.
   std::optional<std::uint64_t> total_line;
   LikelyNodata likely_nodata;
+  /// From the tree of pools, if the solver has one. They then replace the account's features.
+  terrain::Records records;
 
   /// Names a group by its columns and their values.
   [[nodiscard]] std::string group_title(std::uint32_t group) const;

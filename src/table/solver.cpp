@@ -27,6 +27,7 @@ Solver::Solver(const Treatment& treatment, Table& table)
           worker_count(treatment.threads, table.slices.head().is_whole_file ? 1 : most_workers)),
       streams_(treatment.action == Action::carve && plan_.outlet == Outlet::last &&
                !plan_.depth_limit && !plan_.fill_pits),
+      makes_heights_(rules_.sloped() || treatment.needs_tree()),
       groups_(table.name, table.columns) {
   if (!streams_) solve_whole();
 }
@@ -39,9 +40,10 @@ bool Solver::take(Slice& slice) {
   return true;
 }
 
-void Solver::refuse_slope(Number height, std::uint64_t line) const {
-  throw failure("{}: line {}: {} is past 2^53, and too large for --min-slope", table_.name, line,
-                in_quotes(to_string(upward(height))));
+void Solver::refuse_size(Number height, std::uint64_t line) const {
+  throw failure("{}: line {}: {} is past 2^53, and too large for {}", table_.name, line,
+                in_quotes(to_string(upward(height))),
+                rules_.sloped() ? "--min-slope" : "--rain, --tree or --curves");
 }
 
 /// Parsing again costs less than keeping what was parsed.
@@ -89,8 +91,10 @@ void Solver::solve_whole() {
   }
 
   const bool straight = table_.columns.distance.has_value();
-  const bool needs_positions = rules_.sloped() || (straight && treatment_.action == Action::carve &&
-                                                   plan_.outlet == Outlet::both);
+  const bool needs_positions =
+      rules_.sloped() ||
+      (straight && (treatment_.needs_tree() ||
+                    (treatment_.action == Action::carve && plan_.outlet == Outlet::both)));
   results_.resize(starts.back());
   drains_to_first_.resize(starts.back());
   std::vector<Number> positions(needs_positions ? starts.back() : 0);
@@ -98,15 +102,33 @@ void Solver::solve_whole() {
   each_kept_value([&](const Row& row, std::uint64_t line) {
     const std::size_t slot = next_slots_[row.group]++;
     results_[slot] = upward(row.height);
-    require_room_for_slope(results_[slot], line);
+    require_room_for_fractions(results_[slot], line);
     if (needs_positions) positions[slot] = row.distance;
   });
 
-  for (std::size_t group = 0; group + 1 < starts.size(); ++group) {
-    const profile::Section<profile::DecimalRules> all = {rules_, results_, positions, straight};
-    solve_section(all.part(starts[group], next_slots_[group] - starts[group]), starts[group]);
+  if (!table_.columns.has_groups()) starts[1] = next_slots_[0];
+  const auto all =
+      profile::Section<profile::DecimalRules>{rules_, results_, positions, straight}.part(
+          0, starts.back());
+  if (treatment_.needs_tree()) {
+    pools_.emplace(all, starts, plan_, treatment_.depths, rain_depth());
+    places_.resize(all.size());
+    if (treatment_.rain) pools_->raise(all.z);
   }
+  for (std::size_t group = 0; group + 1 < starts.size(); ++group)
+    solve_section(all.part(starts[group], starts[group + 1] - starts[group]), starts[group]);
   next_slots_ = std::move(starts);
+}
+
+/// Heights with no unit are in that of the distance, as they are for volumes.
+std::optional<double> Solver::rain_depth() {
+  if (!treatment_.rain) return std::nullopt;
+  const Columns& columns = table_.columns;
+  std::optional<double> metres = terrain::in_metres(columns.heights.unit);
+  if (const auto along = terrain::in_metres(columns.distance ? columns.distance->unit : "");
+      along && !metres)
+    metres = *along * to_double(rules_.z_factor());
+  return treatment_.rain->in_unit(metres, warnings_);
 }
 
 void Solver::solve_section(const profile::Section<profile::DecimalRules>& section,
@@ -115,7 +137,8 @@ void Solver::solve_section(const profile::Section<profile::DecimalRules>& sectio
     drains_to_first_[start + i] = end == Outlet::first;
   };
   const bool checking = treatment_.action == Action::check;
-  if (checking) undrained_ += count_undrained(section, plan_.outlet);
+  if (checking || treatment_.rain) undrained_ += count_undrained(section, plan_.outlet);
+  if (treatment_.rain) return;
   if (treatment_.action == Action::carve) {
     carve_section(section, plan_, note);
   } else {

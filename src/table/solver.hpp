@@ -10,6 +10,7 @@
 #include "profile/section.hpp"
 #include "support/action.hpp"
 #include "table/groups.hpp"
+#include "table/pools.hpp"
 #include "table/table.hpp"
 
 namespace spillpoint::table {
@@ -25,6 +26,10 @@ struct Treatment {
   bool fill_rest = false;
   bool fill_pits = false;
   unsigned threads = 0;
+  std::optional<terrain::RainDepth> rain;
+  terrain::Query query;
+
+  [[nodiscard]] bool needs_tree() const { return rain || query.is_nested || query.wants_curves; }
 };
 
 class Solver {
@@ -48,13 +53,14 @@ class Solver {
           {batch.slice.first_line + row.line, row.distance}, upward(row.height), {}};
       if (streams_) {
         std::optional<Upstream>& last = upstream_[row.group];
-        require_room_for_slope(point.ground, point.place.line);
+        require_room_for_fractions(point.ground, point.place.line);
         point.result =
             last ? rules_.lowered(point.ground, last->result, last->x, row.distance) : point.ground;
         last = {point.result, row.distance};
       } else {
         const std::size_t slot = next_slots_[row.group]++;
         point.result = results_[slot];
+        if (!places_.empty()) places_[slot] = point.place;
         point.drains_to = drains_to_first_[slot] ? Outlet::first : Outlet::last;
       }
       row.result = upward(point.result);
@@ -74,18 +80,28 @@ class Solver {
   [[nodiscard]] bool left_shallow_pit() const { return left_shallow_pit_; }
   [[nodiscard]] unsigned workers() const { return workers_; }
 
+  /// It is set if the treatment needs the tree.
+  [[nodiscard]] const std::optional<TablePools>& pools() const { return pools_; }
+  /// Translate a cell of those pools, once all rows have their results.
+  [[nodiscard]] profile::Place place_of(std::size_t cell) const { return places_[cell]; }
+  [[nodiscard]] std::uint32_t group_of(std::size_t cell) const {
+    return std::ranges::upper_bound(next_slots_, cell) - next_slots_.begin();
+  }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
  private:
   struct Upstream {
     Number result;
     Number x;
   };
 
-  void require_room_for_slope(Number height, std::uint64_t line) const {
-    if (rules_.sloped() && Decimal{std::int64_t{1} << 53} < abs(height)) refuse_slope(height, line);
+  void require_room_for_fractions(Number height, std::uint64_t line) const {
+    if (makes_heights_ && Decimal{std::int64_t{1} << 53} < abs(height)) refuse_size(height, line);
   }
-  [[noreturn]] void refuse_slope(Number height, std::uint64_t line) const;
+  [[noreturn]] void refuse_size(Number height, std::uint64_t line) const;
   void each_kept_value(const std::function<void(const Row&, std::uint64_t line)>& visit);
   void solve_whole();
+  [[nodiscard]] std::optional<double> rain_depth();
   void solve_section(const profile::Section<profile::DecimalRules>& section, std::size_t start);
 
   const Treatment& treatment_;
@@ -94,6 +110,7 @@ class Solver {
   profile::Plan plan_;
   unsigned workers_;
   bool streams_;
+  bool makes_heights_;
   Groups groups_;
   std::uint64_t undrained_ = 0;
   bool left_shallow_pit_ = false;
@@ -104,6 +121,10 @@ class Solver {
   std::vector<Number> results_;  // Group after group.
   std::vector<bool> drains_to_first_;
   std::vector<std::size_t> next_slots_;
+
+  std::optional<TablePools> pools_;
+  std::vector<profile::Place> places_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace spillpoint::table

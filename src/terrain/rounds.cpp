@@ -6,6 +6,7 @@ namespace spillpoint::terrain {
 
 /// Each node's place holds first its summary, then what the join kept for it, and then its answer.
 void Rounds::end_round() {
+  if (nodes_.empty()) return hub_->end_round();
   for (std::size_t node = tree_.pieces(); node < tree_.nodes(); ++node) {
     const JoinTree::Group group = tree_.group(node);
     std::vector<Packet> summaries(group.parts.size());

@@ -17,16 +17,19 @@ struct Shelf {
 
 class Rounds {
  public:
-  /// `blocks` counts them down and across. Keeps a reference to `verb`, which must outlive it.
-  Rounds(const Verb& verb, Extent blocks, Shelf shelf)
-      : verb_(verb), tree_(blocks, 2), shelf_(std::move(shelf)) {}
+  /// `blocks` counts them down and across. `hub` is the verb's, or null. Both must outlive this.
+  Rounds(const Verb& verb, Extent blocks, Shelf shelf, Hub* hub = nullptr)
+      : verb_(verb), hub_(hub), tree_(blocks, 2), shelf_(std::move(shelf)) {}
 
   [[nodiscard]] bool needs_another() const {
-    return tree_.pieces() > 1 && verb_.needs_round(answers_.size(), [&] { return get(whole_); });
+    return tree_.pieces() > 1 && (needs_join() || (hub_ != nullptr && hub_->needs_round()));
   }
 
   /// Takes the blocks' summaries in row order.
-  void add_summary(const Packet& summary) { nodes_.push_back(put(summary)); }
+  void add_summary(const Packet& summary) {
+    if (nodes_.empty() && !needs_join()) return hub_->add(summary);
+    nodes_.push_back(put(summary));
+  }
 
   /// Joins the summaries, which ends a round.
   void end_round();
@@ -43,10 +46,14 @@ class Rounds {
     std::size_t size = 0;
   };
 
+  [[nodiscard]] bool needs_join() const {
+    return verb_.needs_round(answers_.size(), [&] { return get(whole_); });
+  }
   Place put(const Packet& packet);
   [[nodiscard]] Packet get(Place place) const;
 
   const Verb& verb_;
+  Hub* hub_;
   JoinTree tree_;
   Shelf shelf_;
   std::uint64_t used_ = 0;

@@ -1,4 +1,4 @@
-// The public calls on terrains: they check their arguments, and run a verb in memory.
+// The public calls on terrains and pools: they check their arguments, and run a verb in memory.
 #include "spillpoint/terrain.hpp"
 
 #include <cmath>
@@ -6,6 +6,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "profile/running.hpp"
+#include "spillpoint/pools.hpp"
+#include "terrain/kept_pools.hpp"
 #include "terrain/verb.hpp"
 
 namespace spillpoint {
@@ -43,7 +46,6 @@ bool overlap(ConstCells one, ConstCells other) {
 }
 
 void require_cell_sizes(ConstCells ground, std::span<const CellSize> sizes) {
-  require(ground.type.is_float, "a slope needs heights that are floats");
   require(sizes.size() == 1 || sizes.size() == ground.rows,
           "cell_sizes must hold one size, or one for each row");
   for (const auto [width, height] : sizes)
@@ -51,29 +53,33 @@ void require_cell_sizes(ConstCells ground, std::span<const CellSize> sizes) {
             "cell_sizes must be positive");
 }
 
-/// Returns how many cells do not drain, for a check.
-std::uint64_t check_and_run(Action action, const terrain::Ground& ground, Cells result) {
+void require_sense(Action action, const terrain::Ground& ground) {
   require_shape(ground.cells, ground.cells, "the ground");
   if (!ground.missing.empty())
     require_shape(ground.cells, ground.missing, "the mask of missing cells");
   if (!ground.sinks.empty()) require_shape(ground.cells, ground.sinks, "the mask of sinks");
-  if (action != Action::check) {
+  require(ground.cells.type.is_float || !ground.options.wants_slope(),
+          "a slope needs heights that are floats");
+  check_width(ground.options, ground.cells.columns, std::identity());
+  check_options(action, ground.options, !ground.sinks.empty() || ground.cells.empty(),
+                std::identity());
+}
+
+terrain::Account check_and_run(Action action, const terrain::Ground& ground, Cells result,
+                               Detail detail) {
+  require_sense(action, ground);
+  if (detail == Detail::none) {
     require_shape(ground.cells, result, "the result");
     const bool in_place = ground.cells.data == result.data && ground.cells.stride == result.stride;
     require(in_place || !overlap(ground.cells, result),
             "the result overlaps the ground without being it");
   }
-  check_width(ground.options, ground.cells.columns, std::identity());
-  check_options(action, ground.options, !ground.sinks.empty() || ground.cells.empty(),
-                std::identity());
-  return run_in_memory(action, ground, result,
-                       action == Action::check ? Detail::verdict : Detail::none)
-      .undrained;
+  return run_in_memory(action, ground, result, detail);
 }
 
+/// The options refer to `given`. The sizes of cells are read only if they are needed.
 template <typename T>
-std::uint64_t run(Action action, GridView<const T> ground, Cells result,
-                  const TerrainOptions<T>& given) {
+terrain::Options options_for(ConstCells ground, const TerrainOptions<T>& given, bool measures) {
   terrain::Options options;
   options.nodata.assign(given.nodata.begin(), given.nodata.end());
   options.depths = given.depths;
@@ -88,14 +94,48 @@ std::uint64_t run(Action action, GridView<const T> ground, Cells result,
   options.fill_pits = given.fill_pits;
   options.threads = given.threads;
   options.wrap = given.wrap;
-  if (options.wants_slope()) {
+  if (options.wants_slope() || measures) {
     require_cell_sizes(ground, given.cell_sizes);
     options.units.cell = [&sizes = given.cell_sizes](std::size_t row) {
       const auto [width, height] = sizes[sizes.size() > 1 ? row : 0];
       return terrain::CellShape{width, height, width * height};
     };
   }
-  return check_and_run(action, {ground, given.missing, given.sinks, options}, result);
+  return options;
+}
+
+template <typename T>
+terrain::Account run(Action action, GridView<const T> ground, Cells result,
+                     const TerrainOptions<T>& given, Detail detail = Detail::none,
+                     const Limits& limits = {}) {
+  terrain::Options options = options_for(ground, given, detail == Detail::records);
+  options.query.limits = limits;
+  return check_and_run(action, {ground, given.missing, given.sinks, options}, result, detail);
+}
+
+void require_sense(const Limits& limits) {
+  terrain::Options options;
+  options.query.limits = limits;
+  check_options(Action::fill, options, false, std::identity());
+}
+
+template <typename T>
+terrain::Records profile_records(bool carving, std::span<const T> ground,
+                                 const ProfileOptions& options, const Limits& limits) {
+  require_sense(limits);
+  terrain::Records records;
+  add_profile_records(carving, ground, options, 0, records);
+  rank_records(records, limits);
+  return records;
+}
+
+terrain::Records answer(const terrain::KeptPools& kept, const PoolQuery& asked,
+                        terrain::Query query) {
+  require_sense(asked.limits);
+  query.is_nested = asked.tree;
+  query.limits = asked.limits;
+  return kept.measured().records(
+      asked.rain ? kept.pour(asked.rain->depth, asked.rain->runoff) : kept.pour({}, {}), query);
 }
 
 }  // namespace
@@ -114,13 +154,109 @@ void carve(std::type_identity_t<GridView<const T>> ground, GridView<T> result,
 
 template <TerrainHeight T>
 bool drains(GridView<const T> ground, const TerrainOptions<T>& options) {
-  return run(Action::check, ground, {}, options) == 0;
+  return run(Action::check, ground, {}, options, Detail::verdict).undrained == 0;
 }
 
-#define INSTANTIATE(T)                                                              \
-  template void fill<T>(GridView<const T>, GridView<T>, const TerrainOptions<T>&);  \
-  template void carve<T>(GridView<const T>, GridView<T>, const TerrainOptions<T>&); \
-  template bool drains<T>(GridView<const T>, const TerrainOptions<T>&);
+template <TerrainHeight T>
+std::vector<Pool> pools(GridView<const T> ground, const TerrainOptions<T>& options,
+                        const Limits& limits) {
+  return run(Action::fill, ground, {}, options, Detail::records, limits).records.pools;
+}
+
+template <TerrainHeight T>
+std::vector<Cut> cuts(GridView<const T> ground, const TerrainOptions<T>& options,
+                      const Limits& limits) {
+  return run(Action::carve, ground, {}, options, Detail::records, limits).records.cuts;
+}
+
+template <ProfileHeight T>
+std::vector<Pool> pools(std::span<const T> ground, const ProfileOptions& options,
+                        const Limits& limits) {
+  return profile_records(false, ground, options, limits).pools;
+}
+
+template <ProfileHeight T>
+std::vector<Cut> cuts(std::span<const T> ground, const ProfileOptions& options,
+                      const Limits& limits) {
+  return profile_records(true, ground, options, limits).cuts;
+}
+
+template <TerrainHeight T>
+struct Depressions<T>::State : terrain::KeptPools {
+  using KeptPools::KeptPools;
+};
+
+template <TerrainHeight T>
+Depressions<T>::Depressions(GridView<const T> ground, const TerrainOptions<T>& options) {
+  const terrain::Options inner = options_for(ground, options, true);
+  const terrain::Ground whole = {ground, options.missing, options.sinks, inner};
+  require_sense(Action::fill, whole);
+  state_ = std::make_shared<State>(whole);
+}
+
+template <TerrainHeight T>
+Depressions<T>::Depressions(std::span<const T> ground, const ProfileOptions& options) {
+  profile::Strung points;
+  if constexpr (ProfileHeight<T>) {
+    add_to_string(ground, options, 0, points);
+  } else {
+    add_to_string<std::int32_t>(std::vector<std::int32_t>(ground.begin(), ground.end()), options, 0,
+                                points);
+  }
+  terrain::Options inner;
+  inner.nodata = options.nodata;
+  inner.depths = options.depths;
+  inner.units.z_factor = options.z_factor;
+  std::erase_if(inner.nodata, [](long double value) {
+    return !terrain::CellType::of<T>().range().nodata_for(value);
+  });
+  const terrain::Mask missing(options.missing.data(), 1, options.missing.size());
+  state_ = std::make_shared<State>(
+      terrain::Ground{GridView(ground.data(), 1, ground.size()), missing, {}, inner},
+      std::move(points), 1);
+}
+
+template <TerrainHeight T>
+Balance Depressions<T>::fill(const Rain& rain, std::span<Level> result) const {
+  const terrain::Water water = state_->pour(rain.depth, rain.runoff);
+  state_->raise(water, result.data(), result.size());
+  return water.balance(state_->measured().units().volume());
+}
+
+template <TerrainHeight T>
+std::vector<Pool> Depressions<T>::pools(const PoolQuery& query) const {
+  return answer(*state_, query, {}).pools;
+}
+
+template <TerrainHeight T>
+std::vector<CurvePoint> Depressions<T>::curves(const PoolQuery& query) const {
+  return answer(*state_, query, {.wants_curves = true}).curves;
+}
+
+template <TerrainHeight T>
+std::vector<std::uint32_t> Depressions<T>::ids(const PoolQuery& query) const {
+  return answer(*state_, query, {.wants_ids = true}).ids;
+}
+
+template <TerrainHeight T>
+std::vector<double> Depressions<T>::wet_at() const {
+  return state_->measured().wet_at();
+}
+
+#define INSTANTIATE(T)                                                                             \
+  template void fill<T>(GridView<const T>, GridView<T>, const TerrainOptions<T>&);                 \
+  template void carve<T>(GridView<const T>, GridView<T>, const TerrainOptions<T>&);                \
+  template bool drains<T>(GridView<const T>, const TerrainOptions<T>&);                            \
+  template std::vector<Pool> pools<T>(GridView<const T>, const TerrainOptions<T>&, const Limits&); \
+  template std::vector<Cut> cuts<T>(GridView<const T>, const TerrainOptions<T>&, const Limits&);   \
+  template class Depressions<T>;
 SPILLPOINT_EACH_CELL_TYPE(INSTANTIATE)
+#undef INSTANTIATE
+
+#define INSTANTIATE(T)                                                                           \
+  template std::vector<Pool> pools<T>(std::span<const T>, const ProfileOptions&, const Limits&); \
+  template std::vector<Cut> cuts<T>(std::span<const T>, const ProfileOptions&, const Limits&);
+SPILLPOINT_EACH_PROFILE_HEIGHT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace spillpoint

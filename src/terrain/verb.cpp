@@ -1,4 +1,4 @@
-// The three verbs: the level fill, which can go in blocks, the sloping fill and the carve.
+// What all verbs share, and three of them: the level fill, the sloping fill and the carve.
 #include "terrain/verb.hpp"
 
 #include <mutex>
@@ -6,6 +6,7 @@
 #include "fill/fill.hpp"
 #include "slope/slope.hpp"
 #include "support/threads.hpp"
+#include "terrain/verbs.hpp"
 #include "terrain/wall_rounds.hpp"
 
 namespace spillpoint::terrain {
@@ -14,111 +15,11 @@ namespace {
 Account check(const Ground& ground, ConstCells heights, bool with_limit) {
   Options options = ground.options;
   options.watches_nodata = false;
+  options.rain.reset();
   if (!with_limit) options.max_depth.reset();
   return run_in_memory(Action::check, {heights, ground.missing, ground.sinks, options}, {},
                        Detail::verdict);
 }
-
-/// What the verbs share: the rounds that find the walls, and the account.
-class VerbWithAccount : public Verb {
- public:
-  VerbWithAccount(Action action, Options options, Detail detail)
-      : action_(action), options_(std::move(options)), detail_(detail) {}
-
-  [[nodiscard]] Footprint footprint(CellType type, bool in_place) const override {
-    const double cell = type.bytes;
-    const auto key = static_cast<double>(type.key_bytes());
-    Footprint need = own_footprint(cell, key);
-    if (!in_place || keeps_ground()) need.certain += cell;
-    if (detail_ == Detail::records) need.allowance = std::max(need.allowance, 24.0);
-    if (options_.may_have_walls()) need.allowance += 16;
-    need.each_thread = (4 + 1.5 * key) * (1 << 20);  // A tile's scratch space, in whole huge pages.
-    return need;
-  }
-
-  [[nodiscard]] bool needs_round(std::size_t rounds_done,
-                                 const std::function<Packet()>&) const override {
-    return rounds_done <= count_questions(options_);
-  }
-
-  [[nodiscard]] Packet summarise(const Block& block) const override {
-    Packet question;
-    const std::optional<ClosedCells> closed = find_closed_cells(block, question);
-    if (!closed) return question;
-    Arena arena;
-    const Walls walls(block.ground, closed->empty() ? Cells() : copy_of(block.ground.cells, arena),
-                      *closed);
-    return summarise_levels(walls.ground(), block.edges);
-  }
-
-  [[nodiscard]] Account finish(const Block& block, Cells result) const override {
-    Account account;
-    Packet unasked;
-    const ClosedCells closed = find_closed_cells(block, unasked).value();
-    for (const Run& run : closed.stranded) account.stranded += run.end - run.begin;
-    const bool is_limited = (options_.max_depth || options_.max_cells) && !options_.fill_rest;
-    const bool recounts = is_limited && detail_ >= Detail::totals;
-    std::mutex mutex;
-    TileWatcher watch;
-    if (detail_ >= Detail::totals || options_.watches_nodata) {
-      watch = [&](const Ground& tile) {
-        Census census;
-        if (detail_ >= Detail::totals) census.count_tile(tile);
-        if (options_.watches_nodata) census.watch_tile(tile);
-        const std::lock_guard lock(mutex);
-        account.Census::operator+=(census);
-      };
-    }
-    // Raised walls would pass for heights.
-    if (watch && (!watches_tiles() || !closed.empty())) {
-      const Tiling tiles = block.ground.tiles();
-      run_jobs(worker_count(options_.threads, tiles.size()), tiles.size(),
-               [&](unsigned, std::size_t i) { watch(block.ground.part(tiles[i])); });
-      watch = nullptr;
-    }
-    if (recounts && action_ == Action::check)
-      account.undrained = check(block.ground, block.ground.cells, false).undrained;
-
-    Arena arena;
-    Block original = block;
-    if (keeps_ground() && result.data == block.ground.cells.data)
-      original.ground.cells = copy_of(result, arena);
-    if (result.empty() && (keeps_ground() || options_.may_have_walls()))
-      result = take_cells(arena, block.ground.cells.type, block.ground.cells.extent());
-    change(original, closed, result, watch, account);
-    if (detail_ != Detail::none && !measures_itself())
-      account.add_all(original.ground, result, options_.units.cells(0, result.rows));
-    if (detail_ == Detail::records && action_ != Action::carve)
-      account.pools = find_pools(original.ground, result, closed);
-
-    if (!recounts)
-      account.undrained = account.stranded + (action_ == Action::check ? account.raised.cells : 0);
-    if (recounts && action_ != Action::check)
-      account.undrained = check(block.ground, result, false).undrained;
-    if (recounts && action_ == Action::carve && !options_.max_cells &&
-        account.undrained > account.stranded)
-      account.left_shallow_pit = check(block.ground, result, true).raised.cells > 0;
-    return account;
-  }
-
- protected:
-  /// Writes the result.
-  virtual void change(const Block& block, const ClosedCells& closed, Cells result,
-                      const TileWatcher& watch, Account& account) const = 0;
-  /// Whether `change` can show each tile to `watch`, which saves reading the ground once more.
-  [[nodiscard]] virtual bool watches_tiles() const { return false; }
-  /// Whether `change` adds its changes to the account, so that no copy of the ground is needed.
-  [[nodiscard]] virtual bool measures_itself() const = 0;
-  [[nodiscard]] virtual Footprint own_footprint(double cell_bytes, double key_bytes) const = 0;
-
-  [[nodiscard]] bool keeps_ground() const {
-    return detail_ == Detail::records || (detail_ != Detail::none && !measures_itself());
-  }
-
-  Action action_;
-  Options options_;
-  Detail detail_;
-};
 
 class LevelFill : public VerbWithAccount {
  public:
@@ -135,8 +36,7 @@ class LevelFill : public VerbWithAccount {
   [[nodiscard]] Footprint own_footprint(double cell, double key) const override {
     const bool has_walls = options_.may_have_walls();
     const bool is_limited = options_.max_depth.has_value();
-    return {.certain =
-                (is_limited && has_walls ? cell : 0) + (is_limited || detail_ == Detail::records),
+    return {.certain = (is_limited && has_walls ? cell : 0) + is_limited,
             .allowance = (is_limited ? 1.5 : 0.75) * key,
             // The result and the routes. The runs of a block's walls take the most on a chessboard.
             .in_blocks = cell + 4.5 + key + (has_walls ? cell + 48 : 0),
@@ -169,15 +69,6 @@ class LevelFill : public VerbWithAccount {
         },
         watch);
   }
-
-  static Mask sinks_with_deep_pits(const Ground& ground, Arena& arena) {
-    const ConstCells cells = ground.cells;
-    const GridView sinks(arena.take<std::uint8_t>(cells.rows * cells.stride).data(), cells.rows,
-                         cells.columns, cells.stride);
-    ground.sinks.empty() ? set_cells(sinks, 0) : copy_cells(ground.sinks, sinks);
-    for (const Cell cell : find_deep_pits(ground)) sinks.data()[cell] = 1;
-    return sinks;
-  }
 };
 
 class SlopingFill : public VerbWithAccount {
@@ -198,9 +89,11 @@ class SlopingFill : public VerbWithAccount {
   }
 
   void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,
-              Account&) const override {
+              Account& account) const override {
     copy_cells(block.ground.cells, result);
     fill_sloping(Workspace(block.ground, result, closed));
+    if (detail_ == Detail::records)
+      account.records = find_raised_patches(block.ground, result, closed);
   }
 };
 
@@ -232,11 +125,103 @@ class Carve : public VerbWithAccount {
       carve(work, {detail_ != Detail::none && measures_itself() ? &account : nullptr,
                    detail_ == Detail::records ? &steps : nullptr});
     }
-    if (detail_ == Detail::records) account.cuts = find_cuts(block.ground, result, steps);
+    if (detail_ == Detail::records) account.records = find_cuts(block.ground, result, steps);
   }
 };
 
 }  // namespace
+
+Footprint VerbWithAccount::footprint(CellType type, bool in_place) const {
+  const double cell = type.bytes;
+  const auto key = static_cast<double>(type.key_bytes());
+  Footprint need = own_footprint(cell, key);
+  if (!in_place || keeps_ground()) need.certain += cell;
+  if (options_.query.wants_ids) need.certain += 4;
+  if (options_.may_have_walls()) need.allowance += 16;
+  need.each_thread = (4 + 1.5 * key) * (1 << 20);  // A tile's scratch space, in whole huge pages.
+  return need;
+}
+
+bool VerbWithAccount::needs_round(std::size_t rounds_done, const std::function<Packet()>&) const {
+  return rounds_done < count_questions(options_) + (halo() == 0);
+}
+
+Packet VerbWithAccount::summarise(const Block& block) const {
+  Packet question;
+  const std::optional<ClosedCells> closed = find_closed_cells(block, question);
+  return closed ? summarise_within(block, *closed) : question;
+}
+
+Packet VerbWithAccount::summarise_within(const Block& block, const ClosedCells& closed) const {
+  Arena arena;
+  const Walls walls(block.ground, closed.empty() ? Cells() : copy_of(block.ground.cells, arena),
+                    closed);
+  return summarise_levels(walls.ground(), block.edges);
+}
+
+Account VerbWithAccount::finish(const Block& block, Cells result) const {
+  Account account;
+  Packet unasked;
+  const ClosedCells closed = find_closed_cells(block, unasked).value();
+  for (const Run& run : closed.stranded) account.stranded += run.end - run.begin;
+  const bool is_limited = (options_.max_depth || options_.max_cells) && !options_.fill_rest;
+  const bool recounts = is_limited && detail_ >= Detail::totals;
+  std::mutex mutex;
+  TileWatcher watch;
+  if (detail_ >= Detail::totals || options_.watches_nodata) {
+    watch = [&](const Ground& tile) {
+      Census census;
+      if (detail_ >= Detail::totals) census.count_tile(tile);
+      if (options_.watches_nodata) census.watch_tile(tile);
+      const std::lock_guard lock(mutex);
+      account.Census::operator+=(census);
+    };
+  }
+  // Raised walls would pass for heights.
+  if (watch && (!watches_tiles() || !closed.empty())) {
+    const Tiling tiles = block.ground.tiles();
+    run_jobs(worker_count(options_.threads, tiles.size()), tiles.size(),
+             [&](unsigned, std::size_t i) { watch(block.ground.part(tiles[i])); });
+    watch = nullptr;
+  }
+  if (recounts && action_ == Action::check)
+    account.undrained = check(block.ground, block.ground.cells, false).undrained;
+
+  Arena arena;
+  Block original = block;
+  if (keeps_ground() && result.data == block.ground.cells.data)
+    original.ground.cells = copy_of(result, arena);
+  if (result.empty() && (keeps_ground() || options_.may_have_walls()))
+    result = take_cells(arena, block.ground.cells.type, block.ground.cells.extent());
+  change(original, closed, result, watch, account);
+  if (detail_ != Detail::none && !measures_itself())
+    account.add_all(original.ground, result, options_.units.cells(0, result.rows));
+
+  if (!recounts)
+    account.undrained += account.stranded + (action_ == Action::check ? account.raised.cells : 0);
+  if (recounts && action_ != Action::check)
+    account.undrained = check(block.ground, result, false).undrained;
+  if (recounts && action_ == Action::carve && !options_.max_cells &&
+      account.undrained > account.stranded)
+    account.left_shallow_pit = check(block.ground, result, true).raised.cells > 0;
+  return account;
+}
+
+Mask sinks_with_deep_pits(const Ground& ground, Arena& arena) {
+  const ConstCells cells = ground.cells;
+  const GridView sinks(arena.take<std::uint8_t>(cells.rows * cells.stride).data(), cells.rows,
+                       cells.columns, cells.stride);
+  ground.sinks.empty() ? set_cells(sinks, 0) : copy_cells(ground.sinks, sinks);
+  for (const Cell cell : find_deep_pits(ground)) sinks.data()[cell] = 1;
+  return sinks;
+}
+
+Mask find_sinks(const Ground& ground, const ClosedCells& closed, Arena& arena) {
+  if (!ground.options.max_depth) return ground.sinks;
+  Arena scratch;
+  const Walls walls(ground, closed.empty() ? Cells() : copy_of(ground.cells, scratch), closed);
+  return sinks_with_deep_pits(walls.ground(), arena);
+}
 
 Account& Account::operator+=(const Account& other) {
   raised += other.raised;
@@ -250,6 +235,7 @@ Account& Account::operator+=(const Account& other) {
 std::unique_ptr<Verb> make_verb(Action action, const Options& options, Detail detail) {
   if (action == Action::carve) return std::make_unique<Carve>(action, options, detail);
   if (options.wants_slope()) return std::make_unique<SlopingFill>(action, options, detail);
+  if (options.rain || detail == Detail::records) return make_pool_fill(action, options, detail);
   return std::make_unique<LevelFill>(action, options, detail);
 }
 

@@ -2,6 +2,9 @@
 // are joined, and each block gets its answer. After the last round each block is finished. Nothing
 // else passes between blocks, so they may be in memory, on a disk or on many machines. A terrain in
 // memory is a single block, which has no neighbours and so needs no rounds.
+//
+// Some verbs need all the summaries in one place. After the rounds of joins, they go on with rounds
+// in which a hub gathers the summaries, and is itself the answer to every block.
 #pragma once
 
 #include <functional>
@@ -14,6 +17,8 @@
 
 namespace spillpoint::terrain {
 
+class Hub;
+
 /// A rectangle of a terrain, with its own masks. It is not empty.
 struct Block {
   Ground ground;
@@ -21,8 +26,16 @@ struct Block {
   Sides edges = all_sides;
   /// Its first row in the terrain, which decides the size of its cells.
   std::size_t top = 0;
-  /// One for each round that has ended.
+  /// One for each round of joins that has ended.
   std::span<const Packet> answers = {};
+
+  // These are for a verb with a hub, on a terrain of several blocks.
+
+  std::size_t left = 0;
+  /// The ground with the verb's halo, wherever the terrain has one, and the block's place in that.
+  std::optional<Ground> with_halo = {};
+  Window inside = {};
+  const Hub* hub = nullptr;
 };
 
 /// How much a verb must tell of what it did. Each includes those before it.
@@ -30,7 +43,7 @@ enum class Detail {
   none,
   verdict,  // The changes, and for a check, how many cells do not drain.
   totals,   // All the counts of an Account.
-  records   // Each pool or cut. Only a whole terrain can give these.
+  records   // Each pool or cut, as the options' query asks.
 };
 
 struct Account : Movement, Census {
@@ -39,8 +52,13 @@ struct Account : Movement, Census {
   std::uint64_t undrained = 0;
   /// A carve lowered the rim of a deep pit that it kept, so a check with that limit now fails.
   bool left_shallow_pit = false;
-  Pools pools;
-  std::vector<Cut> cuts;
+  /// A block of several has only its ids.
+  Records records;
+
+  /// A check's verdict. Pools that fall short of the query's limits do not count.
+  [[nodiscard]] bool drains(const Query& query) const {
+    return stranded == 0 && (query.has_limits ? records.pools.empty() : raised.cells == 0);
+  }
 
   /// Adds the counts of another block.
   Account& operator+=(const Account& other);
@@ -58,6 +76,35 @@ struct Footprint {
   double joining;
   /// Not for each cell, but for each thread.
   double each_thread;
+  /// The most that its hub can need, on any ground.
+  double in_hub = 0;
+};
+
+/// Thrown by a hub that has counted what it would have to hold.
+struct HubTooLarge : std::runtime_error {
+  HubTooLarge(std::uint64_t count, double size)
+      : runtime_error("there are too many pits for the memory"), pits(count), bytes(size) {}
+
+  std::uint64_t pits;
+  double bytes;
+};
+
+/// Blocks may be summarised while the summaries of others are added.
+class Hub {
+ public:
+  virtual ~Hub() = default;
+
+  [[nodiscard]] virtual bool needs_round() const = 0;
+  /// How many rounds it needs at most, if its memory has no limit.
+  [[nodiscard]] virtual std::size_t most_rounds() const = 0;
+  virtual void add(const Packet& summary) = 0;
+  virtual void end_round() = 0;
+  /// Moves what it knows to the sum of the blocks' accounts, after the last block.
+  virtual void complete(Account& account) = 0;
+
+  /// Between two rounds, it can travel to a new hub of the same verb.
+  [[nodiscard]] virtual Packet save() const = 0;
+  virtual void load(const Packet& saved) = 0;
 };
 
 /// All methods may be called from several threads at once.
@@ -81,6 +128,14 @@ class Verb {
   /// Returns a part's answer, from what `join` kept for it and from its group's answer.
   [[nodiscard]] virtual Packet descend(const Packet& kept, const Packet& of_group) const {
     return descend_packets(kept, of_group);
+  }
+
+  /// How many cells a block must see beyond each of its sides. A verb with a halo has a hub.
+  [[nodiscard]] virtual std::size_t halo() const { return 0; }
+  /// The hub may hold `bytes`, and keeps a reference to the verb. `type` is that of the cells.
+  [[nodiscard]] virtual std::unique_ptr<Hub> make_hub(Extent /*terrain*/, CellType /*type*/,
+                                                      double /*bytes*/) const {
+    return nullptr;
   }
 
   /// `result` may be the block's ground, or empty if only the account is wanted.

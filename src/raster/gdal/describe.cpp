@@ -127,6 +127,7 @@ GDALRasterBand& band_of(GDALDataset& dataset, int number, const std::string& nam
 }
 
 GDALDataType gdal_type(GDALRasterBand& model, terrain::CellType type) {
+  if (type == terrain::CellType::of<std::uint32_t>()) return GDT_UInt32;
   return !type.is_float ? model.GetRasterDataType() : type.bytes == 4 ? GDT_Float32 : GDT_Float64;
 }
 

@@ -1,6 +1,8 @@
 // Pools and cuts as a GeoPackage.
 #include <ogrsf_frmts.h>
 
+#include <cmath>
+
 #include "raster/gdal/module.hpp"
 
 namespace spillpoint::raster {
@@ -73,7 +75,8 @@ void GdalRaster::write_geopackage(const Layer& layer, const Destination& destina
   };
   add_field("id", OFTInteger64);
   add_field("cells", OFTInteger64);
-  for (const std::string& name : layer.numbers) add_field(name, OFTReal);
+  for (const auto& [name, kind] : layer.numbers)
+    add_field(name, kind == Column::Kind::id ? OFTInteger64 : OFTReal);
   for (const auto& unit : layer.units) add_field(unit.first, OFTString);
 
   require(file->StartTransaction() == OGRERR_NONE);
@@ -82,7 +85,8 @@ void GdalRaster::write_geopackage(const Layer& layer, const Destination& destina
     OGRFeature feature(written->GetLayerDefn());
     int field = 0;
     for (const GIntBig count : {index + 1, record.cells}) feature.SetField(field++, count);
-    for (const double number : record.numbers) feature.SetField(field++, number);
+    for (const double number : record.numbers)
+      std::isnan(number) ? feature.SetFieldNull(field++) : feature.SetField(field++, number);
     for (const auto& unit : layer.units) feature.SetField(field++, unit.second.c_str());
     feature.SetGeometryDirectly(to_geometry(record, layer.has_outlines));
     require(written->CreateFeature(&feature) == OGRERR_NONE);

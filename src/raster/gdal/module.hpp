@@ -51,6 +51,7 @@ class GdalRaster final : public Raster {
   Mask read(const Window& window, void* cells) override;
   void limit_cache(std::size_t bytes) override;
   Sinks open_sinks(const std::string& path) override;
+  Overlay<double> open_runoff(const std::string& path) override;
   void require_format(const Destination& destination, terrain::CellType type) const override;
   [[nodiscard]] WritingNeeds needs_of(const Destination& destination) const override;
   std::unique_ptr<Writer> create_like(const Description& description,
@@ -58,6 +59,7 @@ class GdalRaster final : public Raster {
   [[nodiscard]] std::optional<int> epsg_code(const std::string& name) const override;
   void write_geopackage(const Layer& layer, const Destination& destination) override;
   void write_picture(const void* pixels, int width, int height,
+                     std::optional<std::array<double, 6>> transform,
                      const Destination& destination) override;
   [[nodiscard]] std::vector<std::string> side_files(const std::string& name) const override;
 
@@ -118,7 +120,7 @@ std::vector<std::string> files_behind(const std::vector<std::string>& paths);
 constexpr std::size_t open_sources = 8;
 GDALRasterBand& band_of(GDALDataset& dataset, int number, const std::string& name);
 Description describe(GDALRasterBand& band, const std::string& name);
-/// GDAL's name for `type`, which is the type of `model` or a float.
+/// GDAL's name for `type`, which is the type of `model`, a float or uint32.
 GDALDataType gdal_type(GDALRasterBand& model, terrain::CellType type);
 bool holds_depths(GDALRasterBand& band);
 

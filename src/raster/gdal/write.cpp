@@ -26,7 +26,7 @@ void label_like(const GdalRaster& source, const Description& description, GDALDa
   GDALRasterBand& model = source.band();
   GDALRasterBand& band = *dataset.GetRasterBand(1);
   // A tag that names no cell is kept too.
-  if (description.nodata == original.nodata &&
+  if (description.content.empty() && description.nodata == original.nodata &&
       band.GetRasterDataType() == model.GetRasterDataType() &&
       description.nodata_is_nan == original.nodata_is_nan) {
     GDALCopyNoDataValue(&band, &model);
@@ -39,7 +39,8 @@ void label_like(const GdalRaster& source, const Description& description, GDALDa
   }
   band.SetUnitType(description.height_unit.c_str());
   if (description.is_depth && original.is_depth) band.SetMetadataItem("positive", "down");
-  band.SetDescription(model.GetDescription());
+  band.SetDescription(description.content.empty() ? model.GetDescription()
+                                                  : description.content.c_str());
   if (description.has_mask) dataset.CreateMaskBand(GMF_PER_DATASET);
 }
 
@@ -75,6 +76,10 @@ class GdalWriter final : public Writer {
         type_(gdal_type(model_, description_.type)),
         has_signed_bytes_(description_.type.is_signed && type_ == GDT_Byte),
         is_plain_(is_plain_geotiff(destination_)) {
+    // The predictor for floats, which an input may have, is an error on integers.
+    if (!description_.type.is_float && EQUAL(options_.FetchNameValueDef("PREDICTOR", ""), "3") &&
+        destination_.options.empty())
+      options_.SetNameValue("PREDICTOR", "2");
     if (is_plain_) create_geotiff(destination_.path, options_);
   }
 
@@ -196,7 +201,7 @@ class GdalWriter final : public Writer {
     // This driver takes the unit from the metadata alone.
     if (EQUAL(driver_for(destination_).GetDescription(), "netCDF") && *band.GetUnitType() != '\0')
       band.SetMetadataItem("units", band.GetUnitType());
-    if (driver == "netCDF" && source_.netcdf()) {
+    if (driver == "netCDF" && source_.netcdf() && description_.content.empty()) {
       write_netcdf(band, *source_.netcdf(), source_.states_crs(), destination_);
     } else {
       copy_to_file(dataset, options_, destination_);
@@ -238,7 +243,10 @@ std::unique_ptr<Writer> GdalRaster::create_like(const Description& description,
 }
 
 void GdalRaster::write_picture(const void* pixels, int width, int height,
+                               std::optional<std::array<double, 6>> transform,
                                const Destination& destination) {
+  check(!transform || GDALWriteWorldFile(destination.path.c_str(), "pgw", transform->data()) != 0,
+        destination.name, "cannot write its world file");
   copy_to_file(*wrap_cells(pixels, width, height, GDT_Byte, 3), {}, destination);
   // The driver does not see a write fail at the very end.
   const GDALDatasetUniquePtr written = open_dataset(destination.path, destination.name);

@@ -1,4 +1,4 @@
-// Further outlets: from a second raster, or from the cells that points, lines and polygons touch.
+// What other files put on a raster's grid: a second raster, or the cells that shapes touch.
 #include <gdal_alg.h>
 #include <ogr_spatialref.h>
 #include <ogrsf_frmts.h>
@@ -21,26 +21,30 @@ std::string describe_grid(GDALDataset& dataset) {
   return crs == nullptr ? text : text + " in " + crs->GetName();
 }
 
-Sinks open_raster_sinks(GDALDataset& heights, const std::string& path) {
+/// `convert` makes a value of the overlay from a cell's stored value and the raster's units.
+template <typename T, typename Convert>
+Overlay<T> open_overlay(GDALDataset& heights, const std::string& path, const char* subject,
+                        Convert convert) {
   const auto file = std::make_shared<GdalRaster>(path, path, Reading{.band = 1});
   GDALDataset& place = file->place();
   if (place.GetRasterXSize() != heights.GetRasterXSize() ||
       place.GetRasterYSize() != heights.GetRasterYSize() || !same_place(heights, place) ||
       !same_crs(heights, place.GetSpatialRef())) {
-    throw failure(
-        "{}: the sinks are on another grid: {}, and the terrain has {}; gdalwarp can move them",
-        path, describe_grid(place), describe_grid(heights));
+    throw failure("{}: {} on another grid: {}, and the terrain has {}; gdalwarp can move it", path,
+                  subject, describe_grid(place), describe_grid(heights));
   }
-  const auto read = [file](const Window& window) {
-    Mask sinks(window.cells());
-    std::ranges::transform(file->read_values(window), sinks.begin(),
-                           [](terrain::Value value) { return value < 0 || value > 0; });
-    return sinks;
+  const auto read = [file, convert](const Window& window) {
+    std::vector<T> values(window.cells());
+    std::ranges::transform(file->read_values(window), values.begin(), [&](terrain::Value value) {
+      return convert(value, file->description().units);
+    });
+    return values;
   };
   const Description& description = file->description();
   const Extent piece = description.piece();
   return {description.files, piece,
-          description.reading_bytes(piece) + sizeof(terrain::Value) * piece.cells(), read};
+          description.reading_bytes(piece) + (sizeof(terrain::Value) + sizeof(T)) * piece.cells(),
+          read, description.height_unit};
 }
 
 using Shapes = std::vector<std::unique_ptr<OGRGeometry>>;
@@ -154,7 +158,17 @@ std::optional<Sinks> open_vector_sinks(GDALDataset& heights, const Geometry& geo
 
 Sinks GdalRaster::open_sinks(const std::string& path) {
   std::optional<Sinks> sinks = open_vector_sinks(*place_, description_.geometry, path);
-  return sinks ? std::move(*sinks) : open_raster_sinks(*place_, path);
+  if (sinks) return std::move(*sinks);
+  return open_overlay<std::uint8_t>(
+      *place_, path, "the sinks are",
+      [](terrain::Value value, const terrain::Units&) { return value < 0 || value > 0; });
+}
+
+Overlay<double> GdalRaster::open_runoff(const std::string& path) {
+  return open_overlay<double>(*place_, path, "the rain is",
+                              [](terrain::Value value, const terrain::Units& units) {
+                                return static_cast<double>(value) * units.scale + units.offset;
+                              });
 }
 
 }  // namespace spillpoint::raster

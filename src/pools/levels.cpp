@@ -1,0 +1,157 @@
+#include "pools/levels.hpp"
+
+#include <algorithm>
+
+#include "fill/packets.hpp"
+
+namespace spillpoint::terrain {
+namespace {
+
+/// The water in a pool's own layer, in the steps of its gauge.
+ExactSum steps_held(const PoolTree& tree, const Water& water, Node pool) {
+  return std::max<ExactSum>(Gauge(tree.nests[pool]).many_steps(water.held[pool]), 1);
+}
+
+}  // namespace
+
+LevelSearch::LevelSearch(const PoolTree& tree, const std::vector<Bed>& beds, Water& water,
+                         std::uint64_t budget)
+    : budget_(budget) {
+  for (std::uint32_t number = 0; number < water.partly_full.size(); ++number) {
+    const Node pool = water.partly_full[number];
+    const Sums below = under_children(tree, beds, pool);
+    const Open open = {below, 0, beds[pool].cells - below.cells, 0, pool, number, 62, 0};
+    if (beds[pool].is_level != 0) {
+      settle(tree, open, {open.cells, beds[pool].area - below.area, 0}, {}, {}, water);
+    } else {
+      open_.push_back(open);
+    }
+  }
+  plan_round(tree);
+}
+
+void LevelSearch::plan_round(const PoolTree& tree) {
+  std::uint64_t all_cells = 0;
+  for (const Open& open : open_) all_cells += open.cells;
+  const std::uint64_t share =
+      all_cells <= budget_ ? all_cells : std::max<std::uint64_t>(budget_ / open_.size(), 8);
+  // A bin is as large as two listed cells.
+  const int bin_bits = std::min<int>(std::bit_width(share / 4), 16);
+  std::array<std::uint64_t, 2> sizes = {};
+  open_over_.assign(open_.empty() ? 0 : tree.size(), 0);
+  next_.clear();
+  for (std::uint32_t i = 0; Open & open : open_) {
+    open.bin_bits = open.cells <= share ? 0 : std::min<int>(bin_bits, open.width);
+    std::uint64_t& size = sizes[open.bin_bits > 0];
+    next_.push_back(open.start = size);
+    size += open.bin_bits > 0 ? std::uint64_t{1} << open.bin_bits : open.cells;
+    std::fill(&open_over_[tree.nests[open.pool].first], &open_over_[open.pool] + 1, ++i);
+  }
+  listed_ = std::vector<LayerCell>(sizes[0]);
+  bins_ = std::vector<Sums>(sizes[1]);
+}
+
+Tally LevelSearch::tally(const PoolTree& tree, const LabelledTile& tile) const {
+  std::vector<std::array<double, 2>> ranges(tile.leaves.size(), {HUGE_VAL, -HUGE_VAL});
+  bool has_open_pool = false;
+  for (std::size_t label = 0; label < ranges.size(); ++label) {
+    const std::uint32_t over = open_over_[tile.leaves[label]];
+    if (over == 0) continue;
+    const PoolTree::Nest& layer = tree.nests[open_[over - 1].pool];
+    ranges[label] = {layer.floor, layer.spill};
+    has_open_pool = true;
+  }
+  Tally tally;
+  std::array<double, tile_columns> heights;
+  std::array<std::uint8_t, tile_columns> inside;
+  const Label* labels = tile.labels;
+  for (std::size_t row = 0; has_open_pool && row < tile.place.rows;
+       ++row, labels += tile.place.columns) {
+    read_heights(tile.ground, row, heights.data());
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < tile.place.columns; ++i) {
+      inside[count] = i;
+      count += (heights[i] >= ranges[labels[i]][0]) & (heights[i] < ranges[labels[i]][1]);
+    }
+    for (const std::size_t i : std::span(inside).first(count)) {
+      const std::uint32_t index = open_over_[tile.leaves[labels[i]]] - 1;
+      const Open& open = open_[index];
+      const auto [floor, spill] = ranges[labels[i]];
+      LayerCell cell = {index, static_cast<std::uint32_t>(tile.place.top + row),
+                        Gauge(spill - floor).steps(heights[i] - floor)};
+      const auto above = static_cast<std::uint64_t>(cell.height - open.low);
+      if (above >> open.width != 0) continue;
+      if (open.bin_bits > 0) cell.slot = open.start + (above >> (open.width - open.bin_bits));
+      (open.bin_bits > 0 ? tally.cells : tally.listed).push_back(cell);
+    }
+  }
+  return tally;
+}
+
+void LevelSearch::add(const Tally& tally, const Weights& weights) {
+  tally.add_to(bins_, weights);
+  for (const LayerCell& cell : tally.listed) {
+    if (next_[cell.slot] == open_[cell.slot].start + open_[cell.slot].cells) throw GroundChanged();
+    listed_[next_[cell.slot]++] = cell;
+  }
+}
+
+bool LevelSearch::narrow(Open& open, ExactSum volume, Sums& inside) const {
+  open.width -= open.bin_bits;
+  const std::int64_t step = std::int64_t{1} << open.width;
+  const std::span<const Sums> bins = std::span(bins_).subspan(open.start, 1 << open.bin_bits);
+  for (std::size_t bin = 0;; ++bin, open.low += step) {
+    inside = bins[bin];
+    Sums through = open.below;
+    through += inside;
+    if (bin + 1 == bins.size() || through.volume_to(open.low + step) >= volume) break;
+    open.below = through;
+  }
+  open.cells = inside.cells;
+  return inside.moment == ExactSum{inside.area} * static_cast<std::uint64_t>(open.low);
+}
+
+/// The level lies above `open.low`, where `level_cells` are. `cells` may lie higher.
+void LevelSearch::settle(const PoolTree& tree, const Open& open, const Sums& level_cells,
+                         std::span<LayerCell> cells, const Weights& weights, Water& water) {
+  const ExactSum volume = steps_held(tree, water, open.pool);
+  Sums known = open.below;
+  known += level_cells;
+  std::int64_t level = 0;
+  for (std::size_t before = SIZE_MAX; cells.size() < before;) {
+    Sums wet = known;
+    for (const LayerCell& cell : cells) wet.add(cell, weights);
+    if (wet.area == 0) throw GroundChanged();
+    level =
+        static_cast<std::int64_t>(std::min((volume + wet.moment) / wet.area, ExactSum{1} << 62));
+    before = cells.size();
+    cells = cells.first(
+        keep_if(cells.data(), before, [&](const LayerCell& cell) { return cell.height <= level; }));
+  }
+  Sums wet = level > open.low ? known : open.below;
+  for (const LayerCell& cell : cells) {
+    if (cell.height < level) wet.add(cell, weights);
+  }
+  const PoolTree::Nest& layer = tree.nests[open.pool];
+  water.level[open.pool] = std::min(layer.floor + Gauge(layer).amount(level), layer.spill);
+  water.wet[open.number] = {wet.cells, static_cast<double>(wet.area)};
+}
+
+void LevelSearch::end_round(const PoolTree& tree, const Weights& weights, Water& water) {
+  std::size_t still_open = 0;
+  for (Open& open : open_) {
+    if (open.bin_bits == 0) {
+      settle(tree, open, {}, std::span(listed_).subspan(open.start, open.cells), weights, water);
+    } else if (Sums inside; narrow(open, steps_held(tree, water, open.pool), inside)) {
+      settle(tree, open, inside, {}, weights, water);
+    } else {
+      open_[still_open++] = open;
+    }
+  }
+  open_.resize(still_open);
+  release(listed_);
+  release(bins_);
+  plan_round(tree);
+}
+
+}  // namespace spillpoint::terrain

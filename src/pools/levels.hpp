@@ -1,0 +1,60 @@
+// Finding the levels of a terrain's partly full pools, in rounds over its tiles.
+//
+// Most often one round lists the cells of their layers. Newton's method then takes the level as if
+// all were wet, drops the cells above it, and repeats until none drops. Where the lists would be
+// too long, a round first sums the cells in bins of height, and only one bin goes on to the next
+// round. Both ways solve one equation in integers, so they give the same bits.
+#pragma once
+
+#include <vector>
+
+#include "pools/layers.hpp"
+
+namespace spillpoint::terrain {
+
+class LevelSearch {
+ public:
+  LevelSearch() = default;
+  /// A round keeps about `budget` cells at most.
+  LevelSearch(const PoolTree& tree, const std::vector<Bed>& beds, Water& water,
+              std::uint64_t budget);
+
+  [[nodiscard]] bool is_done() const { return open_.empty(); }
+
+  /// Any thread may call it, even while tallies are added.
+  [[nodiscard]] Tally tally(const PoolTree& tree, const LabelledTile& tile) const;
+  void add(const Tally& tally, const Weights& weights);
+  /// Gives `water` the levels that are now known.
+  void end_round(const PoolTree& tree, const Weights& weights, Water& water);
+
+  void fields(auto& visit) { visit(budget_, open_, open_over_, next_, bins_, listed_); }
+
+ private:
+  /// A pool whose level lies somewhere among the 2^width heights from `low`.
+  struct Open {
+    Sums below;
+    std::int64_t low;
+    std::uint64_t cells;  // Of those heights.
+    std::uint64_t start;  // Of its bins, or of its listed cells.
+    Node pool;
+    std::uint32_t number;  // Among the partly full pools.
+    std::uint8_t width;
+    std::uint8_t bin_bits;  // It has 2^bin_bits bins. With 0, its cells are listed.
+  };
+
+  void plan_round(const PoolTree& tree);
+  /// Returns whether the bin that holds the level has no cell above its lowest height.
+  bool narrow(Open& open, ExactSum volume, Sums& inside) const;
+  static void settle(const PoolTree& tree, const Open& open, const Sums& level_cells,
+                     std::span<LayerCell> cells, const Weights& weights, Water& water);
+
+  std::uint64_t budget_ = 0;
+  std::vector<Open> open_;
+  /// For each pool of the tree, 1 more than the index of the open pool around it, or 0.
+  std::vector<std::uint32_t> open_over_;
+  std::vector<std::uint64_t> next_;  // Where each open pool's next listed cell goes.
+  std::vector<Sums> bins_;
+  std::vector<LayerCell> listed_;
+};
+
+}  // namespace spillpoint::terrain

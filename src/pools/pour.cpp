@@ -1,0 +1,123 @@
+#include "pools/pour.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <queue>
+
+#include "support/threads.hpp"
+
+namespace spillpoint::terrain {
+namespace {
+
+/// Where the water that reaches each pool goes. Keeps a reference to the tree.
+class Overflows {
+ public:
+  explicit Overflows(const PoolTree& tree) : tree_(tree), links_(tree.size()) {
+    std::iota(links_.begin(), links_.end(), 0);
+  }
+
+  [[nodiscard]] bool is_full(Node pool) const { return links_[pool] != pool; }
+
+  Node receiver(Node pool) {
+    while (is_full(pool)) pool = links_[pool] = links_[links_[pool]];
+    return pool;
+  }
+
+  /// Marks a pool as full, and returns the one that receives its water now.
+  Node fill(Node pool) {
+    const PoolTree::Nest& nest = tree_.nests[pool];
+    const Node sibling = pool + 1 == nest.parent ? nest.first - 1 : nest.parent - 1;
+    links_[pool] = nest.parent != outside && is_full(sibling) ? nest.parent : nest.entry;
+    return receiver(pool);
+  }
+
+ private:
+  const PoolTree& tree_;
+  std::vector<Node> links_;
+};
+
+}  // namespace
+
+Water Water::brimming(const PoolTree& tree) {
+  Water water = {{}, tree.room, std::vector<double>(tree.size()), {}, {}};
+  for (Node pool = 0; pool < tree.size(); ++pool) water.level[pool] = tree.nests[pool].spill;
+  return water;
+}
+
+Water Water::after(const PoolTree& tree, std::vector<double> caught) {
+  Water water = {std::move(caught),
+                 std::vector<double>(tree.size()),
+                 std::vector<double>(tree.size(), -HUGE_VAL),
+                 {},
+                 {}};
+  Overflows overflows(tree);
+  for (Node leaf = 1; leaf < tree.size(); ++leaf) {
+    if (!tree.is_leaf(leaf)) continue;
+    double volume = water.caught[leaf];
+    for (Node pool = overflows.receiver(leaf); pool != outside; pool = overflows.fill(pool)) {
+      const double spare = tree.room[pool] - water.held[pool];
+      if (std::isinf(spare)) throw std::range_error("rain needs pools of a finite depth");
+      if (water.held[pool] + volume < tree.room[pool]) {
+        water.held[pool] += volume;
+        break;
+      }
+      volume = std::max(volume - spare, 0.0);
+      water.held[pool] = tree.room[pool];
+      water.level[pool] = tree.nests[pool].spill;
+    }
+  }
+  for (Node pool = 1; pool < tree.size(); ++pool) {
+    if (water.held[pool] > 0 && !overflows.is_full(pool)) water.partly_full.push_back(pool);
+  }
+  water.wet.resize(water.partly_full.size());
+  return water;
+}
+
+std::vector<double> Water::surfaces(const PoolTree& tree) const {
+  std::vector<double> surface = level;
+  for (Node pool = tree.size(); pool-- > 1;)
+    surface[pool] = std::max(surface[pool], surface[tree.nests[pool].parent]);
+  return surface;
+}
+
+Balance Water::balance(double volume_unit) const {
+  const long double fallen = std::accumulate(caught.begin(), caught.end(), 0.0L) * volume_unit;
+  const long double stored =
+      std::min(std::accumulate(held.begin(), held.end(), 0.0L) * volume_unit, fallen);
+  return {static_cast<double>(fallen), static_cast<double>(stored),
+          static_cast<double>(fallen - stored)};
+}
+
+std::vector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>* inflows) {
+  std::vector<double> area = tree.catchment;
+  std::vector<double> taken(tree.size());
+  const auto event = [&](Node pool) {
+    if (inflows != nullptr) inflows->push_back({pool, area[pool], taken[pool]});
+    const double volume = taken[pool] + tree.room[pool];
+    return std::pair(volume == 0 ? 0 : volume / area[pool], pool);
+  };
+  std::vector<std::pair<double, Node>> first_events;
+  for (Node leaf = 1; leaf < tree.size(); ++leaf) {
+    if (tree.is_leaf(leaf)) first_events.push_back(event(leaf));
+  }
+  std::priority_queue events(std::greater<>(), std::move(first_events));
+
+  std::vector<double> rains(tree.size());
+  Overflows overflows(tree);
+  Heartbeat heartbeat;
+  for (double now = 0; !events.empty(); heartbeat.step()) {
+    const auto [rain, pool] = events.top();
+    events.pop();
+    if (overflows.is_full(pool)) continue;  // More inflow had brought its event forward.
+    rains[pool] = now = std::max(now, rain);
+    const Node next = overflows.fill(pool);
+    if (next == outside) continue;
+    area[next] += area[pool];
+    taken[next] += taken[pool] + tree.room[pool];
+    events.push(event(next));
+  }
+  return rains;
+}
+
+}  // namespace spillpoint::terrain

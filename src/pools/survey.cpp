@@ -1,0 +1,190 @@
+#include "pools/survey.hpp"
+
+#include <mutex>
+#include <optional>
+
+#include "support/threads.hpp"
+
+namespace spillpoint::terrain {
+
+LabelledBlock::LabelledBlock(const Surroundings& surroundings, const Window& place,
+                             std::vector<TileCatchments>* described, bool with_feet)
+    : ground_(surroundings.part(place)), place_(place), labels_(arena_.take<Label>(place.cells())) {
+  const Tiling tiles = ground_.tiles();
+  if (described != nullptr) described->resize(tiles.size());
+  struct alignas(128) Worker {
+    std::optional<Labeller> labeller;
+  };
+  std::vector<Worker> workers(worker_count(ground_.options.threads, tiles.size()));
+  run_jobs(workers.size(), tiles.size(), [&](unsigned worker, std::size_t index) {
+    std::optional<Labeller>& labeller = workers[worker].labeller;
+    if (!labeller) labeller.emplace(tiles[0].rows);
+    labeller->label(surroundings, in_terrain(tiles[index]), &labels_[first_label(tiles[index])]);
+    if (described != nullptr) (*described)[index] = labeller->describe(with_feet);
+  });
+}
+
+void LabelledBlock::each_tile(const Seams& seams,
+                              const std::function<void(const LabelledTile&)>& visit,
+                              GridView<const double> runoff) const {
+  Ground ground = ground_;
+  if (!runoff.empty()) ground.runoff = runoff;
+  const Tiling tiles = ground.tiles();
+  run_jobs(worker_count(ground.options.threads, tiles.size()), tiles.size(),
+           [&](unsigned, std::size_t index) {
+             const Window place = in_terrain(tiles[index]);
+             visit({place, ground.part(tiles[index]), &labels_[first_label(tiles[index])],
+                    seams.leaves_of(place)});
+           });
+}
+
+void LabelledBlock::raise(const Seams& seams, const std::vector<double>& surfaces, Cells result,
+                          Changes* raised) const {
+  std::mutex mutex;
+  each_tile(seams, [&](const LabelledTile& tile) {
+    std::vector<double> levels(tile.leaves.size());
+    std::ranges::transform(tile.leaves, levels.begin(), [&](Node leaf) { return surfaces[leaf]; });
+    if (raised == nullptr)
+      return raise_by_label(tile.ground, tile.labels, levels, result.part(within(tile.place)));
+    Arena arena;
+    const Cells filled = take_cells(arena, tile.ground.cells.type, tile.place.extent());
+    raise_by_label(tile.ground, tile.labels, levels, filled);
+    const Options& options = tile.ground.options;
+    Changes changes;
+    changes.add_tile(tile.ground.cells, filled,
+                     options.units.cells(tile.place.top, tile.place.rows), options.target);
+    if (!result.empty()) copy_cells(filled, result.part(within(tile.place)));
+    const std::lock_guard lock(mutex);
+    *raised += changes;
+  });
+}
+
+void CatchmentSums::add(const Tally& tally) {
+  for (const auto& [leaf, sums] : tally.summed) {
+    areas[leaf] += sums.area;
+    if (!runoffs.empty()) runoffs[leaf] += sums.moment;
+  }
+}
+
+std::vector<double> CatchmentSums::rain(double depth, Gauge gauge) const {
+  std::vector<double> caught(areas.size());
+  for (std::size_t leaf = 0; leaf < caught.size(); ++leaf)
+    caught[leaf] = depth * (runoffs.empty() ? areas[leaf] : gauge.amount(runoffs[leaf]));
+  return caught;
+}
+
+void Survey::join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options) {
+  weights = Weights::of(options.units, terrain);
+  tree = seams.join(std::move(tiles), terrain, options.wrap);
+  index = LayerIndex(tree);
+  layers.resize(tree.size());
+  catchments.areas.resize(tree.size());
+}
+
+void Survey::end_measuring() {
+  index = {};
+  beds = measure_rooms(tree, layers);
+  release(layers);
+  tree.catchment.assign(catchments.areas.begin(), catchments.areas.end());
+  catchments = {};
+}
+
+RealUnits Survey::units(const Options& options) const {
+  const Units& own = options.units;
+  return {options.is_downward() ? -own.scale : own.scale, own.offset, weights.unit, own.z_factor};
+}
+
+std::uint64_t Survey::count_undrained(const Water& water, CellType type) const {
+  std::uint64_t count = 0;
+  for (Node pool = tree.size() - 1; pool != outside;) {
+    const PoolTree::Nest& nest = tree.nests[pool];
+    if (tree.has_layer(pool) && type.rounded(water.level[pool]) < nest.spill)
+      count += beds[pool].cells;
+    pool = (tree.has_layer(pool) ? nest.first : pool) - 1;
+  }
+  return count;
+}
+
+std::vector<std::uint32_t> Survey::ids(const LabelledBlock& block,
+                                       const std::vector<double>& surfaces, const Listing& listing,
+                                       const LayerIndex* layers) const {
+  std::vector<std::uint32_t> all(block.place().cells());
+  block.each_tile(seams, [&](const LabelledTile& tile) {
+    const auto own = crop(GridView(all.data(), block.place().rows, block.place().columns),
+                          block.within(tile.place));
+    if (layers != nullptr) {
+      return layers->find(tree, tile, [&](std::size_t row, auto cells) {
+        for (const LayerIndex::Found& cell : cells) own(row, cell.column) = listing.ids[cell.pool];
+      });
+    }
+    std::array<double, tile_columns> heights;
+    for (std::size_t row = 0; row < own.rows(); ++row) {
+      read_heights(tile.ground, row, heights.data());
+      for (std::size_t i = 0; i < own.columns(); ++i) {
+        const Node leaf = tile.leaves[tile.labels[row * own.columns() + i]];
+        own(row, i) = heights[i] < surfaces[leaf] ? listing.ids[leaf] : 0;
+      }
+    }
+  });
+  return all;
+}
+
+TerrainPools::TerrainPools(const Ground& ground, const Runs& walls, bool with_records)
+    : ground_{ground.cells, ground.missing, ground.sinks, ground.options},
+      block_({ground_, 0, 0, ground.cells.extent(), walls},
+             {0, 0, ground.cells.rows, ground.cells.columns}, &tiles_, with_records) {
+  survey_.join(std::move(tiles_), ground.cells.extent(), ground.options);
+  std::mutex mutex;
+  block_.each_tile(survey_.seams, [&](const LabelledTile& tile) {
+    const Tally layers = tally_layers(tile, survey_.tree, survey_.index);
+    const Tally catchments = tally_catchments(tile, survey_.weights, Gauge(1));
+    const std::lock_guard lock(mutex);
+    layers.add_to(survey_.layers, survey_.weights);
+    survey_.catchments.add(catchments);
+  });
+  survey_.end_measuring();
+}
+
+Water TerrainPools::rain(double depth, GridView<const double> runoff) const {
+  depth = in_steps(depth, ground_.options.units.scale);
+  std::mutex mutex;
+  std::vector<double> caught;
+  if (runoff.empty()) {
+    caught = tree().catchment;
+    for (double& volume : caught) volume *= depth;
+  } else {
+    const Gauge gauge(largest_runoff(runoff, block_.place()));
+    CatchmentSums sums = {std::vector<std::uint64_t>(tree().size()),
+                          std::vector<ExactSum>(tree().size())};
+    const auto add_tile = [&](const LabelledTile& tile) {
+      const Tally tally = tally_catchments(tile, survey_.weights, gauge);
+      const std::lock_guard lock(mutex);
+      sums.add(tally);
+    };
+    block_.each_tile(survey_.seams, add_tile, runoff);
+    caught = sums.rain(depth, gauge);
+  }
+  Water water = Water::after(tree(), std::move(caught));
+  LevelSearch search(tree(), survey_.beds, water, block_.place().cells() / 10 + tree().size() + 64);
+  while (!search.is_done()) {
+    block_.each_tile(survey_.seams, [&](const LabelledTile& tile) {
+      const Tally tally = search.tally(tree(), tile);
+      const std::lock_guard lock(mutex);
+      search.add(tally, survey_.weights);
+    });
+    search.end_round(tree(), survey_.weights, water);
+  }
+  return water;
+}
+
+void TerrainPools::raise(const Water& water, Cells result, Changes* raised) const {
+  block_.raise(survey_.seams, water.surfaces(tree()), result, raised);
+}
+
+std::vector<std::uint32_t> TerrainPools::ids(const Water& water, const Listing& listing,
+                                             bool is_nested) const {
+  const LayerIndex layers = is_nested ? LayerIndex(tree()) : LayerIndex();
+  return survey_.ids(block_, water.surfaces(tree()), listing, is_nested ? &layers : nullptr);
+}
+
+}  // namespace spillpoint::terrain
