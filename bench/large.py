@@ -12,6 +12,7 @@ import rasterio
 from harness import DATA, PROGRAM, duration, ratio, require, row, table
 
 from spillpoint import _core
+from spillpoint._chunks import Place
 from spillpoint._options import Rules
 
 SIDE = 16384
@@ -98,5 +99,6 @@ def summaries() -> None:
     for kind in harness.available(["hills", "coast", "noise", "mosaic", "spiral"]):
         block = harness.terrain(kind, 4096)[1000 : 1000 + side, 1000 : 1000 + side]
         rules = Rules(nodata=np.array([[harness.NODATA]], block.dtype))
-        size = len(_core.summarise_block(0, block, rules, [False] * 4, []))
+        place = Place([False] * 4, [0, 0], [0, 0, side, side], [], None)
+        size = len(_core.summarise_block(0, block, rules, place))
         row(kind, f"{size:,}", f"{size / (4 * side):.1f}")

@@ -9,6 +9,7 @@ import large
 import options
 import package
 import profiles
+import rain
 import tables
 
 SECTIONS = {
@@ -17,6 +18,9 @@ SECTIONS = {
     "fill-scale": fill.scaling,
     "options": options.in_memory,
     "reports": options.reports,
+    "rain": rain.against_richdem,
+    "rain-memory": rain.memory,
+    "rain-scale": rain.scaling,
     "carve": carve.in_memory,
     "carve-least": carve.against_the_least,
     "carve-scale": carve.scaling,

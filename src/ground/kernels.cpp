@@ -143,28 +143,40 @@ bool has_extremes(const Ground& tile, std::size_t row, double low, double high) 
   });
 }
 
-bool read_heights_in_vectors(const Ground& ground, std::size_t row, double* HWY_RESTRICT heights) {
+template <typename T>
+HWY_NOINLINE bool convert_heights(const Ground& ground, std::size_t row,
+                                  double* HWY_RESTRICT heights) {
   const std::size_t count = ground.cells.columns;
-  const bool has_missing = with_cell_type(ground.cells.type, [&]<typename T>(T) {
-    const T* HWY_RESTRICT cells = ground.cells.as<const T>().row(row).data();
-    const double sign = ground.options.is_downward() ? -1 : 1;
-    for (std::size_t i = 0; i < count; ++i) heights[i] = sign * static_cast<double>(cells[i]);
-    KeyOf<T> found = 0;
-    for (std::size_t i = 0; std::is_floating_point_v<T> && i < count; ++i)
-      found |= std::isnan(cells[i]);
-    for (const Value value : ground.options.nodata) {
-      const auto nodata = static_cast<T>(value);
-      KeyOf<T> is_there = 0;
-      for (std::size_t i = 0; i < count; ++i) is_there |= cells[i] == nodata;
-      for (std::size_t i = 0; is_there != 0 && i < count; ++i)
-        heights[i] = cells[i] == nodata ? NAN : heights[i];
-      found |= is_there;
-    }
-    return found != 0;
-  });
+  const T* HWY_RESTRICT cells = ground.cells.as<const T>().row(row).data();
+  // A tile's rows lie too far apart for the processor to foresee. A wrong address does no harm
+  // here.
+  const std::uintptr_t soon =
+      std::bit_cast<std::uintptr_t>(cells) + 3 * ground.cells.stride * sizeof(T);
+  for (std::size_t byte = 0; byte < count * sizeof(T); byte += 64)
+    __builtin_prefetch(std::bit_cast<const void*>(soon + byte));
+
+  const double sign = ground.options.is_downward() ? -1 : 1;
+  KeyOf<T> found = 0;
+  for (std::size_t i = 0; i < count; ++i) heights[i] = sign * static_cast<double>(cells[i]);
+  for (std::size_t i = 0; i < count; ++i)
+    found |= cells[i] != cells[i];  // NOLINT(misc-redundant-expression)
+  for (const Value value : ground.options.nodata) {
+    const auto nodata = static_cast<T>(value);
+    KeyOf<T> is_there = 0;
+    for (std::size_t i = 0; i < count; ++i) is_there |= cells[i] == nodata;
+    if (is_there == 0) continue;
+    for (std::size_t i = 0; i < count; ++i) heights[i] += cells[i] == nodata ? NAN : 0.0F;
+    found = 1;
+  }
+  return found != 0;
+}
+
+bool read_heights_in_vectors(const Ground& ground, std::size_t row, double* HWY_RESTRICT heights) {
+  const bool has_missing = with_cell_type(
+      ground.cells.type, [&]<typename T>(T) { return convert_heights<T>(ground, row, heights); });
   if (ground.missing.empty()) return has_missing;
   const std::uint8_t* HWY_RESTRICT missing = ground.missing.row(row).data();
-  for (std::size_t i = 0; i < count; ++i) heights[i] = missing[i] != 0 ? NAN : heights[i];
+  for (std::size_t i = 0; i < ground.cells.columns; ++i) heights[i] += missing[i] != 0 ? NAN : 0.0F;
   return true;
 }
 

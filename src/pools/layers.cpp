@@ -140,6 +140,7 @@ Tally tally_catchments(const LabelledTile& tile, const Weights& weights, Gauge g
   for (std::size_t row = 0; row < tile.place.rows; ++row, labels += tile.place.columns) {
     const std::uint64_t weight = weights[tile.place.top + row];
     for (std::size_t i = 0; i < tile.place.columns; ++i) areas[labels[i]] += weight;
+    if (areas[outside] == 0 && runoff.empty()) continue;  // A missing cell would have that label.
     const auto missing = tile.ground.missing_in_row(row);
     std::uint16_t count = 0;
     for (const std::uint8_t flag : missing) count += flag;

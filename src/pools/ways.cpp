@@ -1,7 +1,7 @@
 #include "pools/ways.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 #include <utility>
 
 #include "support/dispatch.hpp"
@@ -65,77 +65,103 @@ void compare_cells(Neighbourhood& around, std::size_t start, std::size_t count,
   }
 }
 
-/// Marks the outlets of some cells of a row, and gives each 0 steps or the most. Returns whether
-/// any of them may turn out to have fewer.
-bool start_steps(Neighbourhood& around, std::size_t start, std::size_t count) {
-  const Byte allowed = around.allowed_ways;
-  const Byte* HWY_RESTRICT is_open = &around.is_open[start];
-  const Byte* HWY_RESTRICT lower = &around.lower[start];
-  const Byte* HWY_RESTRICT level = &around.level[start];
-  Byte* HWY_RESTRICT is_outlet = &around.is_outlet[start];
-  Byte* HWY_RESTRICT steps = &around.steps[start];
-  Byte is_unsettled = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    Byte outlet = is_outlet[i];
-#pragma GCC unroll 8
-    for (std::size_t way = 0; way < 8; ++way)
-      outlet |= is_open[i + Neighbourhood::offset(way)] & static_cast<Byte>(allowed >> way & 1);
-    is_outlet[i] = outlet;
-    const Byte is_flat = static_cast<Byte>((lower[i] & allowed) | outlet) == 0 ? 0xFF : 0;
-    steps[i] = is_flat & most_steps;
-    is_unsettled |= is_flat & level[i] & allowed;
-  }
-  return is_unsettled != 0;
+using Bytes = hn::Vec<hn::ScalableTag<Byte>>;
+constexpr hn::ScalableTag<Byte> way_bytes;
+
+/// Steps are counted a segment of a row at a time. A row's segments are the bits of a word.
+constexpr std::size_t segment = 32;
+using Segments = std::uint16_t;
+
+HWY_INLINE Bytes splat(unsigned value) {
+  return hn::Set(way_bytes, static_cast<Byte>(value));
 }
 
-/// Gives some cells of a row at most one step more than their level neighbours. Returns whether any
+HWY_INLINE Bytes load_at(const std::vector<Byte>& cells, std::size_t index) {
+  return hn::LoadU(way_bytes, cells.data() + index);
+}
+
+HWY_INLINE auto is_empty(Bytes ways) {
+  return hn::Eq(ways, hn::Zero(way_bytes));
+}
+
+/// Marks the outlets of a segment, and gives each cell 0 steps or the most. Returns whether any may
+/// turn out to have fewer.
+HWY_INLINE bool start_steps(Neighbourhood& around, std::size_t start) {
+  const Bytes allowed = splat(around.allowed_ways);
+  bool has_flat = false;
+  for (std::size_t i = start; i < start + segment; i += hn::Lanes(way_bytes)) {
+    Bytes outlet = load_at(around.is_outlet, i);
+    for (std::size_t way = 0; way < 8; ++way) {
+      if ((around.allowed_ways >> way & 1) != 0)
+        outlet = hn::Or(outlet, load_at(around.is_open, i + Neighbourhood::offset(way)));
+    }
+    hn::StoreU(outlet, way_bytes, &around.is_outlet[i]);
+    const auto is_flat = is_empty(hn::Or(hn::And(load_at(around.lower, i), allowed), outlet));
+    hn::StoreU(hn::IfThenElseZero(is_flat, splat(most_steps)), way_bytes, &around.steps[i]);
+    const auto is_alone = is_empty(hn::And(load_at(around.level, i), allowed));
+    has_flat |= !hn::AllFalse(way_bytes, hn::AndNot(is_alone, is_flat));
+  }
+  return has_flat;
+}
+
+/// Gives a segment's cells at most one step more than their level neighbours. Returns whether any
 /// has changed.
-bool relax_steps(Neighbourhood& around, std::size_t start, std::size_t count) {
-  const Byte allowed = around.allowed_ways;
-  const Byte* HWY_RESTRICT level = &around.level[start];
-  const Byte* steps = &around.steps[start];
-  std::array<Byte, row_stride> fewest;
-  for (std::size_t i = 0; i < count; ++i) {
-    const Byte ways = level[i] & allowed;
-    Byte least = most_steps;
+HWY_INLINE bool relax_steps(Neighbourhood& around, std::size_t start) {
+  bool has_changed = false;
+  for (std::size_t i = start; i < start + segment; i += hn::Lanes(way_bytes)) {
+    const Bytes ways = hn::And(load_at(around.level, i), splat(around.allowed_ways));
+    Bytes least = splat(most_steps);
 #pragma GCC unroll 8
     for (std::size_t way = 0; way < 8; ++way) {
-      const Byte barred = static_cast<Byte>(ways & 1 << way) == 0 ? most_steps : 0;
-      least = std::min<Byte>(least, steps[i + Neighbourhood::offset(way)] | barred);
+      const Bytes barred = hn::VecFromMask(way_bytes, is_empty(hn::And(ways, splat(1 << way))));
+      least = hn::Min(least, hn::Or(load_at(around.steps, i + Neighbourhood::offset(way)), barred));
     }
-    fewest[i] = std::min<Byte>(steps[i], least + 1);
+    const Bytes steps = load_at(around.steps, i);
+    const Bytes fewest = hn::Min(steps, hn::Add(least, splat(1)));
+    if (hn::AllTrue(way_bytes, hn::Eq(fewest, steps))) continue;
+    hn::StoreU(fewest, way_bytes, &around.steps[i]);
+    has_changed = true;
   }
-  if (std::memcmp(steps, fewest.data(), count) == 0) return false;
-  std::memcpy(&around.steps[start], fewest.data(), count);
-  return true;
+  return has_changed;
 }
 
-/// Sweeps down and up over the rows that are due, until none changes.
+/// Sweeps down and up over the segments that are due, until none changes.
 void count_steps(Neighbourhood& around, const Window& inner) {
-  std::array<bool, tile_rows + 2 * rain_halo> has_flats{};
-  for (std::size_t row = inner.top; row < inner.top + inner.rows; ++row)
-    has_flats[row] = start_steps(around, row * row_stride + inner.left, inner.columns);
+  std::array<Segments, tile_rows + 2 * rain_halo> has_flats{};
+  const std::size_t width = round_up(inner.columns, segment);
+  for (std::size_t row = inner.top; row < inner.top + inner.rows; ++row) {
+    // The last segment passes the cells that were compared. Those beyond offer no way down.
+    const std::size_t start = row * row_stride + inner.left;
+    std::fill_n(&around.level[start + inner.columns], width - inner.columns, 0);
+    for (std::size_t i = 0; i < width / segment; ++i)
+      has_flats[row] |= start_steps(around, start + i * segment) << i;
+    around.steps[start + inner.columns] = most_steps;
+  }
   auto is_due = has_flats;
   for (bool changed = true, downward = true; std::exchange(changed, false); downward = !downward) {
     for (std::size_t i = 0; i < inner.rows; ++i) {
       const std::size_t row = inner.top + (downward ? i : inner.rows - 1 - i);
-      if (!std::exchange(is_due[row], false)) continue;
-      if (!relax_steps(around, row * row_stride + inner.left, inner.columns)) continue;
-      for (const std::size_t near : {row - 1, row, row + 1}) is_due[near] = has_flats[near];
-      changed = true;
+      unsigned moved = 0;
+      for (unsigned due = std::exchange(is_due[row], 0); due != 0; due &= due - 1) {
+        const int own = std::countr_zero(due);
+        moved |= relax_steps(around, row * row_stride + inner.left + own * segment) << own;
+      }
+      for (const std::size_t near : {row - 1, row, row + 1})
+        is_due[near] |= (moved << 1 | moved | moved >> 1) & has_flats[near];
+      changed |= moved != 0;
     }
   }
 }
 
-HWY_INLINE Byte lowest_bit(Byte bits) {
-  return bits & static_cast<Byte>(-bits);
+HWY_INLINE Bytes highest_bit(Bytes bits) {
+  bits = hn::Or(bits, hn::ShiftRight<1>(bits));
+  bits = hn::Or(bits, hn::ShiftRight<2>(bits));
+  bits = hn::Or(bits, hn::ShiftRight<4>(bits));
+  return hn::Xor(bits, hn::ShiftRight<1>(bits));
 }
 
-HWY_INLINE Byte highest_bit(Byte bits) {
-  bits |= bits >> 1;
-  bits |= bits >> 2;
-  bits |= bits >> 4;
-  return bits ^ bits >> 1;
+HWY_INLINE Bytes if_any(Bytes wanted, Bytes otherwise) {
+  return hn::IfThenElse(is_empty(wanted), otherwise, wanted);
 }
 
 /// Completes the order of a row of the tile, and its first ways.
@@ -143,36 +169,37 @@ void choose_ways(Neighbourhood& around, std::size_t row) {
   // A level way falls by one step at most, so the steepest is the shortest of those that do.
   const double across = around.reciprocals[row][3];
   const double along = around.reciprocals[row][1];
-  const Byte shortest = (across >= along ? ways_across : 0) | (along >= across ? ways_along : 0);
-  const Byte allowed = around.allowed_ways;
-
+  const Bytes shortest =
+      splat((across >= along ? ways_across : 0) | (along >= across ? ways_along : 0));
+  const Bytes allowed = splat(around.allowed_ways);
   const std::size_t start = (rain_halo + row) * row_stride + rain_halo;
-  const Byte* HWY_RESTRICT steps = &around.steps[start];
-  const Byte* HWY_RESTRICT lower = &around.lower[start];
-  const Byte* HWY_RESTRICT level = &around.level[start];
-  const Byte* HWY_RESTRICT is_outlet = &around.is_outlet[start];
-  const Byte* HWY_RESTRICT before = around.before.data();
-  Byte* HWY_RESTRICT earlier = &around.earlier[start];
-  Byte* HWY_RESTRICT first_way = &around.first_way[start];
-  for (std::size_t i = 0, count = around.tile.columns; i < count; ++i) {
-    Byte fewer = 0;
-    Byte as_many = 0;
+  for (std::size_t column = 0; column < around.tile.columns; column += hn::Lanes(way_bytes)) {
+    const std::size_t i = start + column;
+    const Bytes steps = load_at(around.steps, i);
+    Bytes fewer = splat(0);
+    Bytes as_many = splat(0);
 #pragma GCC unroll 8
     for (std::size_t way = 0; way < 8; ++way) {
-      const Byte other = steps[i + Neighbourhood::offset(way)];
-      fewer |= other < steps[i] ? 1 << way : 0;
-      as_many |= other == steps[i] ? 1 << way : 0;
+      const Bytes other = load_at(around.steps, i + Neighbourhood::offset(way));
+      fewer =
+          hn::Or(fewer, hn::IfThenZeroElse(hn::Eq(hn::Min(other, steps), steps), splat(1 << way)));
+      as_many = hn::Or(as_many, hn::IfThenElseZero(hn::Eq(other, steps), splat(1 << way)));
     }
-    earlier[i] = lower[i] | (level[i] & (fewer | (as_many & before[i])));
-    const auto first_of = [](Byte wanted, Byte otherwise) {
-      return wanted != 0 ? wanted : otherwise;
-    };
-    const Byte falling = level[i] & fewer & allowed;
-    Byte ways = first_of(falling, earlier[i] & allowed);
-    ways = first_of(falling & shortest, first_of(falling & static_cast<Byte>(~ways_aslant), ways));
+    const Bytes lower = load_at(around.lower, i);
+    const Bytes level = load_at(around.level, i);
+    const Bytes by_position = hn::And(as_many, hn::LoadU(way_bytes, &around.before[column]));
+    const Bytes earlier = hn::Or(lower, hn::And(level, hn::Or(fewer, by_position)));
+    hn::StoreU(earlier, way_bytes, &around.earlier[i]);
+
+    const Bytes falling = hn::And(hn::And(level, fewer), allowed);
+    Bytes ways = if_any(falling, hn::And(earlier, allowed));
+    ways =
+        if_any(hn::And(falling, shortest), if_any(hn::AndNot(splat(ways_aslant), falling), ways));
     // A drop can be so small that its slope rounds to nothing.
-    ways = first_of(highest_bit(first_way[i]), first_of(lower[i] & allowed, ways));
-    first_way[i] = is_outlet[i] != 0 ? 0 : lowest_bit(ways);
+    ways = if_any(highest_bit(load_at(around.first_way, i)), if_any(hn::And(lower, allowed), ways));
+    const Bytes first = hn::And(ways, hn::Sub(splat(0), ways));
+    hn::StoreU(hn::IfThenElseZero(is_empty(load_at(around.is_outlet, i)), first), way_bytes,
+               &around.first_way[i]);
   }
 }
 

@@ -2,40 +2,9 @@
 #include <numeric>
 
 #include "internals.hpp"
-#include "terrain/rounds.hpp"
 
 namespace spillpoint::tests {
 namespace {
-
-using terrain::Packet;
-
-/// Takes a terrain through a verb's rounds, and finishes it in `later`, which is the ground as the
-/// last reading finds it. Returns the account and the number of rounds.
-std::pair<terrain::Account, std::size_t> run_in_blocks(const terrain::Verb& verb,
-                                                       const terrain::Ground& ground, Extent size,
-                                                       terrain::Cells later) {
-  const Tiling blocks(ground.cells.extent(), size);
-  std::string shelf;
-  terrain::Rounds rounds(verb, {blocks.down(), blocks.across()},
-                         {[&](std::uint64_t, std::span<const char> bytes) {
-                            shelf.append(bytes.data(), bytes.size());
-                          },
-                          [&](std::uint64_t offset, std::span<char> bytes) {
-                            shelf.copy(bytes.data(), bytes.size(), offset);
-                          }});
-  const auto edges = [&](std::size_t i) { return sides_of(blocks[i], ground.cells.extent()); };
-  for (; rounds.needs_another(); rounds.end_round()) {
-    for (std::size_t i = 0; i < blocks.size(); ++i)
-      rounds.add_summary(
-          verb.summarise({ground.part(blocks[i]), edges(i), blocks[i].top, rounds.answers(i)}));
-  }
-  terrain::Account account;
-  const terrain::Ground last = {later, ground.missing, ground.sinks, ground.options};
-  for (std::size_t i = 0; i < blocks.size(); ++i)
-    account += verb.finish({last.part(blocks[i]), edges(i), blocks[i].top, rounds.answers(i)},
-                           later.part(blocks[i]));
-  return {account, rounds.answers(0).size()};
-}
 
 template <typename T>
 std::pair<std::vector<T>, std::uint64_t> fill_in_blocks(const Ground<T>& ground, Extent size,
