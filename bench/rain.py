@@ -72,7 +72,7 @@ def memory() -> None:
         *("Terrain", "Pits", "One rain", "With a report"),
     )
     tiny = DATA / "tiny.tif"
-    with rasterio.open(tiny, "w", "GTiff", 3, 3, 1, dtype="float32") as file:
+    with rasterio.open(tiny, "w", "GTiff", 3, 3, 1, None, rasterio.Affine.scale(2), "float32") as file:
         file.write(np.ones((3, 3)), 1)
     idle = harness.peak_bytes([PROGRAM, "fill", tiny, "--rain", "1"])
     for kind in harness.available(KINDS):

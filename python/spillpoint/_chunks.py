@@ -244,7 +244,7 @@ def run_on_terrain(call: Call, ground: Any) -> Any:
         answers.append(latest := join(call, each_chunk()))
     if is_split and halo > 0:
         first = Hub(call, Heights(np.zeros((1, 1), ground.dtype), call).values, ground.shape)
-        hub = da.from_array(boxed(first), name=f"hub-{tokenize(call, ground)}", meta=OBJECTS)
+        hub = da.from_array(boxed(first), 1, name=f"hub-{tokenize(call, ground)}", meta=OBJECTS)
         for _ in range(first.most_rounds()):
             summaries = each_chunk().rechunk(-1, method="tasks")
             hub = latest = da.map_blocks(gather, summaries, hub, chunks=(1, 1), meta=OBJECTS)

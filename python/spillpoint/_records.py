@@ -70,6 +70,9 @@ class Records(np.ndarray[Any, Any]):
         self.ids = getattr(source, "ids", None)
         self._shapes = getattr(source, "_shapes", None)
 
+    def __reduce__(self) -> Any:
+        return _rebuilt, (np.asarray(self), vars(self))
+
     def __getitem__(self, key: Any) -> Any:
         part = super().__getitem__(key)
         return np.asarray(part) if isinstance(key, str) else part
@@ -86,6 +89,12 @@ class Records(np.ndarray[Any, Any]):
             for row, shape in zip(rows, shapes, strict=True)
         ]
         return {"type": "FeatureCollection", "features": features}
+
+
+def _rebuilt(array: Array, attributes: Mapping[str, Any]) -> Records:
+    records = array.view(Records)
+    vars(records).update(attributes)
+    return records
 
 
 def place_names(call: Call) -> tuple[str, str]:

@@ -6,6 +6,9 @@
 #include <numeric>
 #include <tuple>
 
+#include "support/arena.hpp"
+#include "support/threads.hpp"
+
 namespace spillpoint::terrain {
 namespace {
 
@@ -313,7 +316,7 @@ std::span<const Node> Seams::leaves_of(const Window& place) const {
   return std::span(leaves_).subspan(starts_[tile], starts_[tile + 1] - starts_[tile]);
 }
 
-PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, bool wraps) {
+PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options) {
   std::ranges::sort(tiles, {},
                     [](const auto& one) { return std::pair(one.place.top, one.place.left); });
   starts_ = {0};
@@ -334,18 +337,22 @@ PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, bool wra
   leaves_.assign(links.size(), outside);
   Node catchments = outside + 1;
   for (std::size_t i = 0; i < tiles.size(); ++i) {
+    for (std::size_t label = starts_[i] + first_bottom_label(tiles[i].place);
+         label < starts_[i + 1];)
+      leaves_[label++] = catchments++;
+  }
+  run_jobs(worker_count(options.threads, tiles.size()), tiles.size(), [&](unsigned, std::size_t i) {
     std::size_t label = starts_[i];
     links[label++] = outside;
     each_ring_cell(tiles[i].place, [&](std::ptrdiff_t down, std::ptrdiff_t right) {
       const std::size_t row = tiles[i].place.top + down;
       std::size_t column = tiles[i].place.left + right;
-      if (wraps) column = (column + terrain.columns) % terrain.columns;
+      if (options.wrap) column = (column + terrain.columns) % terrain.columns;
       const bool is_beyond = row >= terrain.rows || column >= terrain.columns;
       const std::size_t next = is_beyond ? 0 : tile_at(row, column);
       links[label++] = is_beyond ? outside : starts_[next] + label_on_rim(tiles[next], row, column);
     });
-    while (label < starts_[i + 1]) leaves_[label++] = catchments++;
-  }
+  });
   {
     std::vector<Node> pending(links.size());
     point_to_roots(links.data(), 0, links.size(), pending.data());
@@ -354,8 +361,8 @@ PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, bool wra
   release(links);
 
   Catchments all;
-  all.bottoms.reserve(counts[0]);
-  all.passes.reserve(counts[1]);
+  reserve_long(all.bottoms, counts[0]);
+  reserve_long(all.passes, counts[1]);
   all.feet.reserve(counts[2]);
   all.bottoms.push_back({-HUGE_VAL, 0});
   for (std::size_t i = 0; i < tiles.size(); ++i) {
@@ -369,7 +376,7 @@ PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, bool wra
   }
   release(tiles);
   std::vector<Node> leaf_of_catchment;
-  PoolTree tree = PoolTree::build(std::move(all), leaf_of_catchment);
+  PoolTree tree = PoolTree::build(std::move(all), leaf_of_catchment, options.threads);
   for (Node& leaf : leaves_) leaf = leaf_of_catchment[leaf];
   return tree;
 }

@@ -81,7 +81,7 @@ class Labeller {
 class Seams {
  public:
   /// The tiles come in any order, and must cover the terrain as a grid.
-  PoolTree join(std::vector<TileCatchments> tiles, Extent terrain, bool wraps);
+  PoolTree join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options);
 
   /// The leaf of each of a tile's labels.
   [[nodiscard]] std::span<const Node> leaves_of(const Window& place) const;

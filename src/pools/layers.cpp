@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "support/arena.hpp"
 #include "support/radix_sort.hpp"
 
 namespace spillpoint::terrain {
@@ -45,8 +46,11 @@ inline Node LayerIndex::Chain::bucket(double height) const {
   return static_cast<Node>(std::min<double>(share > 0 ? share : 0, count - 1));
 }
 
-LayerIndex::LayerIndex(const PoolTree& tree) : chain_of_(tree.size()), buckets_(tree.size()) {
-  chains_.reserve(tree.size() / 2 + tree.size() / 8);
+LayerIndex::LayerIndex(const PoolTree& tree)
+    : chain_of_(long_vector<Node>(tree.size())), buckets_(long_vector<Node>(tree.size())) {
+  std::size_t leaves = 0;
+  for (Node pool = 0; pool < tree.size(); ++pool) leaves += tree.is_leaf(pool);
+  reserve_long(chains_, leaves);
   for (Node pool = 0; pool < tree.size(); ++pool) {
     if (tree.is_leaf(pool)) chains_.push_back({0, 0, tree.nests[pool].spill, 0, pool, 0, 0});
     ++chains_.back().count;
@@ -139,7 +143,12 @@ Tally tally_catchments(const LabelledTile& tile, const Weights& weights, Gauge g
   const Label* labels = tile.labels;
   for (std::size_t row = 0; row < tile.place.rows; ++row, labels += tile.place.columns) {
     const std::uint64_t weight = weights[tile.place.top + row];
-    for (std::size_t i = 0; i < tile.place.columns; ++i) areas[labels[i]] += weight;
+    // Neighbours mostly share a label, and one sum would wait for the last. Far cells do not.
+    const std::size_t quarter = tile.place.columns / 4;
+    for (std::size_t i = 0; i < quarter; ++i) {
+      for (const std::size_t part : {0, 1, 2, 3}) areas[labels[part * quarter + i]] += weight;
+    }
+    for (std::size_t i = 4 * quarter; i < tile.place.columns; ++i) areas[labels[i]] += weight;
     if (areas[outside] == 0 && runoff.empty()) continue;  // A missing cell would have that label.
     const auto missing = tile.ground.missing_in_row(row);
     std::uint16_t count = 0;
@@ -162,11 +171,14 @@ Tally tally_layers(const LabelledTile& tile, const PoolTree& tree, const LayerIn
   Tally tally;
   tally.cells.reserve(tile.place.cells());
   index.find(tree, tile, [&](std::size_t row, std::span<const LayerIndex::Found> cells) {
-    for (const auto [height, pool, column] : cells) {
-      const PoolTree::Nest& layer = tree.nests[pool];
-      tally.cells.push_back({pool, static_cast<std::uint32_t>(tile.place.top + row),
-                             Gauge(layer).steps(height - layer.floor)});
+    std::array<LayerCell, tile_columns> found;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const PoolTree::Nest& layer = tree.nests[cells[i].pool];
+      found[i].slot = cells[i].pool;
+      found[i].row = tile.place.top + row;
+      found[i].height = Gauge(layer).steps(cells[i].height - layer.floor);
     }
+    tally.cells.insert(tally.cells.end(), found.begin(), found.begin() + cells.size());
   });
   return tally;
 }
@@ -178,8 +190,8 @@ Sums under_children(const PoolTree& tree, const std::vector<Bed>& beds, Node poo
 }
 
 std::vector<Bed> measure_rooms(PoolTree& tree, const std::vector<Sums>& layers) {
-  std::vector<Bed> beds(tree.size());
-  tree.room.assign(tree.size(), 0);
+  auto beds = long_vector<Bed>(tree.size());
+  tree.room = long_vector<double>(tree.size());
   for (Node pool = 1; pool < tree.size(); ++pool) {
     Sums all = under_children(tree, beds, pool);
     all += layers[pool];

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "fill/packets.hpp"
+#include "support/arena.hpp"
+#include "support/threads.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -17,10 +19,11 @@ ExactSum steps_held(const PoolTree& tree, const Water& water, Node pool) {
 LevelSearch::LevelSearch(const PoolTree& tree, const std::vector<Bed>& beds, Water& water,
                          std::uint64_t budget)
     : budget_(budget) {
+  reserve_long(open_, water.partly_full.size());
   for (std::uint32_t number = 0; number < water.partly_full.size(); ++number) {
     const Node pool = water.partly_full[number];
     const Sums below = under_children(tree, beds, pool);
-    const Open open = {below, 0, beds[pool].cells - below.cells, 0, pool, number, 62, 0};
+    const Open open = {below, 0, beds[pool].cells - below.cells, pool, number, 0, 62, 0};
     if (beds[pool].is_level != 0) {
       settle(tree, open, {open.cells, beds[pool].area - below.area, 0}, {}, {}, water);
     } else {
@@ -40,14 +43,16 @@ void LevelSearch::plan_round(const PoolTree& tree) {
   std::array<std::uint64_t, 2> sizes = {};
   open_over_.assign(open_.empty() ? 0 : tree.size(), 0);
   next_.clear();
+  next_.reserve(open_.size());
   for (std::uint32_t i = 0; Open & open : open_) {
     open.bin_bits = open.cells <= share ? 0 : std::min<int>(bin_bits, open.width);
     std::uint64_t& size = sizes[open.bin_bits > 0];
-    next_.push_back(open.start = size);
+    open.start = size;
+    next_.push_back(size);
     size += open.bin_bits > 0 ? std::uint64_t{1} << open.bin_bits : open.cells;
     std::fill(&open_over_[tree.nests[open.pool].first], &open_over_[open.pool] + 1, ++i);
   }
-  listed_ = std::vector<LayerCell>(sizes[0]);
+  listed_ = long_vector<LayerCell>(sizes[0]);
   bins_ = std::vector<Sums>(sizes[1]);
 }
 
@@ -137,18 +142,19 @@ void LevelSearch::settle(const PoolTree& tree, const Open& open, const Sums& lev
   water.wet[open.number] = {wet.cells, static_cast<double>(wet.area)};
 }
 
-void LevelSearch::end_round(const PoolTree& tree, const Weights& weights, Water& water) {
-  std::size_t still_open = 0;
-  for (Open& open : open_) {
-    if (open.bin_bits == 0) {
-      settle(tree, open, {}, std::span(listed_).subspan(open.start, open.cells), weights, water);
-    } else if (Sums inside; narrow(open, steps_held(tree, water, open.pool), inside)) {
-      settle(tree, open, inside, {}, weights, water);
-    } else {
-      open_[still_open++] = open;
+void LevelSearch::end_round(const PoolTree& tree, const Weights& weights, Water& water,
+                            unsigned threads) {
+  run_ranges(threads, open_.size(), [&](std::size_t first, std::size_t end) {
+    for (Open& open : std::span(open_).subspan(first, end - first)) {
+      Sums inside;
+      if (open.bin_bits > 0 && !narrow(open, steps_held(tree, water, open.pool), inside)) continue;
+      const auto cells = open.bin_bits > 0 ? std::span<LayerCell>()
+                                           : std::span(listed_).subspan(open.start, open.cells);
+      settle(tree, open, inside, cells, weights, water);
+      open.pool = outside;
     }
-  }
-  open_.resize(still_open);
+  });
+  std::erase_if(open_, [](const Open& open) { return open.pool == outside; });
   release(listed_);
   release(bins_);
   plan_round(tree);

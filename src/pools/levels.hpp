@@ -25,7 +25,7 @@ class LevelSearch {
   [[nodiscard]] Tally tally(const PoolTree& tree, const LabelledTile& tile) const;
   void add(const Tally& tally, const Weights& weights);
   /// Gives `water` the levels that are now known.
-  void end_round(const PoolTree& tree, const Weights& weights, Water& water);
+  void end_round(const PoolTree& tree, const Weights& weights, Water& water, unsigned threads);
 
   void fields(auto& visit) { visit(budget_, open_, open_over_, next_, bins_, listed_); }
 
@@ -35,11 +35,11 @@ class LevelSearch {
     Sums below;
     std::int64_t low;
     std::uint64_t cells;  // Of those heights.
-    std::uint64_t start;  // Of its bins, or of its listed cells.
     Node pool;
-    std::uint32_t number;  // Among the partly full pools.
-    std::uint8_t width;
-    std::uint8_t bin_bits;  // It has 2^bin_bits bins. With 0, its cells are listed.
+    std::uint32_t number;      // Among the partly full pools.
+    std::uint64_t start : 48;  // Of its bins, or of its listed cells.
+    std::uint64_t width : 8;
+    std::uint64_t bin_bits : 8;  // It has 2^bin_bits bins. With 0, its cells are listed.
   };
 
   void plan_round(const PoolTree& tree);

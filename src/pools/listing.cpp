@@ -182,7 +182,7 @@ Listing list_pools(const PoolTree& tree, const Water& water,
   for (Node pool = tree.size(); pool-- > 1;) {
     if (listing.ids[pool] == 0) listing.ids[pool] = listing.ids[tree.nests[pool].parent];
   }
-  const std::vector<Node> ways_out = find_ways_out(tree, contents);
+  std::vector<Node> ways_out = find_ways_out(tree, contents);
   listing.pools.reserve(listing.nodes.size());
   for (const Node pool : listing.nodes) {
     const Contents& own = contents[pool];
@@ -194,6 +194,7 @@ Listing list_pools(const PoolTree& tree, const Water& water,
   release(contents);
   if (water.is_from_rain()) {
     link_downstream(tree, ways_out, listing);
+    release(ways_out);
     add_rain_columns(tree, water, bodies, units, listing);
   }
   return listing;

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <queue>
 
+#include "support/arena.hpp"
 #include "support/threads.hpp"
 
 namespace spillpoint::terrain {
@@ -47,8 +48,8 @@ Water Water::brimming(const PoolTree& tree) {
 
 Water Water::after(const PoolTree& tree, std::vector<double> caught) {
   Water water = {std::move(caught),
-                 std::vector<double>(tree.size()),
-                 std::vector<double>(tree.size(), -HUGE_VAL),
+                 long_vector<double>(tree.size()),
+                 long_vector<double>(tree.size(), -HUGE_VAL),
                  {},
                  {}};
   Overflows overflows(tree);

@@ -15,7 +15,7 @@ ProfilePools::ProfilePools(Strung points, RealUnits units, const Ground* whole)
     : points_(std::move(points)), units_(units), whole_(whole) {
   count_steps();
   std::vector<Node> leaf_of_catchment;
-  tree_ = PoolTree::build(find_catchments(), leaf_of_catchment);
+  tree_ = PoolTree::build(find_catchments(), leaf_of_catchment, 1);
   for (Node& leaf : leaves_) leaf = leaf_of_catchment[leaf];
   tree_.catchment = catch_rain([](std::size_t) { return 1; });
   tree_.room.resize(tree_.size());

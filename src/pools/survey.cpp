@@ -75,10 +75,13 @@ std::vector<double> CatchmentSums::rain(double depth, Gauge gauge) const {
 
 void Survey::join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options) {
   weights = Weights::of(options.units, terrain);
-  tree = seams.join(std::move(tiles), terrain, options.wrap);
-  index = LayerIndex(tree);
-  layers.resize(tree.size());
-  catchments.areas.resize(tree.size());
+  tree = seams.join(std::move(tiles), terrain, options);
+  run_jobs(worker_count(options.threads, tree.size() > 1 << 14 ? 2 : 1), 2,
+           [&](unsigned, std::size_t job) {
+             if (job == 0) return void(index = LayerIndex(tree));
+             layers = long_vector<Sums>(tree.size());
+             catchments.areas = long_vector<std::uint64_t>(tree.size());
+           });
 }
 
 void Survey::end_measuring() {
@@ -172,7 +175,7 @@ Water TerrainPools::rain(double depth, GridView<const double> runoff) const {
       const std::lock_guard lock(mutex);
       search.add(tally, survey_.weights);
     });
-    search.end_round(tree(), survey_.weights, water);
+    search.end_round(tree(), survey_.weights, water, ground_.options.threads);
   }
   return water;
 }

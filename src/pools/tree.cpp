@@ -5,6 +5,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "support/arena.hpp"
 #include "support/radix_sort.hpp"
 #include "support/threads.hpp"
 
@@ -17,22 +18,32 @@ struct RankedPass {
 };
 
 /// Sorts by the height as a float, which needs half the digits, and then settles the ties.
-std::vector<RankedPass> rank_passes(const std::vector<CatchmentPass>& passes) {
-  std::vector<RankedPass> ranked(passes.size());
-  for (std::uint32_t i = 0; i < passes.size(); ++i)
-    ranked[i] = {
-        to_key(static_cast<float>(std::clamp<double>(passes[i].height, -FLT_MAX, FLT_MAX))), i};
-  std::vector<RankedPass> spare(ranked.size());
+std::vector<RankedPass> rank_passes(const std::vector<CatchmentPass>& passes, unsigned threads) {
+  auto ranked = long_vector<RankedPass>(passes.size());
+  run_ranges(threads, passes.size(), [&](std::size_t first, std::size_t end) {
+    for (std::uint32_t i = first; i < end; ++i)
+      ranked[i] = {
+          to_key(static_cast<float>(std::clamp<double>(passes[i].height, -FLT_MAX, FLT_MAX))), i};
+  });
+  auto sorted = long_vector<RankedPass>(ranked.size());
   const auto get_key = [](RankedPass one) { return one.key; };
-  if (radix_sort(std::span(ranked), std::span(spare), get_key).data() != ranked.data())
-    ranked.swap(spare);
-  for (auto first = ranked.begin(), end = first; first != ranked.end(); first = end) {
-    while (end != ranked.end() && end->key == first->key) ++end;
-    if (end - first == 1) continue;
-    std::ranges::sort(first, end, {}, [&](RankedPass one) {
-      return std::pair(passes[one.index].height, passes[one.index].order);
-    });
-  }
+  if (radix_sort(std::span(ranked), std::span(sorted), get_key).data() != sorted.data())
+    ranked.swap(sorted);
+  // Each range settles the ties that begin in it. It only reads `sorted`, as its neighbours do.
+  run_ranges(threads, sorted.size(), [&](std::size_t first, std::size_t last) {
+    std::vector<std::tuple<double, std::uint64_t, std::uint32_t>> ties;
+    while (first > 0 && first < last && sorted[first].key == sorted[first - 1].key) ++first;
+    for (std::size_t end = first; first < last; first = end) {
+      while (end < sorted.size() && sorted[end].key == sorted[first].key) ++end;
+      ranked[first] = sorted[first];
+      if (end - first == 1) continue;
+      ties.clear();
+      for (const auto [key, index] : std::span(sorted).subspan(first, end - first))
+        ties.emplace_back(passes[index].height, passes[index].order, index);
+      std::ranges::sort(ties);
+      for (std::size_t i = 0; i < ties.size(); ++i) ranked[first + i].index = std::get<2>(ties[i]);
+    }
+  });
   return ranked;
 }
 
@@ -48,17 +59,17 @@ struct Join {
 
 class Kruskal {
  public:
-  explicit Kruskal(Catchments& catchments) : catchments_(catchments) {
+  Kruskal(Catchments& catchments, unsigned threads) : catchments_(catchments) {
     const std::size_t count = catchments.bottoms.size();
     if (count > INT32_MAX || catchments.passes.size() > UINT32_MAX) throw std::bad_alloc();
     owners.resize(count);
     std::iota(owners.begin(), owners.end(), 0);
-    sets_.reserve(count);
+    reserve_long(sets_, count);
     for (Node i = 0; i < count; ++i) sets_.push_back({catchments.bottoms[i].height, i, i, 1});
-    joins.reserve(count);
+    reserve_long(joins, count);
 
     constexpr std::size_t ahead = 8;
-    const std::vector<RankedPass> ranked = rank_passes(catchments.passes);
+    const std::vector<RankedPass> ranked = rank_passes(catchments.passes, threads);
     Heartbeat heartbeat;
     for (std::size_t i = 0; i < ranked.size(); ++i, heartbeat.step()) {
       // Passes of like height lie all over the ground, so each would miss the cache.
@@ -136,11 +147,11 @@ Cell last_foot(Cell foot, const std::vector<Feet>& onward) {
 
 }  // namespace
 
-PoolTree PoolTree::build(Catchments catchments, std::vector<Node>& leaves) {
-  Kruskal kruskal(catchments);
+PoolTree PoolTree::build(Catchments catchments, std::vector<Node>& leaves, unsigned threads) {
+  Kruskal kruskal(catchments, threads);
   const std::vector<Join>& joins = kruskal.joins;
   const Node count = catchments.bottoms.size();
-  std::vector<Node> places(count + joins.size(), outside);
+  auto places = long_vector<Node>(count + joins.size(), outside);
   Node last = outside;
   for (const Join& join : joins) {
     const int inner = join.pools[0] == outside;
@@ -148,7 +159,8 @@ PoolTree PoolTree::build(Catchments catchments, std::vector<Node>& leaves) {
   }
 
   PoolTree tree;
-  tree.nests.resize(last + 1, {-HUGE_VAL, -HUGE_VAL, outside, outside, outside, outside});
+  tree.nests =
+      long_vector<Nest>(last + 1, {-HUGE_VAL, -HUGE_VAL, outside, outside, outside, outside});
   const bool has_feet = !catchments.feet.empty();
   tree.bottom_cells.resize(has_feet ? tree.size() : 0);
   tree.spill_cells.resize(has_feet ? tree.size() : 0);
@@ -156,40 +168,43 @@ PoolTree PoolTree::build(Catchments catchments, std::vector<Node>& leaves) {
   for (std::size_t i = joins.size(); i-- > 0;) {
     const Join& join = joins[i];
     const Node parent = places[count + i];
-    if (parent != outside) {
-      const int larger = join.sizes[1] > join.sizes[0];
-      places[join.pools[larger]] = parent - 1;
-      places[join.pools[1 - larger]] = parent - 1 - join.sizes[larger];
-      tree.nests[parent].floor = join.height;
-    }
-    for (const int side : {0, 1}) {
-      const Node pool = places[join.pools[side]];
-      if (pool == outside) continue;
-      tree.nests[pool] = {0,
-                          join.height,
-                          parent,
-                          pool + 1 - join.sizes[side],
-                          join.catchments[side],
-                          join.catchments[1 - side]};
-      if (has_feet)
-        tree.spill_cells[pool] = last_foot(catchments.feet[join.pass][side], catchments.onward);
-    }
+    if (parent == outside) continue;
+    const int larger = join.sizes[1] > join.sizes[0];
+    places[join.pools[larger]] = parent - 1;
+    places[join.pools[1 - larger]] = parent - 1 - join.sizes[larger];
   }
-  release(kruskal.joins);
-
   leaves = std::move(kruskal.owners);
-  for (Node i = 1; i < count; ++i) {
-    if (places[i] == outside) continue;
-    tree.nests[places[i]].floor = catchments.bottoms[i].height;
-    if (has_feet) tree.bottom_cells[places[i]] = catchments.bottoms[i].cell;
-  }
   std::vector<Node> pending(count);
   point_to_roots(leaves.data(), 0, count, pending.data());
   for (Node& leaf : leaves) leaf = places[leaf];
-  for (Nest& nest : tree.nests) {
-    nest.exit = leaves[nest.exit];
-    nest.entry = leaves[nest.entry];
-  }
+
+  // Each pool is a side of exactly one join, so no two threads write the same field.
+  run_ranges(threads, joins.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      const Join& join = joins[i];
+      const Node parent = places[count + i];
+      if (parent != outside) tree.nests[parent].floor = join.height;
+      for (const int side : {0, 1}) {
+        const Node pool = places[join.pools[side]];
+        if (pool == outside) continue;
+        Nest& nest = tree.nests[pool];
+        nest.spill = join.height;
+        nest.parent = parent;
+        nest.first = pool + 1 - join.sizes[side];
+        nest.exit = leaves[join.catchments[side]];
+        nest.entry = leaves[join.catchments[1 - side]];
+        if (has_feet)
+          tree.spill_cells[pool] = last_foot(catchments.feet[join.pass][side], catchments.onward);
+      }
+    }
+  });
+  run_ranges(threads, count, [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      if (places[i] == outside) continue;
+      tree.nests[places[i]].floor = catchments.bottoms[i].height;
+      if (has_feet) tree.bottom_cells[places[i]] = catchments.bottoms[i].cell;
+    }
+  });
   return tree;
 }
 

@@ -64,7 +64,7 @@ struct PoolTree {
   };
 
   /// Sets `leaves` to the leaf of each catchment. Ground with no way out counts as outside.
-  static PoolTree build(Catchments catchments, std::vector<Node>& leaves);
+  static PoolTree build(Catchments catchments, std::vector<Node>& leaves, unsigned threads);
 
   [[nodiscard]] Node size() const { return nests.size(); }
   [[nodiscard]] bool is_leaf(Node pool) const { return nests[pool].first == pool; }

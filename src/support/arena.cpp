@@ -24,6 +24,13 @@ constexpr std::size_t small_job = huge_page / 2;
 
 }  // namespace
 
+void ask_for_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr)
+    madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);
+#endif
+}
+
 void* Arena::take_bytes(std::size_t bytes) {
   if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
   taken_ += bytes;
@@ -33,9 +40,7 @@ void* Arena::take_bytes(std::size_t bytes) {
   if (bytes > unused_.size()) {
     const std::size_t size = round_up(std::max(bytes, shared_allocation), huge_page);
     unused_ = {add_allocation(size, huge_page), size};
-#ifdef MADV_HUGEPAGE
-    madvise(unused_.data(), size, MADV_HUGEPAGE);
-#endif
+    ask_for_huge_pages(unused_.data(), size);
   }
   void* start = unused_.data();
   unused_ = unused_.subspan(bytes);

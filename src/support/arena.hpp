@@ -43,4 +43,22 @@ class Arena {
   std::size_t taken_ = 0;
 };
 
+void ask_for_huge_pages(void* start, std::size_t bytes);
+
+/// Reserves room for a vector that may be long, and that is read all over. Huge pages make that
+/// quicker too.
+template <typename T>
+void reserve_long(std::vector<T>& values, std::size_t count) {
+  values.reserve(count);
+  ask_for_huge_pages(values.data(), count * sizeof(T));
+}
+
+template <typename T>
+[[nodiscard]] std::vector<T> long_vector(std::size_t count, const T& value = {}) {
+  std::vector<T> values;
+  reserve_long(values, count);
+  values.resize(count, value);
+  return values;
+}
+
 }  // namespace spillpoint

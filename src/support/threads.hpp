@@ -37,6 +37,10 @@ unsigned worker_count(unsigned requested, std::size_t jobs);
 void run_jobs(unsigned workers, std::size_t jobs,
               const std::function<void(unsigned worker, std::size_t job)>& run);
 
+/// Calls `run(first, end)` for ranges that cover `count` small items, on up to `threads` threads.
+void run_ranges(unsigned threads, std::size_t count,
+                const std::function<void(std::size_t first, std::size_t end)>& run);
+
 /// One step of a pipeline.
 struct Stage {
   /// Whether the stage takes one item at a time, in the stream's order.

@@ -1,5 +1,8 @@
 """Making and reading rasters, and a naive fill."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 from osgeo import gdal, gdal_array, osr
 
@@ -45,6 +48,10 @@ def write(
 def read(path):
     dataset = gdal.Open(str(path))
     return dataset.GetRasterBand(1).ReadAsArray()
+
+
+def rows_of(path):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
 
 
 def properties(path):

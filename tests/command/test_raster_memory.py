@@ -9,60 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from blocks import SHAPE, TILED, N, assert_same_in_blocks, measured, needed, terrain, unsanitized
 from osgeo import gdal
-from program import PROGRAM, SANITIZED, error, run, summary
-from rasters import BOWL, noise, properties, read, write
-
-N = -9999
-SHAPE = (1100, 1500)
-TILED = ["TILED=YES"]
-unsanitized = pytest.mark.skipif(SANITIZED, reason="a sanitizer has memory of its own")
-
-
-def terrain(shape=SHAPE):
-    """Wide basins, a sea with an inlet, scattered holes, and an island in a moat."""
-    y, x = np.indices(shape)
-    z = np.rint(200 * (np.sin(y / 90) + np.cos(x / 130))) + noise(*shape) / 8
-    z[:300, :300] = z[100:110, :700] = z[noise(*shape, seed=2) == 0] = N
-    z[400:700, 500:505] = z[400:700, 800:805] = z[400:405, 500:805] = z[695:700, 500:805] = N
-    return z
-
-
-def needed(*arguments, **keywords):
-    message = error(*arguments, "--memory", "1M", **keywords)
-    return int(re.search(r"needs? (\d+)M of memory, but --memory allows 1024K", message)[1])
-
-
-def measured(*arguments):
-    """The peak memory in MB and the bytes read, of a run that succeeds."""
-    script = '/usr/bin/time -f %M -o peak "$@" && grep rchar /proc/$$/io'
-    done = subprocess.run(["sh", "-c", script, "sh", PROGRAM, *arguments], capture_output=True)
-    assert done.returncode == 0, done.stderr
-    return int(Path("peak").read_text()) / 1024, int(done.stdout.split()[-1])
-
-
-def assert_same_in_blocks(source, *options, output="out.tif", extras=(), spare=0, **keywords):
-    """Under the least cap that the program takes, and with none."""
-    found = []
-    for folder in (Path("whole"), Path("blocks")):
-        folder.mkdir()
-        arguments = ["fill", source, *options, "-o", folder / output]
-        arguments += [word for option, name in extras for word in (option, folder / name)]
-        if folder.name == "blocks":
-            arguments += ["--memory", f"{needed(*arguments, **keywords) + spare}M"]
-        told = run(*arguments, "--json", "-", **keywords)
-        found.append(json.loads(told.stdout))
-        blocks = re.search(rb"It was read in (\d+) blocks", told.stderr)
-        assert int(blocks[1]) > 1 if folder.name == "blocks" else blocks is None
-    assert found[0] == found[1]
-    assert found[0]["raised"]["cells"] > 0
-    assert sorted(os.listdir("whole")) == sorted(os.listdir("blocks"))
-    for name in (output, *(name for _, name in extras)):
-        one, other = (gdal.Open(f"{folder}/{name}") for folder in ("whole", "blocks"))
-        assert one.ReadRaster() == other.ReadRaster()
-        masks = [dataset.GetRasterBand(1).GetMaskBand().ReadRaster() for dataset in (one, other)]
-        assert masks[0] == masks[1]
-        assert properties(f"whole/{name}") == properties(f"blocks/{name}")
+from program import PROGRAM, error, run, summary
+from rasters import BOWL, noise, read, write
 
 
 @pytest.mark.parametrize(
@@ -189,13 +139,14 @@ def test_tiles_of_nothing_keep_their_bits():
         "fill -o o.tif --co COMPRESS=ZSTD --holes wall --change c.tif --plot p.png --threads 16",
         "fill -o o.tif --format COG",
         "fill -o o.tif --strict",
+        "fill --rain 5 --tree --curves c.csv --wet-at w.tif --ids i.tif --report r.csv",
         "fill --max-depth 1 --report r.csv",
         "carve -o o.tif",
     ],
 )
 def test_the_memory_that_a_refusal_names_is_enough(options, monkeypatch):
     monkeypatch.setenv("GDAL_CACHEMAX", "1000")
-    side = 1200 if re.search("strict|depth|carve", options) else 3000
+    side = 1200 if re.search("strict|depth|carve|rain", options) else 3000
     source = write("in.tif", noise(side, side), options=[*TILED, "COMPRESS=DEFLATE", "ZLEVEL=1"])
     least = needed(*options.split(), source)
     for cap in (least, least + 40):
@@ -277,7 +228,7 @@ def test_a_ulimit_is_seen_without_a_flag():
 
 @pytest.mark.parametrize(
     "options",
-    ["carve", "fill --strict", "check --min-slope 1", "fill --max-depth 1", "fill --report r.csv"],
+    ["carve", "fill --strict", "check --min-slope 1", "fill --max-depth 1", "fill --curves c.csv"],
 )
 def test_a_job_that_needs_the_whole_raster_is_refused_before_it_reads(options):
     gdal.Translate("big.vrt", write("in.tif", BOWL), width=20000, height=20000).FlushCache()

@@ -1,6 +1,5 @@
 """Pools, cuts, the raster of changes and the map."""
 
-import csv
 import os
 import pty
 import subprocess
@@ -12,14 +11,10 @@ import pyproj
 import pytest
 from osgeo import gdal, ogr
 from program import PROGRAM, error, run, summary
-from rasters import BOWL, METRE_GRID, noise, properties, read, write
+from rasters import BOWL, METRE_GRID, noise, properties, read, rows_of, write
 from scipy import ndimage
 
 UTM = "EPSG:32615"
-
-
-def rows_of(path):
-    return list(csv.DictReader(Path(path).read_text().splitlines()))
 
 
 def features(path):
@@ -166,10 +161,12 @@ def test_the_map_has_north_up_and_loses_no_cell(south_up, verb, colour):
     pixels = gdal.Open("m.png").ReadAsArray().astype(int)
     assert pixels.shape[2] == 1600
     rows, columns = np.nonzero(pixels[colour] - pixels[2 - colour] > 60)
-    on_map = rows < 667
+    width, _, _, height, left, top = map(float, Path("m.pgw").read_text().split())
+    xs, ys = left + columns * width, top + rows * height - (1000 if south_up else 0)
+    on_map = ys > -1000
     assert on_map.any()
-    assert np.allclose(rows[on_map], 66, atol=2)
-    assert np.allclose(columns[on_map], 1200, atol=2)
+    assert np.allclose(ys[on_map], -100.5, atol=2)
+    assert np.allclose(xs[on_map], 1800, atol=3)
     assert (~on_map).sum() > 1000  # The legend.
 
 

@@ -117,6 +117,10 @@ def client():
         yield it
 
 
+def test_the_tree_of_pools_travels_between_processes(client):
+    same(fill(da.from_array(Z, 300), rain=5).compute(), fill(Z, rain=5))
+
+
 def test_zarr_to_zarr_on_a_cluster(client, tmp_path):
     da.from_array(Z, 256).to_zarr(tmp_path / "in.zarr")
     fill(da.from_zarr(tmp_path / "in.zarr"), holes="wall").to_zarr(tmp_path / "out.zarr")
