@@ -30,6 +30,10 @@ def fill_spill_merge(z: Array, depth: float) -> Array:
     return np.asarray(water)
 
 
+def rain_again(kept: spillpoint.Depressions, depth: float, _: Array) -> Array:
+    return np.asarray(kept.fill(depth))
+
+
 def against_richdem() -> None:
     table(
         f"One rain, {SIDE}²",
@@ -43,7 +47,7 @@ def against_richdem() -> None:
             for threads in (1, 2)
         )
         kept = spillpoint.Depressions(ground, nodata=NODATA, threads=1)
-        again = Runner(lambda _, fill=partial(kept.fill, depth): fill(), 4)  # type: ignore[misc]
+        again = Runner(partial(rain_again, kept, depth), 4)
         peer = Runner(partial(fill_spill_merge, depth=depth))
         harness.race(ground, [one, two, again, peer])
         ours = np.asarray(one.answer)
@@ -72,12 +76,19 @@ def memory() -> None:
         *("Terrain", "Pits", "One rain", "With a report"),
     )
     tiny = DATA / "tiny.tif"
-    with rasterio.open(tiny, "w", "GTiff", 3, 3, 1, None, rasterio.Affine.scale(2), "float32") as file:
+    with rasterio.open(
+        tiny, "w", "GTiff", 3, 3, 1, None, rasterio.Affine.scale(2), "float32"
+    ) as file:
         file.write(np.ones((3, 3)), 1)
     idle = harness.peak_bytes([PROGRAM, "fill", tiny, "--rain", "1"])
     for kind in harness.available(KINDS):
         pits = count_pits(harness.terrain(kind, side))
-        command: harness.Command = [PROGRAM, "fill", harness.terrain_file(kind, side), "--threads=1"]
+        command: harness.Command = [
+            PROGRAM,
+            "fill",
+            harness.terrain_file(kind, side),
+            "--threads=1",
+        ]
         peaks = [
             harness.peak_bytes([*command, f"--rain={depth_for(kind)}", *more]) - idle - 8 * side**2
             for more in ([], ["--report", str(DATA / "report.csv")])
@@ -86,7 +97,7 @@ def memory() -> None:
 
 
 def winding(pits: int, is_nested: bool) -> Array:
-    """A ditch between two walls, in which each pit spills into the next, or merges with the last."""
+    """A ditch between two walls, whose pits each spill into the next, or merge with the last."""
     z = np.full((3, 2 * pits + 1), 4.0 * pits)
     step = np.arange(2 * pits + 1) // 2
     z[1] = np.where(np.arange(2 * pits + 1) % 2, -1, 0.5) + step * (1 if is_nested else -1)

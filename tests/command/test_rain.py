@@ -156,7 +156,12 @@ def test_rain_on_a_table():
         ("3.5", "5", "2", "2", "0"),
         ("1", "1", "1", "1", "0.5"),
     ]
-    assert columns_of("c.csv", "level", "volume") == [("0", "0"), ("5", "5"), ("4", "0"), ("5", "1")]
+    assert columns_of("c.csv", "level", "volume") == [
+        ("0", "0"),
+        ("5", "5"),
+        ("4", "0"),
+        ("5", "1"),
+    ]
     run("fill", "in.csv", "--plot", "full.svg")
     assert Path("p.svg").read_text() != Path("full.svg").read_text()
     assert "--wet-at is for rasters" in error("fill", "in.csv", "--wet-at", "w.tif")
