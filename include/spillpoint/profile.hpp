@@ -27,6 +27,9 @@ concept Profile = std::ranges::contiguous_range<R> && ProfileHeight<std::ranges:
 /// The ends of a profile that let water out.
 enum class Outlet { first, last, both };
 
+/// What `flows_to` holds at a river's mouth.
+inline constexpr std::uint64_t no_reach = UINT64_MAX;
+
 struct ProfileOptions {
   /// By default `both` for fill, and `last` for carve and drains.
   std::optional<Outlet> outlet = {};
@@ -55,6 +58,11 @@ struct ProfileOptions {
 
   /// Empty, or a flag for each value that is non-zero where it is missing.
   std::span<const std::uint8_t> missing = {};
+
+  /// Empty, or for each value the label in `by` of the reach below its own, which makes a network
+  /// of the profiles. A reach's open end is a neighbour of the closed end of the reach below, with
+  /// no distance between them. The open end is `last` unless `outlet` is `first`.
+  std::span<const std::uint64_t> flows_to = {};
 };
 
 /// Writes the lowest draining profile that is nowhere below `ground`.

@@ -49,9 +49,8 @@ std::unique_ptr<Verb> verb_for(int action, const Options& options) {
 
 /// A hub with all that it refers to.
 struct KeptHub {
-  KeptHub(int action, const nb::object& given, const Input& like, std::size_t rows,
-          std::size_t columns)
-      : rules(given),
+  KeptHub(int action, nb::object given, const Input& like, std::size_t rows, std::size_t columns)
+      : rules(std::move(given)),
         verb(verb_for(action, terrain_options(rules))),
         hub(verb->make_hub({rows, columns}, cells_of<ConstCells>(like).type, HUGE_VAL)) {}
 
@@ -223,7 +222,7 @@ void bind_terrains(nb::module_& module) {
       },
       array, other);
   nb::class_<KeptHub>(module, "Hub")
-      .def(nb::init<int, const nb::object&, const Input&, std::size_t, std::size_t>())
+      .def(nb::init<int, nb::object, const Input&, std::size_t, std::size_t>())
       .def("most_rounds", [](const KeptHub& kept) { return kept.hub->most_rounds(); })
       .def("save", [](const KeptHub& kept) { return to_bytes(kept.hub->save()); })
       .def("load", [](KeptHub& kept, const nb::bytes& saved) { kept.hub->load(to_packet(saved)); })

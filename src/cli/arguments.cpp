@@ -136,6 +136,8 @@ void add_table_options(CLI::App& app, Action verb, Request& request) {
            "Sum the distance from two columns of coordinates");
   add_list(app, "--by", request.table.choices.by, "C",
            "A separate profile for each value of this column");
+  add_text(app, "--flows-to", request.table.choices.flows_to, "C",
+           "Makes a network of those: the reach below, or empty at a mouth");
   add_choice<Outlet>(
       app, "--outlet", request.table.treatment.outlet,
       {{"first", Outlet::first}, {"last", Outlet::last}, {"both", Outlet::both}},

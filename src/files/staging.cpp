@@ -195,7 +195,8 @@ std::vector<fs::path> Staging::targets() const {
   for (const auto& entry : fs::directory_iterator(folder_))
     all.push_back(target_.parent_path() / entry.path().filename());
   // The main file comes last, so that whoever sees it finds its side files there.
-  std::ranges::stable_partition(all, [&](const fs::path& one) { return one != target_; });
+  std::stable_partition(all.begin(), all.end(),
+                        [&](const fs::path& one) { return one != target_; });
   return all;
 }
 

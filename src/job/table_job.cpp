@@ -4,6 +4,7 @@
 
 #include "job/paths.hpp"
 #include "job/table_files.hpp"
+#include "report/network_plot.hpp"
 #include "report/table_outcome.hpp"
 #include "support/threads.hpp"
 
@@ -16,10 +17,28 @@ report::Sample to_sample(const profile::Point& point) {
   return {finite(point.place.x), finite(point.ground), finite(point.result)};
 }
 
-/// Parses, solves and writes every row. `sketches` has room for the groups to draw.
+/// A pool or a cut can span reaches that lie anywhere in the table, so a network is accounted for,
+/// and drawn, only once every row has passed.
+profile::Account account_for_network(const table::Solver& solver,
+                                     const profile::Ledger::Settings& settings,
+                                     std::vector<report::Panel>& panels) {
+  const table::TableNetwork& network = *solver.network();
+  const auto locate = [&](profile::Feature& feature) {
+    feature.group = solver.group_of(feature.origin.line);
+    feature.origin = solver.place_of(feature.origin.line);
+    feature.end = solver.place_of(feature.end.line);
+  };
+  std::vector<bool> left_out(network.ground.size());
+  profile::Account account =
+      account_for({network.with(solver.rules()), network.ground, locate}, settings, &left_out);
+  if (!panels.empty()) panels = report::draw_networks(solver, settings.straight, left_out);
+  return account;
+}
+
+/// Parses, solves and writes every row. `panels` has room for the groups to draw.
 report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::Solver& solver,
                                std::optional<TableOutput>& output,
-                               std::vector<report::Sketch>& sketches) {
+                               std::vector<report::Panel>& panels) {
   const bool carving = job.treatment.action == Action::carve;
   profile::Ledger::Settings settings = {carving, table.columns.distance.has_value(),
                                         !job.paths.report.empty() && !solver.pools()};
@@ -29,20 +48,22 @@ report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::
       if (terrain::meets(job.treatment.query.limits, to_double(one.max_depth),
                          to_double(one.length), to_double(one.volume)))
         return true;
-      if (one.group < sketches.size())
-        sketches[one.group].hide_change(to_double(first.x), to_double(last.x));
+      if (one.group < panels.size() && !solver.network())
+        panels[one.group].sketch.hide_change(to_double(first.x), to_double(last.x));
       return false;
     };
   }
-  profile::Ledger ledger(solver.rules(), std::move(settings));
+  profile::Ledger ledger(solver.rules(), settings);
+  const bool is_network = solver.network().has_value();
   std::optional<std::uint64_t> total_line;
   std::vector<table::Batch> batches(solver.workers());
   const auto solve = [&](unsigned worker) {
     std::uint64_t last_line = 0;
     solver.solve(batches[worker], [&](std::uint32_t group, const profile::Point& point) {
-      ledger.add(group, point);
-      if (group < sketches.size()) sketches[group].add(to_sample(point));
       last_line = point.place.line;
+      if (is_network) return;
+      ledger.add(group, point);
+      if (group < panels.size()) panels[group].sketch.add(to_sample(point));
     });
     if (last_line != 0) total_line.reset();
     if (batches[worker].ends_with_total) total_line = last_line;
@@ -75,7 +96,7 @@ report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::
   return {job.treatment,
           table,
           solver,
-          ledger.finish(),
+          is_network ? account_for_network(solver, settings, panels) : ledger.finish(),
           total_line,
           likely_nodata,
           solver.pools() && lists_pools ? solver.pools()->records(job.treatment.query)
@@ -106,15 +127,15 @@ report::Summary run(const TableJob& job) {
   progress.begin("reading", 1);
   table::Table table = input.open(progress);
   table::Solver solver(job.treatment, table);
-  std::vector<report::Sketch> sketches(picture ? report::most_panels : 0);
-  const report::TableOutcome outcome = pass_rows(job, table, solver, output, sketches);
+  std::vector<report::Panel> panels(picture ? report::most_panels : 0);
+  const report::TableOutcome outcome = pass_rows(job, table, solver, output, panels);
   report::Summary summary = summarise(outcome);
   if (!input.remark().empty()) summary.remarks.push_back(input.remark());
 
   if (output) output->finish(table, input);
   if (records) write_report(outcome, *records);
   if (curves) report::write_curves(outcome.records.curves, *curves);
-  if (picture) picture->write(to_svg(draw(outcome, std::move(sketches))));
+  if (picture) picture->write(to_svg(draw(outcome, std::move(panels))));
   if (json) json->write(to_json(summary, job.treatment.action));
   if (output) output->commit();
   for (SideOutput* side : {&json, &records, &curves, &picture}) side->commit();

@@ -58,12 +58,14 @@ void Outlines::add(const Window& window, std::span<const std::uint32_t> ids) {
 }
 
 void Outlines::sort() {
-  std::ranges::sort(pieces_);
+  std::ranges::sort(pieces_, {},
+                    [](const Piece& one) { return std::tuple(one.id, one.row, one.begin); });
 }
 
 std::vector<Polygon> Outlines::trace(std::uint32_t id) const {
   Runs runs;
-  for (const Piece& piece : std::ranges::equal_range(pieces_, id, {}, &Piece::id)) {
+  for (const Piece& piece : std::span(std::ranges::lower_bound(pieces_, id, {}, &Piece::id),
+                                      std::ranges::upper_bound(pieces_, id, {}, &Piece::id))) {
     const bool goes_on =
         !runs.empty() && runs.back().row == piece.row && runs.back().end == piece.begin;
     if (!goes_on) runs.push_back({piece.row, piece.begin, 0});

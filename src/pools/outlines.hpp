@@ -31,8 +31,6 @@ class Outlines {
     std::uint32_t row;
     std::uint32_t begin;
     std::uint32_t end;
-
-    auto operator<=>(const Piece&) const = default;
   };
 
   std::vector<Piece> pieces_;

@@ -3,60 +3,17 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <limits>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
 #include <vector>
+#include "profile/reaches.hpp"
 #include "profile/running.hpp"
-#include "profile/section.hpp"
+#include "profile/values.hpp"
 #include "profile/verbs.hpp"
 
 namespace spillpoint::profile {
 namespace {
-
-void require(bool holds, const char* otherwise) {
-  if (!holds) throw std::invalid_argument(std::string("spillpoint: ") + otherwise);
-}
-
-template <typename T>
-void require_sense(std::size_t size, const ProfileOptions& options) {
-  require(options.distance.empty() || options.distance.size() == size,
-          "distance needs one position for each value");
-  require(options.by.empty() || options.by.size() == size, "by needs one label for each value");
-  require(options.missing.empty() || options.missing.size() == size,
-          "missing needs one flag for each value");
-  require(options.max_depth.value_or(0) >= 0, "max_depth must be 0 or more");
-  require(options.min_slope >= 0 && std::isfinite(options.min_slope),
-          "min_slope must be finite, and 0 or more");
-  require(options.z_factor > 0 && std::isfinite(options.z_factor),
-          "z_factor must be finite, and more than 0");
-  require(options.min_slope == 0 || std::is_floating_point_v<T>, "a slope needs floating heights");
-}
-
-/// Reverses the order of depths, so that the larger is the higher. It is its own inverse.
-template <typename T>
-T turned(T value, bool depths) {
-  if constexpr (std::is_integral_v<T>) {
-    return depths ? ~value : value;
-  } else {
-    return (depths ? -value : value) + 0;  // Adding 0 turns -0 to +0.
-  }
-}
-
-/// Returns the nodata values that the type can hold, turned like the heights.
-template <typename T>
-std::vector<T> turned_nodata(const ProfileOptions& options) {
-  using Limits = std::numeric_limits<T>;
-  std::vector<T> values;
-  for (const long double value : options.nodata) {
-    const bool in_range = value >= Limits::lowest() && value <= Limits::max();
-    if (std::is_integral_v<T> ? in_range && value == std::trunc(value) : !std::isnan(value)) {
-      values.push_back(turned(static_cast<T>(value), options.depths));
-    }
-  }
-  return values;
-}
 
 /// Lists the indexes of each label's values. With no labels there is one list, which is left empty.
 std::vector<std::vector<std::size_t>> list_groups(std::span<const std::uint64_t> labels) {
@@ -70,30 +27,13 @@ std::vector<std::vector<std::size_t>> list_groups(std::span<const std::uint64_t>
   return groups;
 }
 
-void require_next_distance(const std::vector<double>& earlier, double position, std::size_t index) {
-  const bool turns_back = !earlier.empty() && position != earlier.back() &&
-                          earlier.front() != earlier.back() &&
-                          (position < earlier.back()) != (earlier.back() < earlier.front());
-  if (std::isfinite(position) && !turns_back) return;
-  throw std::invalid_argument("spillpoint: distance[" + std::to_string(index) + "] " +
-                              (std::isfinite(position) ? "turns back" : "is not finite"));
-}
-
 template <typename Cost, typename T, typename Verb>
 void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
          const ProfileOptions& options, std::span<std::optional<Outlet>> ends, Verb verb,
          std::vector<std::size_t>* indexes = nullptr) {
-  require_sense<T>(ground.size(), options);
-  const std::vector<T> nodata = turned_nodata<T>(options);
-  const BinaryRules<T, Cost> rules = {options.min_slope / options.z_factor,
-                                      options.max_depth.value_or(0), nodata};
-  const Plan plan = {outlet, options.max_depth.has_value(), options.fill_rest, options.fill_pits};
+  const Values<T> values(ground, options);
+  const auto rules = values.template rules<Cost>();
   const bool straight = !options.distance.empty();
-  const auto height = [&](std::size_t i) { return turned(ground[i], options.depths); };
-  const auto is_valid = [&](std::size_t i) {
-    return !std::isnan(ground[i]) && std::ranges::count(nodata, height(i)) == 0 &&
-           (options.missing.empty() || options.missing[i] == 0);
-  };
 
   std::vector<T> z;
   std::vector<double> x;
@@ -105,26 +45,47 @@ void run(std::span<const T> ground, std::span<T> result, Outlet outlet,
     x.clear();
     for (std::size_t place = 0; place < count; ++place) {
       const std::size_t i = row(place);
-      if (!is_valid(i)) continue;
-      z.push_back(height(i));
+      if (!values.is_valid(i)) continue;
+      z.push_back(values.height(i));
       if (indexes != nullptr) indexes->push_back(i);
       if (straight) require_next_distance(x, options.distance[i], i);
       if (straight || rules.slope > 0) x.push_back(straight ? options.distance[i] : place);
     }
     own_ends.assign(ends.empty() ? 0 : z.size(), Outlet::last);
-    verb(Section<BinaryRules<T, Cost>>{rules, z, x, straight}, plan,
+    verb(Section<BinaryRules<T, Cost>>{rules, z, x, straight}, values.plan(outlet),
          [&](std::size_t i, Outlet end) {
            if (!ends.empty()) own_ends[i] = end;
          });
     auto next = z.begin();
     for (std::size_t place = 0; place < count && !result.empty(); ++place) {
       const std::size_t i = row(place);
-      const bool valid = is_valid(i);
-      result[i] = valid && *next != height(i) ? turned(*next, options.depths) : ground[i];
+      const bool valid = values.is_valid(i);
+      result[i] = valid ? values.moved(i, *next) : ground[i];
       if (valid && !ends.empty()) ends[i] = own_ends[next - z.begin()];
       next += valid;
     }
   }
+}
+
+template <typename T>
+Reaches run_network(bool carving, std::span<const T> ground, std::span<T> result, Outlet outlet,
+                    const ProfileOptions& options) {
+  using Rules = BinaryRules<T, long double>;
+  const Values<T> values(ground, options);
+  Reaches reaches(ground.size(), options, outlet,
+                  [&](std::size_t i) { return values.is_valid(i); });
+  std::vector<T> z(reaches.indexes.size());
+  for (std::size_t i = 0; i < z.size(); ++i) z[i] = values.height(reaches.indexes[i]);
+  std::vector<double> lengths = reaches.x;
+  to_step_lengths<Rules>(lengths, reaches.starts, outlet);
+  const Rules rules = values.template rules<long double>();
+  const Network<Rules> network = {rules, reaches.drainage, z, lengths};
+  carving ? carve_network(network, values.plan(outlet))
+          : flood(network, find_deep_pits(network, values.plan(outlet)));
+  if (result.data() != ground.data()) std::ranges::copy(ground, result.begin());
+  for (std::size_t i = 0; i < z.size(); ++i)
+    result[reaches.indexes[i]] = values.moved(reaches.indexes[i], z[i]);
+  return reaches;
 }
 
 /// A float becomes the shortest decimal that reads back as it.
@@ -145,12 +106,34 @@ Decimal to_decimal(T value) {
   }
 }
 
+/// `upward(i)` gives a value's height before and after the verb.
+std::deque<Feature> find_network_features(
+    const Reaches& reaches, Outlet outlet, const DecimalRules& rules,
+    const Ledger::Settings& settings,
+    const std::function<std::pair<Number, Number>(std::size_t)>& upward) {
+  std::vector<Number> before(reaches.x.size());
+  std::vector<Number> after(reaches.x.size());
+  std::vector<Number> lengths(reaches.x.size());
+  for (std::size_t i = 0; i < lengths.size(); ++i) {
+    std::tie(before[i], after[i]) = upward(reaches.indexes[i]);
+    lengths[i] = Number(to_decimal(reaches.x[i]));
+  }
+  to_step_lengths<DecimalRules>(lengths, reaches.starts, outlet);
+  const auto locate = [&](Feature& feature) {
+    feature.origin.line = reaches.indexes[feature.origin.line];
+    feature.end.line = reaches.indexes[feature.end.line];
+  };
+  return account_for({{rules, reaches.drainage, after, lengths}, before, locate}, settings)
+      .features;
+}
+
 }  // namespace
 
 template <typename T>
 void fill_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
                   const ProfileOptions& options, std::span<std::optional<Outlet>> ends) {
   require(!options.fill_rest && !options.fill_pits, "fill_rest and fill_pits are for carve");
+  if (!options.flows_to.empty()) return void(run_network(false, ground, result, outlet, options));
   run<long double>(ground, result, outlet, options, ends,
                    [](auto... all) { fill_section(all...); });
 }
@@ -158,6 +141,7 @@ void fill_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
 template <typename T>
 void carve_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
                    const ProfileOptions& options, std::span<std::optional<Outlet>> ends) {
+  if (!options.flows_to.empty()) return void(run_network(true, ground, result, outlet, options));
   const auto verb = [](auto... all) { carve_section(all...); };
   if constexpr (std::is_integral_v<T>) {
     if (options.distance.empty())
@@ -171,6 +155,7 @@ void add_to_string(std::span<const T> ground, const ProfileOptions& options, std
                    Strung& points) {
   require(!options.fill_rest && !options.fill_pits, "fill_rest and fill_pits are for carve");
   require(options.min_slope == 0, "the tree of pools is for level water, and takes no slope");
+  require(options.flows_to.empty(), "a rain and the tree of pools take no flows_to");
   const auto as_height = [&](T height) {
     require(!std::isinf(height), "a profile with an infinite value has no volumes");
     // Integers were turned by inverting their bits, which is not quite their negative.
@@ -190,29 +175,39 @@ void add_to_string(std::span<const T> ground, const ProfileOptions& options, std
 template <typename T>
 std::deque<Feature> find_features(bool carving, std::span<const T> ground,
                                   const ProfileOptions& options) {
+  require(carving || (!options.fill_rest && !options.fill_pits),
+          "fill_rest and fill_pits are for carve");
+  const Outlet outlet = carving ? options.outlet.value_or(Outlet::last) : outlet_for_fill(options);
   std::vector<T> result(ground.size());
-  std::vector<std::optional<Outlet>> ends(ground.size());
-  const auto verb = carving ? carve_general<T> : fill_general<T>;
-  verb(ground, result, options.outlet.value_or(carving ? Outlet::last : Outlet::both), options,
-       ends);
-
-  const bool straight = !options.distance.empty();
-  Ledger ledger({to_decimal(options.min_slope), to_decimal(options.z_factor), std::nullopt},
-                {carving, straight, true});
-  const auto upward = [&](T value) {
-    return Number(options.depths ? -to_decimal(value) : to_decimal(value));
-  };
-  std::unordered_map<std::uint64_t, std::uint32_t> groups;
-  for (std::size_t i = 0; i < ground.size(); ++i) {
-    if (!ends[i]) continue;
+  const auto upward = [&](std::size_t i) {
     if (std::isinf(ground[i]) || std::isinf(result[i])) {
       throw std::invalid_argument("spillpoint: the value at " + std::to_string(i) +
                                   " is infinite, so there is no volume to report");
     }
+    const Number before(to_decimal(ground[i]));
+    const Number after(to_decimal(result[i]));
+    return options.depths ? std::pair(-before, -after) : std::pair(before, after);
+  };
+  const auto rules = [&] {
+    return DecimalRules(to_decimal(options.min_slope), to_decimal(options.z_factor), std::nullopt);
+  };
+  const bool straight = !options.distance.empty();
+  if (!options.flows_to.empty()) {
+    const Reaches reaches = run_network<T>(carving, ground, result, outlet, options);
+    return find_network_features(reaches, outlet, rules(), {carving, straight, true}, upward);
+  }
+
+  std::vector<std::optional<Outlet>> ends(ground.size());
+  (carving ? carve_general<T> : fill_general<T>)(ground, result, outlet, options, ends);
+  Ledger ledger(rules(), {carving, straight, true});
+  std::unordered_map<std::uint64_t, std::uint32_t> groups;
+  for (std::size_t i = 0; i < ground.size(); ++i) {
+    if (!ends[i]) continue;
+    const auto [before, after] = upward(i);
     const Number x(straight ? to_decimal(options.distance[i]) : Decimal(i));
     ledger.add(
         options.by.empty() ? 0 : groups.try_emplace(options.by[i], groups.size()).first->second,
-        {{i, x}, upward(ground[i]), upward(result[i]), *ends[i]});
+        {{i, x}, before, after, *ends[i]});
   }
   return ledger.finish().features;
 }

@@ -11,6 +11,10 @@
 
 namespace spillpoint::profile {
 
+inline Outlet outlet_for_fill(const ProfileOptions& options) {
+  return options.outlet.value_or(options.flows_to.empty() ? Outlet::both : Outlet::last);
+}
+
 template <typename T>
 void fill_general(std::span<const T> ground, std::span<T> result, Outlet outlet,
                   const ProfileOptions& options, std::span<std::optional<Outlet>> ends = {});

@@ -5,11 +5,6 @@
 namespace spillpoint::profile {
 namespace {
 
-/// Rounds to 15 digits, because a shoreline comes from a division whose digits may never end.
-Decimal tidy(Decimal amount) {
-  return round_to_place(amount, std::min(order_of(amount) - 15, 0), Round::nearest);
-}
-
 bool is_larger(const Feature& one, const Feature& other) {
   if (one.volume != other.volume) return other.volume < one.volume;
   return one.origin.line != other.origin.line ? one.origin.line < other.origin.line
@@ -17,6 +12,39 @@ bool is_larger(const Feature& one, const Feature& other) {
 }
 
 }  // namespace
+
+Decimal tidy(Decimal amount) {
+  return round_to_place(amount, std::min(order_of(amount) - 15, 0), Round::nearest);
+}
+
+Decimal shore(const DecimalRules& rules, Number step, Decimal depth, Decimal bank) {
+  const Decimal dry = bank - rules.drop({}, step);
+  return dry.digits > 0 ? round_to_digits(quotient(step * depth, depth + dry), 17) : step;
+}
+
+void Totals::add(std::uint64_t count, Decimal changes, Decimal deepest, Decimal more_volume) {
+  cells += count;
+  sum += changes;
+  max = std::max(max, deepest);
+  volume += more_volume;
+}
+
+void Account::enter(const Largest& feature, bool counts, bool keeps_features) {
+  if (!counts) {
+    ++left_out;
+    left_out_volume += feature.volume;
+    return;
+  }
+  if (keeps_features) features.push_back(feature);
+  if (!largest || is_larger(feature, *largest)) largest = feature;
+}
+
+void Account::finish(bool straight) {
+  for (Totals* totals : {&raised, &lowered}) {
+    if (straight) totals->volume = tidy(totals->volume);
+  }
+  std::sort(features.begin(), features.end(), is_larger);
+}
 
 void Ledger::add(std::uint32_t group, const Point& point) {
   if (group >= groups_.size()) groups_.resize(group + 1);
@@ -97,9 +125,8 @@ inline bool Ledger::extend_narrow(Track& track, const Point& previous, const Poi
 Decimal Ledger::reach(const Point& moved, Decimal depth, const Point& other) const {
   if (!settings_.straight) return {};
   const Decimal length = DecimalRules::length(moved.place.x, other.place.x);
-  if (settings_.carving) return length;
-  const Decimal dry = other.ground - moved.result - rules_.drop(moved.place.x, other.place.x);
-  return dry.digits > 0 ? round_to_digits(quotient(length * depth, depth + dry), 17) : length;
+  return settings_.carving ? length
+                           : shore(rules_, Number(length), depth, other.ground - moved.result);
 }
 
 void Ledger::close(std::uint32_t group, const Point* after) {
@@ -117,13 +144,10 @@ void Ledger::close(std::uint32_t group, const Point* after) {
       track.twice_area + first_depth * first_shore + track.depth * last_shore;
   const Decimal area = settings_.straight ? half(twice_area) : track.sum;
   const Decimal volume = area * rules_.z_factor();
-  Totals& totals = is_cut ? account_.lowered : account_.raised;
-  totals.cells += track.cells;
-  totals.sum += track.sum;
-  totals.max = std::max(totals.max, track.max_depth);
-  totals.volume += volume;
+  (is_cut ? account_.lowered : account_.raised)
+      .add(track.cells, track.sum, track.max_depth, volume);
 
-  std::optional<Largest>& largest = account_.largest;
+  const std::optional<Largest>& largest = account_.largest;
   if (is_cut != settings_.carving) return;
   if (!settings_.keeps_features && !settings_.counts && largest && volume < largest->volume) return;
 
@@ -144,25 +168,16 @@ void Ledger::close(std::uint32_t group, const Point* after) {
                            origin.result,
                            origin.place,
                            end.place};
-  if (settings_.counts && !settings_.counts(feature, track.first.place, last.place)) {
-    ++account_.left_out;
-    account_.left_out_volume += feature.volume;
-    return;
-  }
-  if (settings_.keeps_features) account_.features.push_back(feature);
-  if (!largest || is_larger(feature, *largest)) {
-    largest = {feature, (to_last ? track.deepenings : -track.deepenings) > 0};
-  }
+  account_.enter({feature, (to_last ? track.deepenings : -track.deepenings) > 0},
+                 !settings_.counts || settings_.counts(feature, track.first.place, last.place),
+                 settings_.keeps_features);
 }
 
 Account Ledger::finish() {
   for (std::uint32_t group = 0; group < groups_.size(); ++group) {
     if (groups_[group].move != Move::none) close(group, nullptr);
   }
-  for (Totals* totals : {&account_.raised, &account_.lowered}) {
-    if (settings_.straight) totals->volume = tidy(totals->volume);
-  }
-  std::sort(account_.features.begin(), account_.features.end(), is_larger);
+  account_.finish(settings_.straight);
   return std::move(account_);
 }
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "profile/section.hpp"
+#include "profile/network.hpp"
 #include "spillpoint/profile.hpp"
 
 namespace spillpoint::profile {
@@ -41,6 +41,8 @@ struct Feature {
 };
 
 struct Totals {
+  void add(std::uint64_t count, Decimal changes, Decimal deepest, Decimal more_volume);
+
   std::uint64_t cells = 0;
   Decimal sum;
   Decimal max;
@@ -53,6 +55,10 @@ struct Largest : Feature {
 };
 
 struct Account {
+  /// One that does not count is left out.
+  void enter(const Largest& feature, bool counts, bool keeps_features);
+  void finish(bool straight);
+
   std::uint64_t cells = 0;
   Totals raised;
   Totals lowered;
@@ -64,6 +70,13 @@ struct Account {
   std::uint64_t left_out = 0;
   Decimal left_out_volume;
 };
+
+/// Rounds to 15 digits, because a shoreline comes from a division whose digits may never end.
+Decimal tidy(Decimal amount);
+
+/// How far along a step water reaches from a point where it is `depth` deep. The ground at the
+/// step's other end stands `bank` above that water.
+Decimal shore(const DecimalRules& rules, Number step, Decimal depth, Decimal bank);
 
 class Ledger {
  public:
@@ -120,5 +133,17 @@ class Ledger {
   std::vector<Track*> free_tracks_;
   Account account_;
 };
+
+struct SolvedNetwork {
+  /// Its heights are the result.
+  Network<DecimalRules> network;
+  std::span<const Number> ground;
+  /// Is given a feature whose places hold the numbers of points, and completes it.
+  std::function<void(Feature&)> locate;
+};
+
+/// Unless `left_out` is null, it gets a mark at each point of a feature that does not count.
+Account account_for(const SolvedNetwork& solved, const Ledger::Settings& settings,
+                    std::vector<bool>* left_out = nullptr);
 
 }  // namespace spillpoint::profile

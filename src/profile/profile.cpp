@@ -87,8 +87,9 @@ std::size_t unbeaten_length(std::span<const T> values, Extreme extreme) {
 
 bool is_plain(const ProfileOptions& options) {
   return options.nodata.empty() && options.missing.empty() && options.distance.empty() &&
-         options.by.empty() && !options.max_depth && options.min_slope == 0 &&
-         options.z_factor == 1 && !options.fill_rest && !options.fill_pits;
+         options.by.empty() && options.flows_to.empty() && !options.max_depth &&
+         options.min_slope == 0 && options.z_factor == 1 && !options.fill_rest &&
+         !options.fill_pits;
 }
 
 /// How many values drain to the first end, where only one end is open.
@@ -102,7 +103,7 @@ template <ProfileHeight T>
 void fill(std::type_identity_t<std::span<const T>> ground, std::span<T> result,
           const ProfileOptions& options) {
   require_matching<T>(ground, result);
-  const Outlet outlet = options.outlet.value_or(Outlet::both);
+  const Outlet outlet = profile::outlet_for_fill(options);
   if (!is_plain(options)) return profile::fill_general(ground, result, outlet, options);
   const std::size_t divide = outlet == Outlet::both ? find_extreme(ground, highest(options))
                                                     : forced_divide(outlet, ground.size());

@@ -143,9 +143,7 @@ void draw_strokes(Image& image, const std::vector<Stroke>& strokes, double radiu
 
 Colour blend(Colour under, Colour over, double share) {
   for (std::size_t i = 0; i < under.size(); ++i)
-    under[i] = static_cast<std::uint8_t>(
-        under[i] + share * (over[i] - under[i]) +
-        0.5);  // NOLINT(bugprone-incorrect-roundings): it is never negative.
+    under[i] = std::lrint(under[i] + share * (over[i] - under[i]));
   return under;
 }
 

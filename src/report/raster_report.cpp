@@ -58,6 +58,7 @@ using Json = rapidjson::Writer<rapidjson::StringBuffer>;
 /// Pools and cuts both have a height, three amounts and two places.
 std::vector<raster::Column> columns_named(const std::array<const char*, 8>& names) {
   std::vector<raster::Column> columns;
+  columns.reserve(names.size());
   for (const char* name : names)
     columns.push_back({name, !columns.empty() && columns.size() <= 3 ? Kind::amount : Kind::place});
   return columns;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <span>
 #include "files/errors.hpp"
 #include "support/decimal.hpp"
@@ -168,16 +169,17 @@ struct Used {
   bool lowered = false;
 };
 
+/// With no `bottom`, the ground is only a line.
 std::string draw_profile(std::span<const Sample> samples, const Axis& x, const Axis& y,
-                         double bottom, Used& used) {
+                         std::optional<double> bottom, Used& used) {
   const auto is_raised = [](const Sample& sample) { return sample.result > sample.ground; };
   const auto is_lowered = [](const Sample& sample) { return sample.result < sample.ground; };
   used.raised |= std::ranges::any_of(samples, is_raised);
   used.lowered |= std::ranges::any_of(samples, is_lowered);
   Path ground;
-  ground.move_to(x.pixel(samples.front().x), bottom);
+  ground.move_to(x.pixel(samples.front().x), bottom.value_or(y.pixel(samples.front().ground)));
   for (const Sample& sample : samples) ground.line_to(x.pixel(sample.x), y.pixel(sample.ground));
-  ground.line_to(x.pixel(samples.back().x), bottom);
+  if (bottom) ground.line_to(x.pixel(samples.back().x), *bottom);
 
   // A change has an outline in its own colour, so that one thinner than a pixel still shows.
   const auto paint = [](const char* colour) {
@@ -186,8 +188,9 @@ std::string draw_profile(std::span<const Sample> samples, const Axis& x, const A
   const bool is_dense = samples.size() > 1000;
   const std::string water =
       outline_changes(samples, x, y, true, is_raised).element(paint(water_colour));
-  const std::string land = ground.element(fmt::format(
-      R"(fill="{}" stroke="#6b5b3e" stroke-width="{}")", ground_colour, is_dense ? 4 : 10));
+  const std::string land =
+      ground.element(fmt::format(R"(fill="{}" stroke="#6b5b3e" stroke-width="{}")",
+                                 bottom ? ground_colour : "none", is_dense ? 4 : 10));
   return (is_dense ? land + water : water + land) +
          outline_changes(samples, x, y, false, is_lowered).element(paint(cut_colour));
 }
@@ -212,7 +215,13 @@ std::string draw_panel(const Figure& figure, const Panel& panel, const Box& cell
   };
   if (samples.empty()) return title() + text_at(box.left, box.top + 20, "", "No values");
 
-  const Axis y = height_axis(figure, samples, box);
+  std::vector<std::vector<Sample>> tributaries;
+  std::vector<Sample> all = samples;
+  for (const Sketch& sketch : panel.tributaries) {
+    tributaries.push_back(sketch.thinned(static_cast<std::size_t>(box.right - box.left) / 4));
+    all.insert(all.end(), tributaries.back().begin(), tributaries.back().end());
+  }
+  const Axis y = height_axis(figure, all, box);
   const auto y_ticks = y.ticks(6, figure.shows_zero, figure.downward);
   for (const auto& tick : y_ticks) {
     box.left = std::max(box.left, cell.left + 42 + letter_width * tick.label.size());
@@ -244,9 +253,10 @@ std::string draw_panel(const Figure& figure, const Panel& panel, const Box& cell
     boards.move_to(side, box.bottom);
     boards.line_to(side, y.pixel(0));
   }
-  return svg + grid.element(R"(stroke="#e4e4e4" stroke-width="10")") +
-         draw_profile(samples, x, y, box.bottom, used) +
-         frame.element(R"(stroke="#444" stroke-width="10")") +
+  svg += grid.element(R"(stroke="#e4e4e4" stroke-width="10")");
+  svg += draw_profile(samples, x, y, box.bottom, used);
+  for (const auto& tributary : tributaries) svg += draw_profile(tributary, x, y, {}, used);
+  return svg + frame.element(R"(stroke="#444" stroke-width="10")") +
          boards.element(R"(stroke="#333" stroke-width="50")") +
          text_at((box.left + box.right) / 2, box.bottom + 35, R"(text-anchor="middle")",
                  figure.x_label, box.right - box.left) +

@@ -43,6 +43,8 @@ struct Panel {
   Sketch sketch;
   /// A tank's end boards are drawn, up to height 0.
   bool has_boards = false;
+  /// They are drawn as lines, on the same axes.
+  std::vector<Sketch> tributaries = {};
 };
 
 struct Figure {

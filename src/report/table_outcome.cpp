@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 #include "files/errors.hpp"
+#include "report/network_plot.hpp"
 #include "report/raster_report.hpp"
 #include "table/names.hpp"
 
@@ -37,6 +38,13 @@ std::string describe(const TableOutcome& outcome) {
   if (is_in_days) text += " as days from the first";
   if (treatment.z_factor) text += ", a z-factor of " + to_string(*treatment.z_factor);
   if (!treatment.z_factor && columns.distance && !is_in_days) text += " taken in the same unit";
+  if (const auto& network = solver.network()) {
+    const auto mouths = std::ranges::count(network->drainage.below, profile::nowhere);
+    return text + fmt::format(", {} reach{} open at {}, with {} mouth{}", solver.groups().size(),
+                              solver.groups().size() == 1 ? "" : "es",
+                              ends[static_cast<int>(solver.outlet())], mouths,
+                              mouths == 1 ? "" : "s");
+  }
   if (columns.has_groups()) {
     text +=
         fmt::format(", {} group{}", solver.groups().size(), solver.groups().size() == 1 ? "" : "s");
@@ -237,7 +245,7 @@ void write_report(const TableOutcome& outcome, files::Output& file) {
   file.write(text);
 }
 
-Figure draw(const TableOutcome& outcome, std::vector<Sketch> sketches) {
+Figure draw(const TableOutcome& outcome, std::vector<Panel> panels) {
   const table::Table& table = outcome.table;
   const auto label = [&](const table::Column& column) {
     if (!table.layout.header) return "column " + column.name;
@@ -245,8 +253,10 @@ Figure draw(const TableOutcome& outcome, std::vector<Sketch> sketches) {
     return lacks_unit ? fmt::format("{} ({})", column.name, column.unit) : column.name;
   };
   const bool carving = outcome.treatment.action == Action::carve;
-  const std::size_t groups = outcome.solver.groups().size();
-  sketches.resize(std::clamp<std::size_t>(groups, 1, most_panels));
+  const auto& network = outcome.solver.network();
+  const std::size_t groups = network ? std::ranges::count(network->drainage.below, profile::nowhere)
+                                     : outcome.solver.groups().size();
+  panels.resize(std::clamp<std::size_t>(groups, 1, most_panels));
   Figure figure = {
       .title = fmt::format("{}: {}",
                            table::to_utf8(std::filesystem::path(table.name).filename().string()),
@@ -260,14 +270,21 @@ Figure draw(const TableOutcome& outcome, std::vector<Sketch> sketches) {
       .raised = carving ? "raised" : "water",
       .stepped = !table.columns.distance,
       .downward = outcome.treatment.depths,
-      .panels_in_a_row = sketches.size() > 3 ? 2U : 1U};
-  if (groups > sketches.size()) {
-    figure.note = fmt::format("The first {} of {} groups", sketches.size(), groups);
+      .panels_in_a_row = panels.size() > 3 ? 2U : 1U};
+  if (groups > panels.size()) {
+    figure.note = network ? fmt::format("The longest {} of {} networks", panels.size(), groups)
+                          : fmt::format("The first {} of {} groups", panels.size(), groups);
   }
-  for (std::uint32_t group = 0; group < sketches.size(); ++group) {
-    figure.panels.push_back(
-        {group < groups ? outcome.group_title(group) : "", std::move(sketches[group])});
+  for (std::uint32_t group = 0; !network && group < std::min(groups, panels.size()); ++group)
+    panels[group].title = outcome.group_title(group);
+  if (network) {
+    figure.stepped = false;
+    figure.x_label =
+        (is_drawn_by_distance(*network, table.columns.distance.has_value()) ? figure.x_label
+                                                                            : "rows") +
+        " from the mouth";
   }
+  figure.panels = std::move(panels);
   return figure;
 }
 

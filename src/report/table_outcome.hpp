@@ -28,7 +28,7 @@ Summary summarise(const TableOutcome& outcome);
 /// Writes one row for each pool or cut, as CSV in UTF-8.
 void write_report(const TableOutcome& outcome, files::Output& file);
 
-/// `sketches` are those of the first groups.
-Figure draw(const TableOutcome& outcome, std::vector<Sketch> sketches);
+/// `panels` are those of the first groups, or of the longest networks.
+Figure draw(const TableOutcome& outcome, std::vector<Panel> panels);
 
 }  // namespace spillpoint::report

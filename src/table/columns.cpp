@@ -209,6 +209,8 @@ Columns choose_columns(const std::string& file_name, const Layout& layout, const
         file_name);
   if (!choices.distance.empty() && !choices.xy.empty())
     throw failure("{}: both --distance and --xy give the distance; leave one out", file_name);
+  if (!choices.flows_to.empty() && choices.by.size() != 1)
+    throw failure("{}: --flows-to needs one --by, which names each row's own reach", file_name);
   Chooser chooser(file_name, layout);
   Columns columns;
   if (choices.is_wide) {
@@ -231,6 +233,7 @@ Columns choose_columns(const std::string& file_name, const Layout& layout, const
     (*column)->style.allows_star = true;
   }
   for (const std::string& name : choices.by) columns.by.push_back(chooser.take("--by", name));
+  if (!choices.flows_to.empty()) columns.flows_to = chooser.take("--flows-to", choices.flows_to);
   columns.heights =
       choices.column.empty() ? chooser.guess_heights() : chooser.take("--column", choices.column);
   columns.heights.style = guess_style(layout, columns.heights.index, choices);

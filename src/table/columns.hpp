@@ -24,6 +24,7 @@ struct Columns {
   Column heights;
   std::optional<Column> distance;
   std::vector<Column> by;
+  std::optional<Column> flows_to;
   /// With coordinates, `distance` is their x or longitude, and this their y or latitude.
   std::optional<Column> north;
   /// It is set if they are a longitude and a latitude.

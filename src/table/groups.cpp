@@ -8,26 +8,63 @@
 
 namespace spillpoint::table {
 
-Groups::Groups(std::string file_name, const Columns& columns)
+namespace {
+
+std::size_t first_label_end(std::string_view key) {
+  std::uint32_t size = 0;
+  std::memcpy(&size, key.data(), sizeof size);
+  return sizeof size + size;
+}
+
+}  // namespace
+
+Groups::Groups(std::string file_name, const Columns& columns, const RowParser& parser)
     : file_name_(std::move(file_name)),
       columns_(columns),
+      parser_(parser),
       has_distances_(columns.distance.has_value()),
       has_labels_(columns.has_groups()) {
   if (!has_labels_) number_of("");
 }
 
 std::uint32_t Groups::number_of(std::string_view key) {
-  if (const auto found = numbers_.find(key); found != numbers_.end()) return found->second;
-  if (keys_.size() == UINT32_MAX) throw failure("{}: it has too many groups", file_name_);
-  courses_.emplace_back();
-  return numbers_[keys_.emplace_back(key)] = courses_.size() - 1;
+  const std::uint32_t number = keys_.add(key);
+  if (number == Keys::none) throw failure("{}: it has too many groups", file_name_);
+  if (number == courses_.size()) courses_.emplace_back();
+  return number;
+}
+
+void Groups::note_reach_below(std::uint32_t group, std::string_view name, std::uint64_t line) {
+  if (name.empty()) return;
+  const auto find = [&](std::string_view label) {
+    std::string key;
+    append_label(key, label);
+    return keys_.find(key);
+  };
+  std::uint32_t below = find(name);
+  // A column of whole numbers that has gaps is often saved as fractions, as by pandas.
+  if (below == Keys::none && (name.ends_with(".0") || name.ends_with(",0")))
+    below = find(name.substr(0, name.size() - 2));
+  if (below == Keys::none && parser_.means_missing(name)) return;
+  if (below == Keys::none) {
+    throw failure("{}: line {}: {} in column {} names no reach; leave it empty at a mouth",
+                  file_name_, line, in_quotes(to_utf8(unescaped(name))),
+                  in_quotes(columns_.flows_to->name));
+  }
+  const profile::Link before = std::exchange(reaches_below_[group], below);
+  if (before != profile::nowhere && before != below) {
+    throw failure("{}: line {}: reach {} flows to both {} and {}, and a network cannot fork",
+                  file_name_, line, in_quotes(labels(group)[0]), in_quotes(labels(before)[0]),
+                  in_quotes(labels(below)[0]));
+  }
 }
 
 inline void Groups::follow(Course& course, const Number& distance, std::uint64_t line) const {
   const int step = course.line == 0 ? 0 : compare(distance, course.distance);
   if (step * course.direction < 0) {
     throw failure("{}: line {}: the distance turns back to {}, from {} on line {}; sort the rows{}",
-                  file_name_, line, to_string(distance), to_string(course.distance), course.line,
+                  file_name_, line, to_string(distance), to_string(course.distance),
+                  std::uint64_t{course.line},
                   has_labels_ ? "" : ", or give --by if they are several profiles");
   }
   if (step != 0) course.direction = step;
@@ -65,7 +102,11 @@ void Groups::locate(Batch& batch) {
   for (Row& row : batch.rows) {
     if (row.kind == Row::Kind::empty) continue;
     if (has_labels_) {
-      row.group = number_of({batch.keys.data() + key_start, row.key_end - key_start});
+      const std::string_view key(batch.keys.data() + key_start, row.key_end - key_start);
+      const std::size_t own = columns_.flows_to ? first_label_end(key) : key.size();
+      row.group = number_of(key.substr(0, own));
+      if (!reaches_below_.empty())
+        note_reach_below(row.group, key.substr(own), batch.slice.first_line + row.line);
       key_start = row.key_end;
     }
     Course& course = courses_[row.group];
@@ -77,7 +118,7 @@ void Groups::locate(Batch& batch) {
         walk(trails_[row.group], row, batch.norths[index], line);
       if (index < batch.dates.size()) follow_date(trails_[row.group], batch.dates[index], line);
     }
-    if (!has_distances_) row.distance = Number(false, ++course.rows, 0);
+    if (!has_distances_) row.distance = Number(false, ++course.line, 0);
     if (row.has_distance) follow(course, row.distance, batch.slice.first_line + row.line);
   }
 }

@@ -2,19 +2,20 @@
 #pragma once
 
 #include <cmath>
-#include <deque>
 #include <string>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "profile/network.hpp"
+#include "table/keys.hpp"
 #include "table/rows.hpp"
 
 namespace spillpoint::table {
 
 class Groups {
  public:
-  /// Keeps a reference to `columns`, which must outlive it.
-  Groups(std::string file_name, const Columns& columns);
+  /// Keeps references to `columns` and `parser`, which must outlive it.
+  Groups(std::string file_name, const Columns& columns, const RowParser& parser);
 
   /// Sets each row's group, numbered from 0 as they first appear. With no column of distances, its
   /// distance is its number within the group. Fails where a distance turns back. Batches must come
@@ -27,6 +28,12 @@ class Groups {
     trails_.clear();
   }
 
+  /// Call it once every group is known. The next pass then finds the reach below each.
+  void expect_reaches_below() { reaches_below_.assign(size(), profile::nowhere); }
+  [[nodiscard]] std::vector<profile::Link> take_reaches_below() {
+    return std::exchange(reaches_below_, {});
+  }
+
   /// The first line at which the dates of a group turn back, or 0.
   [[nodiscard]] std::uint64_t line_out_of_order() const { return line_out_of_order_; }
 
@@ -34,11 +41,11 @@ class Groups {
   [[nodiscard]] std::vector<std::string> labels(std::uint32_t group) const;
 
  private:
-  struct Course {
-    std::uint64_t rows = 0;
-    std::uint64_t line = 0;  // Of the last distance.
+  struct [[gnu::packed]] Course {
+    /// The line of the last distance. With no column of distances, it counts the rows.
+    std::uint64_t line = 0;
     Number distance;
-    int direction = 0;
+    std::int8_t direction = 0;
   };
 
   /// What a group has passed so far, if its rows have coordinates or dates.
@@ -52,16 +59,18 @@ class Groups {
   void walk(Trail& trail, Row& row, Number north, std::uint64_t line) const;
   void follow_date(Trail& trail, double date, std::uint64_t line);
   std::uint32_t number_of(std::string_view key);
+  void note_reach_below(std::uint32_t group, std::string_view name, std::uint64_t line);
   void follow(Course& course, const Number& distance, std::uint64_t line) const;
 
   std::string file_name_;
   const Columns& columns_;
+  const RowParser& parser_;
   bool has_distances_;
   bool has_labels_;
   std::vector<Trail> trails_;
   std::uint64_t line_out_of_order_ = 0;
-  std::deque<std::string> keys_;
-  std::unordered_map<std::string_view, std::uint32_t> numbers_;
+  Keys keys_;
+  std::vector<profile::Link> reaches_below_;
   std::vector<Course> courses_;
 };
 

@@ -8,11 +8,6 @@
 namespace spillpoint::table {
 namespace {
 
-void append_label(std::string& keys, std::string_view label) {
-  const auto size = static_cast<std::uint32_t>(label.size());
-  keys.append(reinterpret_cast<const char*>(&size), sizeof size).append(label);
-}
-
 bool names_a_total(std::string_view field) {
   if (field.ends_with(':')) field.remove_suffix(1);
   return field.size() < 12 &&
@@ -40,6 +35,10 @@ RowParser::RowParser(std::string file_name, const Layout& layout, Columns column
     const Parsed number = parse_number(word, has_comma ? columns_.heights.style.decimal_mark : '.');
     if (number || number.fault == NumberFault::too_long) nodata_numbers_.push_back(number.value);
   }
+}
+
+bool RowParser::means_missing(std::string_view field) const {
+  return is_missing(field) || std::ranges::count(nodata_words_, to_utf8(field)) > 0;
 }
 
 inline bool RowParser::is_nodata(const Number& height) const {
@@ -84,8 +83,7 @@ void RowParser::read_height(std::string_view field, const Column& column, std::u
   const Parsed height = read_number(field, column.style);
   row.height = height.value;
   const bool has_value = height || height.fault == NumberFault::too_long;
-  if ((has_value && is_nodata(height.value)) ||
-      (!height && (is_missing(field) || std::ranges::count(nodata_words_, to_utf8(field)) > 0))) {
+  if ((has_value && is_nodata(height.value)) || (!height && means_missing(field))) {
     row.kind = Row::Kind::missing;
   } else if (field == "#UNCALCULATED") {
     refuse(line, column, field,
@@ -204,6 +202,7 @@ void RowParser::parse(Batch& batch, Path path) const {
       if (is_wide) continue;
     }
     for (const Column& by : columns_.by) append_label(batch.keys, trimmed(fields[by.index]));
+    if (columns_.flows_to) batch.keys += trimmed(fields[columns_.flows_to->index]);
     row.key_end = batch.keys.size();
     if (row.kind != Row::Kind::value) continue;
     last_value = start;

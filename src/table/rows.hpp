@@ -31,7 +31,8 @@ struct Row {
 struct Batch {
   Slice slice;
   std::vector<Row> rows;
-  /// The fields that name each row's group. Each field follows its length.
+  /// The fields that name each row's group. Each field follows its length. The name of the reach
+  /// below, if there is one, comes after them.
   std::string keys;
   /// By row, if the columns call for them: a date in seconds or NaN, a y or latitude, and where a
   /// value of a series begins in the text.
@@ -45,12 +46,20 @@ struct Batch {
   std::string output;
 };
 
+inline void append_label(std::string& keys, std::string_view label) {
+  const auto size = static_cast<std::uint32_t>(label.size());
+  keys.append(reinterpret_cast<const char*>(&size), sizeof size).append(label);
+}
+
 class RowParser {
  public:
   enum class Path { fast, general };
 
   RowParser(std::string file_name, const Layout& layout, Columns columns,
             const std::vector<std::string>& nodata);
+
+  /// Whether a field is empty, or means missing in another way.
+  [[nodiscard]] bool means_missing(std::string_view field) const;
 
   /// Both paths give the same rows. Several threads may call it at once.
   void parse(Batch& batch, Path path = Path::fast) const;

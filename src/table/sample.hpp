@@ -29,6 +29,8 @@ struct Choices {
   std::function<double(std::array<double, 2>, std::array<double, 2>)> metres_between = {};
   /// Each row is a profile, over the columns whose names begin with a digit.
   bool is_wide = false;
+  /// The column that names the reach below each row's own.
+  std::string flows_to = {};
 };
 
 /// The start of a table's text.

@@ -20,15 +20,20 @@ Solver::Solver(const Treatment& treatment, Table& table)
       table_(table),
       rules_(treatment.min_slope.value_or(Decimal{}), treatment.z_factor.value_or(Decimal{1}),
              treatment.max_depth),
-      plan_{
-          treatment.outlet.value_or(treatment.action == Action::fill ? Outlet::both : Outlet::last),
-          treatment.max_depth.has_value(), treatment.fill_rest, treatment.fill_pits},
+      plan_{treatment.outlet.value_or(treatment.action == Action::fill && !table.columns.flows_to
+                                          ? Outlet::both
+                                          : Outlet::last),
+            treatment.max_depth.has_value(), treatment.fill_rest, treatment.fill_pits},
       workers_(
           worker_count(treatment.threads, table.slices.head().is_whole_file ? 1 : most_workers)),
       streams_(treatment.action == Action::carve && plan_.outlet == Outlet::last &&
-               !plan_.depth_limit && !plan_.fill_pits),
+               !plan_.depth_limit && !plan_.fill_pits && !table.columns.flows_to),
       makes_heights_(rules_.sloped() || treatment.needs_tree()),
-      groups_(table.name, table.columns) {
+      groups_(table.name, table.columns, table.parser) {
+  if (table.columns.flows_to && plan_.outlet == Outlet::both)
+    throw failure("{}: with --flows-to, --outlet is first or last", table.name);
+  if (table.columns.flows_to && treatment.needs_tree())
+    throw failure("{}: --rain, --tree and --curves cannot go with --flows-to", table.name);
   if (!streams_) solve_whole();
 }
 
@@ -93,12 +98,13 @@ void Solver::solve_whole() {
   const bool straight = table_.columns.distance.has_value();
   const bool needs_positions =
       rules_.sloped() ||
-      (straight && (treatment_.needs_tree() ||
+      (straight && (treatment_.needs_tree() || table_.columns.flows_to ||
                     (treatment_.action == Action::carve && plan_.outlet == Outlet::both)));
   results_.resize(starts.back());
   drains_to_first_.resize(starts.back());
   std::vector<Number> positions(needs_positions ? starts.back() : 0);
   next_slots_ = starts;
+  if (table_.columns.flows_to) groups_.expect_reaches_below();
   each_kept_value([&](const Row& row, std::uint64_t line) {
     const std::size_t slot = next_slots_[row.group]++;
     results_[slot] = upward(row.height);
@@ -106,6 +112,10 @@ void Solver::solve_whole() {
     if (needs_positions) positions[slot] = row.distance;
   });
 
+  if (table_.columns.flows_to) {
+    next_slots_ = std::move(starts);
+    return solve_network(next_slots_, std::move(positions));
+  }
   if (!table_.columns.has_groups()) starts[1] = next_slots_[0];
   const auto all =
       profile::Section<profile::DecimalRules>{rules_, results_, positions, straight}.part(
@@ -118,6 +128,28 @@ void Solver::solve_whole() {
   for (std::size_t group = 0; group + 1 < starts.size(); ++group)
     solve_section(all.part(starts[group], starts[group + 1] - starts[group]), starts[group]);
   next_slots_ = std::move(starts);
+}
+
+void Solver::solve_network(std::span<const std::size_t> starts, std::vector<Number> positions) {
+  profile::to_step_lengths<profile::DecimalRules>(positions, starts, plan_.outlet);
+  try {
+    network_.emplace(
+        TableNetwork{profile::link_reaches(starts, groups_.take_reaches_below(), plan_.outlet),
+                     std::move(positions), results_, results_});
+  } catch (const profile::ReachLoop& loop) {
+    throw failure("{}: reach {} flows back into itself, by column {}", table_.name,
+                  in_quotes(groups_.labels(loop.reach)[0]),
+                  in_quotes(table_.columns.flows_to->name));
+  }
+  const auto network = network_->with(rules_);
+  const bool checking = treatment_.action == Action::check;
+  if (checking) undrained_ = count_undrained(network);
+  treatment_.action == Action::carve ? carve_network(network, plan_)
+                                     : flood(network, find_deep_pits(network, plan_));
+  if (!checking && plan_.depth_limit) undrained_ = count_undrained(network);
+  if (treatment_.action == Action::carve && plan_.depth_limit && !plan_.fill_rest)
+    left_shallow_pit_ = count_undrained(network, find_deep_pits(network, plan_)) > 0;
+  places_.resize(results_.size());
 }
 
 /// Heights with no unit are in that of the distance, as they are for volumes.

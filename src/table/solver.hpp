@@ -32,6 +32,19 @@ struct Treatment {
   [[nodiscard]] bool needs_tree() const { return rain || query.is_nested || query.wants_curves; }
 };
 
+/// The values of a table whose groups are the reaches of a network, reach after reach.
+struct TableNetwork {
+  [[nodiscard]] profile::Network<profile::DecimalRules> with(
+      const profile::DecimalRules& rules) const {
+    return {rules, drainage, results, lengths};
+  }
+
+  profile::Drainage drainage;
+  std::vector<Number> lengths;
+  std::vector<Number> ground;
+  std::span<Number> results;
+};
+
 class Solver {
  public:
   /// Reads and solves the whole table, unless each result depends only on the rows before it.
@@ -82,7 +95,9 @@ class Solver {
 
   /// It is set if the treatment needs the tree.
   [[nodiscard]] const std::optional<TablePools>& pools() const { return pools_; }
-  /// Translate a cell of those pools, once all rows have their results.
+  /// It is set if the groups are the reaches of a network.
+  [[nodiscard]] const std::optional<TableNetwork>& network() const { return network_; }
+  /// Translate a cell of those pools, or a point of that network, once all rows have their results.
   [[nodiscard]] profile::Place place_of(std::size_t cell) const { return places_[cell]; }
   [[nodiscard]] std::uint32_t group_of(std::size_t cell) const {
     return std::ranges::upper_bound(next_slots_, cell) - next_slots_.begin();
@@ -101,6 +116,7 @@ class Solver {
   [[noreturn]] void refuse_size(Number height, std::uint64_t line) const;
   void each_kept_value(const std::function<void(const Row&, std::uint64_t line)>& visit);
   void solve_whole();
+  void solve_network(std::span<const std::size_t> starts, std::vector<Number> positions);
   [[nodiscard]] std::optional<double> rain_depth();
   void solve_section(const profile::Section<profile::DecimalRules>& section, std::size_t start);
 
@@ -123,6 +139,7 @@ class Solver {
   std::vector<std::size_t> next_slots_;
 
   std::optional<TablePools> pools_;
+  std::optional<TableNetwork> network_;
   std::vector<profile::Place> places_;
   std::vector<std::string> warnings_;
 };

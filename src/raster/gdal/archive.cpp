@@ -43,9 +43,9 @@ std::string open_zip(const std::string& path) {
   }
   ignore_failures();
   if (data.empty())
-    throw failure("{}: {}", path,
-                  members.size() == 0 ? "it is no zip file, or it is empty or damaged"
-                                      : "it holds no data file");
+    throw failure(
+        "{}: {}", path,
+        members.empty() ? "it is no zip file, or it is empty or damaged" : "it holds no data file");
   if (data.size() > 1) {
     throw failure("{}: it holds {} data files: {}{}; name one as /vsizip/{}/{}", path, data.size(),
                   fmt::join(std::span(data).first(std::min<std::size_t>(data.size(), 20)), ", "),

@@ -31,7 +31,7 @@ void measure_line(Line& line, const OGRSpatialReference* crs, const Unproject& u
     const auto [x, y] = line.places[i - 1];
     line.distances.push_back(line.distances.back() +
                              std::hypot(line.places[i][0] - x, line.places[i][1] - y));
-    if (!line.is_geographic && !unproject) continue;
+    if (crs == nullptr || (!line.is_geographic && !unproject)) continue;
     const double inverse = crs->GetInvFlattening();
     on_ground.push_back(on_ground.back() + geodesic(degrees[i - 1], degrees[i], crs->GetSemiMajor(),
                                                     inverse == 0 ? 0 : 1 / inverse) /
