@@ -4,7 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
-  bindings/module.cpp bindings/profiles.cpp bindings/records.cpp bindings/terrains.cpp)
+  bindings/module.cpp bindings/profiles.cpp bindings/records.cpp bindings/shapes.cpp
+  bindings/terrains.cpp)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(_core PRIVATE SPILLPOINT_VERSION="${PROJECT_VERSION}")
 set_target_properties(_core PROPERTIES UNITY_BUILD ${SPILLPOINT_UNITY})

@@ -49,6 +49,8 @@ struct Cut {
   double volume = 0;
   /// The cells from the pit to the last one that it lowers. On a profile it has only those two.
   std::vector<std::size_t> line = {};
+  /// Whether a channel made it.
+  bool is_channel = false;
 };
 
 /// A pool or a cut that falls short of any of these is not listed.

@@ -29,6 +29,15 @@ struct CellSize {
   double height = 1;
 };
 
+/// A place on a grid. Whole numbers are the centres of cells. It may lie outside.
+struct GridPoint {
+  double row;
+  double column;
+};
+
+/// Straight from each point to the next.
+using GridLine = std::vector<GridPoint>;
+
 /// What missing cells are to water, where they are not connected to the edge.
 enum class Holes { outlet, wall };
 
@@ -72,6 +81,17 @@ struct TerrainOptions {
   /// The left and right edges are neighbours, as on a map of the world, and so are not outlets.
   /// It needs at least three columns.
   bool wrap = false;
+
+  /// Lines along which water is known to pass, such as culverts and streams. Those that share a
+  /// cell form a network. Before anything else, its cells are lowered as little as possible so that
+  /// each drains to its lowest end. At least one must be on a valid cell.
+  std::vector<GridLine> channels = {};
+  /// Empty, or of the ground's shape and non-zero at further cells of channels.
+  GridView<const std::uint8_t> channel_mask = {};
+  /// carve only: lines whose cells are never lowered, but by a channel. What they dam stays.
+  std::vector<GridLine> barriers = {};
+  /// Empty, or of the ground's shape and non-zero at further cells of barriers.
+  GridView<const std::uint8_t> barrier_mask = {};
 };
 
 /// Writes the lowest draining surface that is nowhere below `ground`.

@@ -120,6 +120,7 @@ nb::bytes as_bytes(std::span<const Number> numbers) {
 
 void bind_records(nb::module_& module);
 void bind_profiles(nb::module_& module);
+void bind_shapes(nb::module_& module);
 void bind_terrains(nb::module_& module);
 
 }  // namespace spillpoint::python

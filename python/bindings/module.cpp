@@ -11,6 +11,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("version") = SPILLPOINT_VERSION;
   python::bind_records(module);
   python::bind_profiles(module);
+  python::bind_shapes(module);
   python::bind_terrains(module);
 
   module.def("in_metres", in_metres);

@@ -38,6 +38,7 @@ void each_profile(const Input& ground, nb::handle rules, Work work, bool in_orde
     const ProfileOptions shared = profile_options(rules);
     const auto distance = grid_in<double>(rules, "distance");
     const auto by = grid_in<std::uint64_t>(rules, "by");
+    const auto flows_to = grid_in<std::uint64_t>(rules, "flows_to");
     const auto missing = grid_in<std::uint8_t>(rules, "missing");
     const auto threads = in_order ? 1 : value_in<unsigned>(rules, "threads");
 
@@ -49,6 +50,7 @@ void each_profile(const Input& ground, nb::handle rules, Work work, bool in_orde
       for (std::size_t row = job * batch; row < std::min((job + 1) * batch, values.rows()); ++row) {
         options.distance = row_of(distance, row);
         options.by = row_of(by, row);
+        options.flows_to = row_of(flows_to, row);
         options.missing = row_of(missing, row);
         work(row, values.row(row), options);
       }

@@ -31,7 +31,7 @@ nb::dict as_dict(terrain::Records records) {
   }
   for (const Cut& cut : records.cuts) {
     add(cut.cells, cut.pit_height, cut.max_depth, cut.length, cut.volume, cut.line.front(),
-        cut.line.back(), lines.size(), lines.size() + cut.line.size());
+        cut.line.back(), lines.size(), lines.size() + cut.line.size(), cut.is_channel);
     lines.insert(lines.end(), cut.line.begin(), cut.line.end());
   }
   nb::dict all;

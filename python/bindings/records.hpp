@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arrays.hpp"
+#include "carve/channels.hpp"
 #include "pools/measured.hpp"
 
 namespace spillpoint::python {
@@ -19,5 +20,8 @@ nb::object as_array(std::vector<T> values) {
 
 /// _core.pyi lists the keys.
 nb::dict as_dict(terrain::Records records);
+
+/// Returns null if the rules have none.
+std::unique_ptr<terrain::Channels> channels_in(nb::handle rules, Extent terrain);
 
 }  // namespace spillpoint::python

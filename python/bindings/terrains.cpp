@@ -20,9 +20,14 @@ std::string as_keyword(const std::string& name) {
 template <typename Work>
 auto with_ground(const Input& cells, nb::handle rules, Work work) {
   const Options options = terrain_options(rules);
-  const Ground ground = {cells_of<ConstCells>(cells), grid_in<std::uint8_t>(rules, "missing"),
-                         grid_in<std::uint8_t>(rules, "sinks"), options,
-                         grid_in<double>(rules, "runoff")};
+  const auto channels = channels_in(rules, {cells.shape(0), cells.shape(1)});
+  const Ground ground = {cells_of<ConstCells>(cells),
+                         grid_in<std::uint8_t>(rules, "missing"),
+                         grid_in<std::uint8_t>(rules, "sinks"),
+                         options,
+                         grid_in<double>(rules, "runoff"),
+                         grid_in<std::uint8_t>(rules, "barriers"),
+                         channels.get()};
   const Unlocked unlocked;
   return work(ground);
 }
@@ -175,6 +180,8 @@ Options terrain_options(nb::handle rules) {
   read(rules, "threads", options.threads);
   read(rules, "wrap", options.wrap);
   read(rules, "watches_nodata", options.watches_nodata);
+  read(rules, "has_channels", options.has_channels);
+  read(rules, "has_barriers", options.has_barriers);
   read(rules, "rain", options.rain);
   read(rules, "tree", options.query.is_nested);
   read(rules, "wants_ids", options.query.wants_ids);

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ def is_a(value: Any, module: str, name: str) -> bool:
 
 def run_on_array(call: Call, ground: Any) -> Any:
     """On a NumPy, masked or Dask array."""
+    call.refuse({"column"}, "is for a pandas DataFrame")
     call = _rain.with_depth(call)
     is_terrain = ground.ndim == 2 and "axis" not in call.given
     if is_terrain:
@@ -66,10 +69,42 @@ def run_on_series(call: Call, series: Any) -> Any:
     return solved
 
 
+def run_on_frame(call: Call, frame: Any) -> Any:
+    """Its result is a copy in which the heights are replaced."""
+
+    def column(option: str, name: Any) -> Any:
+        if (found := list(frame.columns).count(name)) != 1:
+            count = "more than one" if found else "no"
+            raise ValueError(f"{option}={name!r} names {count} column of {list(frame.columns)}")
+        return frame[name]
+
+    given = dict(call.given)
+    heights = column("column", given.pop("column"))
+    several = given.get("by")
+    if isinstance(several, list) and (len(several) != len(frame) or {*several} <= {*frame.columns}):
+        keys = [column("by", name) for name in several]
+        given["by"] = keys[0] if len(keys) == 1 else frame.groupby(several, dropna=False).ngroup()
+        if len(keys) > 1:
+            call.refuse({"flows_to"}, "needs one by=, which names each row's own reach")
+    for option in given.keys() & {"distance", "by", "flows_to"}:
+        if isinstance(given[option], Hashable):
+            given[option] = column(option, given[option])
+    if (dates := given.get("distance")) is not None and hasattr(dates, "dt"):
+        given["distance"] = (dates - dates.min()) / np.timedelta64(1, "D")
+    result = run_on_series(replace(call, given=given), heights)
+    if not call.gives_grid:
+        return result
+    solved = frame.copy()
+    solved[heights.name] = result.array
+    return solved
+
+
 def run_on_plain(call: Call, ground: Any) -> Any:
     """On anything but a DataArray."""
     if is_a(ground, "pandas", "Series"):
         return run_on_series(call, ground)
+    if is_a(ground, "pandas", "DataFrame") and "column" in call.given:
+        return run_on_frame(call, ground)
     if isinstance(ground, np.ma.MaskedArray) or is_a(ground, "dask.array", "Array"):
         return run_on_array(call, ground)
     if isinstance(ground, str | bytes | os.PathLike):
@@ -79,5 +114,6 @@ def run_on_plain(call: Call, ground: Any) -> Any:
         )
     # The tables of pandas, polars and Arrow would turn into a 2-D array, and pass for a terrain.
     if hasattr(ground, "columns") or hasattr(ground, "__dask_graph__"):
-        raise TypeError(f"a {type(ground).__name__} is no ground; give one array of heights")
+        raise TypeError(f"a {type(ground).__name__} is no ground; give one array of heights, "
+            "or for a pandas DataFrame column=")
     return run_on_array(call, np.asarray(ground))

@@ -14,6 +14,7 @@ from dask.highlevelgraph import HighLevelGraph
 
 from . import _core, _profiles, _terrains
 from ._heights import Heights, nodata_cells, result_type, with_mask_of
+from ._lazy_channels import OBJECTS, boxed, with_channels_cut
 from ._options import GRIDS, Array, Call
 
 # A summary follows its chunk's perimeter, so thinner chunks are merged first. They are then cut
@@ -21,7 +22,6 @@ from ._options import GRIDS, Array, Call
 THINNEST = 256
 LARGEST = 1 << 24
 GROUP = 4
-OBJECTS = np.empty((0, 0), object)
 
 
 def refuse_to_gather(what: str, way_out: str = "") -> ValueError:
@@ -51,7 +51,7 @@ def run_on_profiles(call: Call, ground: Any) -> Any:
         raise refuse_to_gather("a profile in several chunks", f"rechunk({{{axis}: -1}}), or ")
     if "rain" in call.given:
         raise refuse_to_gather("a rain= for each value of a profile")
-    for name in {"distance", "by"} & call.given.keys():
+    for name in {"distance", "by", "flows_to"} & call.given.keys():
         if np.ndim(call.given[name]) > 1:
             raise refuse_to_gather(f"a {name}= for each profile")
     call, meta = prepared(call, ground)
@@ -83,12 +83,6 @@ def working_chunks(chunks: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ..
         )
         for side in chunks
     )
-
-
-def boxed(value: Any) -> Array:
-    box = np.empty((1, 1), object)
-    box[0, 0] = value
-    return box
 
 
 def join_group(call: Call, parts: Sequence[Array], columns: int) -> Array:
@@ -195,7 +189,7 @@ def solve_chunk(
 ) -> Array:
     """Its summary for the next round, or after the last round its result."""
     heights = Heights(chunk, call, whole=False)
-    rules = _terrains.with_grids(heights.rules, sinks, rain)
+    rules = _terrains.with_grids(heights.rules, {"sinks": sinks, "rain": rain})
     known = [box[0, 0] for box in answers]
     place = layout.place(*block_id, known, None if hub is None else hub[0, 0])
     if not is_last:
@@ -221,12 +215,16 @@ def run_on_terrain(call: Call, ground: Any) -> Any:
     grids = _terrains.beside(given, ground, da.asanyarray)
     if ground.size == 0:
         return ground.astype(meta.dtype) if call.verb == "fill" else True
+    if (channels := grids.get("channels")) is not None:
+        rules = _terrains.with_channels(call.rules, channels)
+        if rules.channel_lines is not None or rules.channel_cells is not None:
+            ground = with_channels_cut(replace(call, rules=rules), ground)
 
     call = replace(call, rules=replace(call.rules, shapes=_terrains.cell_shapes(call, len(ground))))
     halo = _core.halo(call.action, call.rules)
     chunks = tuple(at_least(halo, sizes) for sizes in working_chunks(ground.chunks))
     layout = Layout(chunks, halo, call.rules.wrap)
-    inputs = [None if grid is None else layout.with_halo(grid) for grid in (ground, *grids)]
+    inputs = [None if grid is None else layout.with_halo(grid) for grid in (ground, grids.get("sinks"), grids.get("rain"))]
     answers: list[Any] = []
     hub: Any = None
     latest: Any = None

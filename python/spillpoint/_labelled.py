@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _geometry, _rain
+from . import _geometry, _rain, _shapes
 from ._arrays import is_a, run_on_array
-from ._options import GRIDS, Call
+from ._options import GRIDS, MARKS, Call
 from ._records import Records, as_structured, place_names
 
 # Saving would round new heights to the file's old type or precision, or hide them.
@@ -32,6 +32,8 @@ def without_lone_bands(array: Any) -> Any:
 
 def lined_up(name: str, other: Any, array: Any) -> Any:
     """An option's values in the ground's order, if it is a DataArray too."""
+    if name in MARKS and array.ndim == 2 and array.size > 0 and _shapes.is_shape(other):
+        return _shapes.on_grid(name, other, array)
     if not is_a(other, "xarray", "DataArray"):
         return other
     other = without_lone_bands(other) if array.ndim == 2 else other
@@ -136,8 +138,8 @@ def run(call: Call, given: Any) -> Any:
     if call.kept is not None and is_terrain:
         call.kept.geometry = call.rules.shapes, call.rules.z_factor, turns
     if turns:
-        plain = {name: v for name, v in call.given.items() if name in GRIDS and np.ndim(v) == 2}
-        turned = {name: np.transpose(v) for name, v in plain.items() if not hasattr(v, "dims")}
+        plain = {n: v for n, v in call.given.items() if n in GRIDS and not _shapes.is_shape(v)}
+        turned = {name: np.transpose(v) for name, v in plain.items() if np.ndim(v) == 2 and not hasattr(v, "dims")}
         call, array = replace(call, given={**call.given, **turned}), array.T
 
     result = run_on_array(with_tags(call, array), array.data)

@@ -5,7 +5,7 @@ import math
 import numbers
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,14 @@ from . import _core
 
 Array = NDArray[Any]
 Verb = Literal["fill", "carve", "drains", "pools", "cuts", "curves", "wet_at", "keep"]
+
+
+class Shape(Protocol):
+    @property
+    def __geo_interface__(self) -> Mapping[str, Any]: ...
+
+
+Marks = ArrayLike | Shape | Mapping[str, Any] | Sequence[Shape | Mapping[str, Any]]
 
 
 class Options(TypedDict, total=False):
@@ -53,14 +61,24 @@ class Options(TypedDict, total=False):
         Each value's position, rising or falling, with straight ground between.
     by : array
         A label for each value. Each label has a profile of its own.
+    flows_to : array
+        For each value, the label of the reach below its own, which makes a network of the
+        profiles. At a mouth it is None, NaN or empty.
+    column : name
+        The heights in a DataFrame. `distance`, `by` (one or several) and `flows_to` then name
+        columns too.
 
     For terrains:
 
     connectivity : 8 or 4
     holes : "outlet" or "wall"
         Whether missing cells that are not connected to the edge let water out.
-    sinks : array
-        More outlets: its valid, non-zero cells.
+    sinks : array, or beside a DataArray anything with __geo_interface__
+        More outlets: an array's valid, non-zero cells, or the cells that shapes touch.
+    channels : the same, but its shapes are lines
+        Where water is known to pass. These cells are cut first, to drain to their lowest end.
+    barriers : the same, for carve and cuts
+        Cells that are never lowered, but by a channel.
     only_sinks : bool
         Nothing else is an outlet.
     strict : bool
@@ -87,21 +105,26 @@ class Options(TypedDict, total=False):
     threads: int | None
     axis: int | Hashable | None
     outlet: Literal["first", "last", "both"] | None
-    distance: ArrayLike | None
-    by: ArrayLike | None
+    distance: ArrayLike | Hashable | None
+    by: ArrayLike | Hashable | Sequence[Hashable] | None
+    flows_to: ArrayLike | Hashable | None
+    column: Hashable | None
     connectivity: Literal[8, 4] | None
     holes: Literal["outlet", "wall"] | None
-    sinks: ArrayLike | None
+    sinks: Marks | None
+    channels: Marks | None
+    barriers: Marks | None
     only_sinks: bool
     strict: bool
     max_cells: int | None
     wrap: bool
 
 
-FOR_PROFILES = {"axis", "outlet", "distance", "by"}
-FOR_TERRAINS = {"connectivity", "holes", "sinks", "only_sinks", "strict", "max_cells", "wrap"}
+FOR_PROFILES = {"axis", "outlet", "distance", "by", "flows_to"}
+MARKS = ("sinks", "channels", "barriers")  # These may be shapes.
+FOR_TERRAINS = {*MARKS, "connectivity", "holes", "only_sinks", "strict", "max_cells", "wrap"}
 FLAGS = ("depths", "fill_rest", "fill_pits", "only_sinks", "strict", "wrap", "tree")
-GRIDS = ("sinks", "rain")  # These may have a value for each cell.
+GRIDS = (*MARKS, "rain")  # These may have a value for each cell.
 LIMITS = ("min_depth", "min_area", "min_volume")
 OUTLETS = ("first", "last", "both")  # In the order of the C++ enum.
 
@@ -130,6 +153,8 @@ class Rules:
     limits: tuple[float, ...] | None = None
     wants_ids: bool = False
     wants_curves: bool = False
+    has_channels: bool = False
+    has_barriers: bool = False
     width: float = 1.0  # Of a profile's level sections.
     # A real height is the stored value times the scale, plus the offset.
     scale: float = 1.0
@@ -141,6 +166,10 @@ class Rules:
     shapes: Array | None = None  # A cell's width, height and area, once or for each row.
     distance: Array | None = None
     by: Array | None = None
+    flows_to: Array | None = None
+    barriers: Array | None = None
+    channel_lines: Any = None  # A Drawing.
+    channel_cells: Array | None = None  # Their indexes in order, in one row.
     runoff: Array | None = None  # What the rain is multiplied by.
 
     @property
@@ -243,6 +272,8 @@ def read_call(verb: Verb, options: Mapping[str, Any]) -> Call:
         outlet=None if outlet is None else OUTLETS.index(outlet),
         connectivity=int(choice("connectivity", (8, 4), 8)),
         walls=choice("holes", ("outlet", "wall"), "outlet") == "wall",
+        has_channels="channels" in given,
+        has_barriers="barriers" in given,
     )
     call = Call(verb, rules, given)
     if verb in ("fill", "carve", "keep"):

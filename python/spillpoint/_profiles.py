@@ -58,6 +58,23 @@ def number_labels(labels: Array) -> Array:
     return np.ascontiguousarray(numbered, np.uint64)
 
 
+def number_reaches(own: Array, below: Array) -> tuple[Array, Array]:
+    """Numbers the labels of both alike. At a mouth, the one below is the library's no_reach."""
+    numbers: dict[Any, int] = {}
+    by = [numbers.setdefault(label, len(numbers)) for label in own.ravel().tolist()]
+
+    def number(label: Any) -> int:
+        # The text of pandas's NA is compared, since it is neither equal nor unequal to itself.
+        if label is None or str(label) in ("", "<NA>") or label != label:
+            return 2**64 - 1
+        if label not in numbers:
+            raise ValueError(f"flows_to= holds {label!r}, which is no label of by=")
+        return numbers[label]
+
+    flows_to = np.array([number(label) for label in below.ravel().tolist()], np.uint64)
+    return np.array(by, np.uint64).reshape(own.shape), flows_to.reshape(below.shape)
+
+
 def section_width(call: Call) -> float:
     if "distance" in call.given:
         call.refuse({"cell_size"}, "and distance= both give the geometry; leave one out")
@@ -71,6 +88,13 @@ def run(call: Call, ground: Array) -> Any:
     axis = axis_of(call, ground.ndim)
     distance, labels, rain = (beside(call, n, ground, axis) for n in ("distance", "by", "rain"))
     kept = call.kept or Kept()
+    by = flows_to = None
+    if (below := beside(call, "flows_to", ground, axis)) is not None:
+        if labels is None:
+            raise ValueError("flows_to= needs by=, which names each value's own reach")
+        by, flows_to = number_reaches(labels, below)
+    elif labels is not None and not kept.pools:
+        by = number_labels(labels)
     heights = kept.heights = kept.heights or Heights(as_rows(ground, axis), call, least_size=4)
     rules = replace(
         call.rules,
@@ -78,7 +102,8 @@ def run(call: Call, ground: Array) -> Any:
         missing=heights.rules.missing,
         width=section_width(call),
         distance=None if distance is None else as_positions(distance),
-        by=None if labels is None or kept.pools else number_labels(labels),
+        by=by,
+        flows_to=flows_to,
         runoff=None
         if rain is None
         else _rain.as_runoff(rain[[0] * len(heights.values)] if len(rain) == 1 else rain),

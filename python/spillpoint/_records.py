@@ -102,7 +102,7 @@ def place_names(call: Call) -> tuple[str, str]:
 
 
 def table_of(call: Call, found: Mapping[str, Any]) -> Array:
-    table: Array = found["table"].reshape(-1, 9 if call.carves else 13)
+    table: Array = found["table"].reshape(-1, 10 if call.carves else 13)
     return table
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from . import _core, _rain
 from ._heights import Heights, as_flags, with_mask_of
-from ._options import GRIDS, Array, Call, Kept, Rules
+from ._options import GRIDS, MARKS, Array, Call, Kept, Rules
 from ._records import Records, Shapes, as_curves, as_records, measures, place_names, table_of
+from ._shapes import Drawing, is_shape
 
 
 def cell_shapes(call: Call, rows: int) -> Array:
@@ -23,37 +24,60 @@ def cell_shapes(call: Call, rows: int) -> Array:
     return np.ascontiguousarray(np.column_stack([sizes, sizes.prod(axis=1)]))
 
 
-def beside(call: Call, ground: Any, as_array: Callable[[Any], Any]) -> list[Any]:
-    """The sinks and the rain for each cell, or None for either."""
-    grids = {name: as_array(call.given[name]) for name in GRIDS if name in call.given}
-    for name, grid in grids.items():
+def beside(call: Call, ground: Any, as_array: Callable[[Any], Any]) -> dict[str, Any]:
+    """The options that have a value for each cell. Channels may be a Drawing instead."""
+    grids = {name: call.given[name] for name in GRIDS if name in call.given}
+    for name, given in grids.items():
+        if isinstance(given, Drawing):
+            continue
+        if name in MARKS and is_shape(given) and ground.size > 0:
+            raise TypeError(f"shapes for {name}= need a DataArray, which says where the cells lie")
+        grid = grids[name] = as_array(given)
         if grid.shape != ground.shape:
             raise ValueError(f"{name}= has the shape {grid.shape}, and the ground {ground.shape}")
         if grid.dtype.kind not in "biuf":
             raise TypeError(f"{name}= takes numbers or flags, not {grid.dtype}")
-    return [grids.get(name) for name in GRIDS]
+    return grids
 
 
-def with_grids(rules: Rules, sinks: Array | None, rain: Array | None) -> Rules:
-    if sinks is not None:
-        sinks = np.ma.filled(sinks, 0)
-        sinks = as_flags(sinks if sinks.dtype == bool else (sinks != 0) & ~np.isnan(sinks))
-    return replace(rules, sinks=sinks, runoff=None if rain is None else _rain.as_runoff(rain))
+def as_marks(grid: Array | None) -> Array | None:
+    if grid is None:
+        return None
+    grid = np.ma.filled(grid, 0)
+    return as_flags(grid if grid.dtype == bool else (grid != 0) & ~np.isnan(grid))
+
+
+def with_channels(rules: Rules, channels: Any) -> Rules:
+    """A mask may be a Dask array, of which only the marked cells are gathered."""
+    if channels is None or isinstance(channels, Drawing):
+        return replace(rules, channel_lines=channels)
+    is_lazy = hasattr(channels, "map_blocks")
+    marks = channels.map_blocks(as_marks, dtype=np.uint8) if is_lazy else as_marks(channels)
+    cells = np.asarray(np.flatnonzero(marks), np.uint64)
+    return replace(rules, channel_cells=cells[None] if len(cells) else None)
+
+
+def with_grids(rules: Rules, grids: Mapping[str, Any]) -> Rules:
+    rain = grids.get("rain")
+    return replace(
+        with_channels(rules, grids.get("channels")),
+        sinks=as_marks(grids.get("sinks")),
+        barriers=as_marks(grids.get("barriers")),
+        runoff=None if rain is None else _rain.as_runoff(rain),
+    )
 
 
 def run(call: Call, ground: Array) -> Any:
-    sinks, rain = beside(call, ground, np.asanyarray)
+    grids = beside(call, ground, np.asanyarray)
     shapes = cell_shapes(call, len(ground))
     if call.kept is not None:
-        return run_kept(
-            call, call.kept, ground, with_grids(replace(call.rules, shapes=shapes), sinks, rain)
-        )
+        return run_kept(call, call.kept, ground, with_grids(replace(call.rules, shapes=shapes), grids))
     # A level fill is the same either way round, so Fortran order needs no copy.
     turns = call.verb in ("fill", "drains") and call.rules.only_compares and not call.rules.wrap
-    turns = turns and abs(ground.strides[0]) < abs(ground.strides[1])
+    turns = turns and abs(ground.strides[0]) < abs(ground.strides[1]) and "channels" not in grids
     heights = Heights(ground.T if turns else ground, call)
-    sinks = sinks.T if turns and sinks is not None else sinks
-    rules = with_grids(replace(heights.rules, shapes=shapes), sinks, rain)
+    grids = {name: grid.T for name, grid in grids.items()} if turns else grids
+    rules = with_grids(replace(heights.rules, shapes=shapes), grids)
 
     if call.lists_features:
         call.warnings.extend(_core.likely_nodata(heights.values, rules))
@@ -88,6 +112,8 @@ def list_features(call: Call, found: Mapping[str, Any], shape: tuple[int, ...]) 
     columns = measures(call, table, "area")
     for name, cells in zip(place_names(call), table.T[5:7].astype(np.int64), strict=True):
         columns[f"{name}_row"], columns[f"{name}_column"] = np.divmod(cells, shape[1])
+    if call.carves and call.rules.has_channels:
+        columns["channel"] = table[:, 9].astype(bool)
     records = as_records(call, columns, found)
     records.ids = found["ids"].reshape(shape)
     records._shapes = Shapes(

@@ -48,6 +48,10 @@ class alignas(128) TileBreacher {
                                 whole.zero};
     if (limits.uncut != nullptr)
       limits.uncut = copy_window<T>(whole.heights(), window, uncut_).data();
+    if (limits.barriers != nullptr) {
+      const Mask all(limits.barriers, whole.grid.rows(), whole.grid.columns(), whole.grid.stride());
+      limits.barriers = copy_window(all, window, barriers_).data();
+    }
     mark_rim_unknown(marks);
 
     std::vector<CellHeight<T>> pits = find_pits(surface);
@@ -96,6 +100,7 @@ class alignas(128) TileBreacher {
   std::vector<T> heights_;
   std::vector<T> uncut_;
   std::vector<std::uint8_t> marks_;
+  std::vector<std::uint8_t> barriers_;
   std::vector<Lowering<T>> log_;
 };
 
@@ -191,6 +196,22 @@ void make_shallow(const Workspace& work) {
       });
 }
 
+/// Raises the ground to the level that the barriers would hold if all else were cut away. Every pit
+/// can then be opened without lowering one, and no cell that is raised here is cut.
+template <typename T>
+void fill_behind_barriers(const Workspace& work, Cells scratch) {
+  const Surface<T> surface = work.surface<T>();
+  T lowest = std::numeric_limits<T>::max();
+  surface.each_cell([&](Cell cell) { lowest = std::min(lowest, surface.z[cell]); });
+  T* const bare = scratch.as<T>().data();
+  surface.each_cell([&](Cell cell) {
+    if (work.barriers()[cell] == 0) bare[cell] = std::min(bare[cell], lowest);
+  });
+  Ground ground = work.ground();
+  ground.cells = scratch;
+  raise_to_fill(surface, ground);
+}
+
 template <typename T>
 void tell_cuts(const CutLog<T>& log, const Workspace& work, const CarveOutputs& outputs) {
   const Surface<T> surface = work.surface<T>();
@@ -216,17 +237,26 @@ CarveStages carve_as(Workspace& work, const CarveOutputs& outputs, unsigned effo
   const Options& options = work.options();
   const Surface<T> surface = work.surface<T>();
   if (options.fill_pits) fill_one_cell_pits(surface, work.ground());
+  const bool has_barriers = work.barriers() != nullptr;
+  const T* const dry =
+      has_barriers && !options.fill_rest ? work.snapshot().as<const T>().data() : nullptr;
+  if (has_barriers) fill_behind_barriers<T>(work, work.snapshot());
   if (options.fill_rest && options.max_depth) make_shallow<T>(work);
 
-  const CutLimits<T> limits = {
-      options.depth_limit(), options.max_depth ? static_cast<const T*>(work.snapshot()) : nullptr,
-      options.max_cells.value_or(CutLimits<T>::any_cells), work.has_walls() || options.wrap};
+  const CutLimits<T> limits = {options.depth_limit(),
+                               options.max_depth ? work.snapshot().as<const T>().data() : nullptr,
+                               options.max_cells.value_or(CutLimits<T>::any_cells),
+                               work.has_walls() || options.wrap, work.barriers()};
   CutLog<T> log = breach_tiles(surface, limits, options.threads, effort);
   CarveStages stages;
   stages.flooded = !breach_whole(surface, limits, effort, work.datum(), log.emplace_back(), stages);
   if (stages.flooded) breach_along_flood(surface, limits, log.back());
 
-  if (options.fill_rest && options.max_cells) raise_to_fill(surface, work.ground());
+  if (dry != nullptr) {
+    surface.each_cell([&](Cell cell) { surface.z[cell] = std::min(surface.z[cell], dry[cell]); });
+  }
+  if (options.fill_rest && (options.max_cells || has_barriers))
+    raise_to_fill(surface, work.ground());
   if constexpr (std::is_floating_point_v<T>) {
     if (options.wants_slope())
       slope_by_lowering(work, outputs.steps != nullptr ? &log.back() : nullptr);

@@ -16,7 +16,8 @@ namespace spillpoint::terrain {
 struct CutStep {
   Value height;
   Cell cell;
-  Cell source;
+  Cell source : 63;
+  Cell is_channel : 1 = 0;
 };
 
 /// Where the carve tells what it did. Either may be null.

@@ -28,13 +28,19 @@ struct CutLimits {
   const T* uncut = nullptr;  // By Cell, the heights from which `depth` is measured.
   std::uint64_t cells = any_cells;
   bool has_walls_or_seam = false;
+  const std::uint8_t* barriers = nullptr;  // By Cell.
 
   [[nodiscard]] bool any() const {
-    return uncut != nullptr || cells != any_cells || has_walls_or_seam;
+    return uncut != nullptr || cells != any_cells || has_walls_or_seam || barriers != nullptr;
   }
 
-  [[nodiscard]] bool too_deep(Cell cell, T height) const {
-    return uncut != nullptr && exceeds(uncut[cell], height, depth);
+  [[nodiscard]] bool is_barrier(Cell cell) const {
+    return barriers != nullptr && barriers[cell] != 0;
+  }
+
+  /// Whether a cell must not be lowered to a height.
+  [[nodiscard]] bool forbids(Cell cell, T height) const {
+    return (uncut != nullptr && exceeds(uncut[cell], height, depth)) || is_barrier(cell);
   }
 };
 
@@ -146,7 +152,7 @@ class Search {
     for (higher &= unseen; higher != 0; higher &= higher - 1) {
       const unsigned direction = std::countr_zero(higher);
       const Cell next = way.end + steps[direction];
-      if (limits_.too_deep(next, level_)) continue;
+      if (limits_.forbids(next, level_)) continue;
       const double depth = order == Order::cheapest ? rise(level_, heights[direction]) : 1;
       surface_.reach(next, direction);
       queue_.push({next, add_cost(way.cost, depth), way.cells + 1});

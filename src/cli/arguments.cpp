@@ -49,11 +49,14 @@ constexpr std::array commands = {
         "  spillpoint fill country.vrt -o filled.tif --memory 2G\n"
         "  spillpoint fill dem.tif --sinks drains.gpkg --report pools.csv\n"
         "  spillpoint fill section.csv --distance station --report pools.csv --plot pools.svg"},
-    Command{Action::carve, "carve", "Lower the ground as little as possible so that it drains",
-            "  spillpoint carve dem.tif -o carved.tif\n"
-            "  spillpoint carve dem.tif -o carved.tif --max-depth 2 --fill-rest\n"
-            "  spillpoint carve river.csv --distance chainage --min-slope 0.001 -o carved.csv\n"
-            "  spillpoint carve counts.csv --column total --by region --outlet first"},
+    Command{
+        Action::carve, "carve", "Lower the ground as little as possible so that it drains",
+        "  spillpoint carve dem.tif -o routable.tif --strict\n"
+        "  spillpoint carve dem.tif -o carved.tif --channels culverts.gpkg --barriers levees.gpkg\n"
+        "  spillpoint carve dem.tif -o carved.tif --max-depth 2 --fill-rest\n"
+        "  spillpoint carve river.csv --distance chainage --min-slope 0.001 -o carved.csv\n"
+        "  spillpoint carve rivers.csv --by reach --flows-to downstream -o carved.csv\n"
+        "  spillpoint carve counts.csv --column total --by region --outlet first"},
     Command{Action::check, "check", "Say whether the ground drains; the status is 1 if it does not",
             "  spillpoint check dem.tif\n"
             "  spillpoint check ditch.csv --outlet both --json -"},
@@ -167,6 +170,11 @@ void add_raster_options(CLI::App& app, Action verb, Request& request) {
   add_text(app, "--sinks", request.paths.sinks, "FILE",
            "More outlets: a raster's non-zero cells, or a vector file's shapes");
   app.add_flag("--only-sinks", request.raster.options.only_sinks, "Nothing else is an outlet");
+  add_text(app, "--channels", request.paths.channels, "FILE",
+           "Lines where water passes, such as culverts; they are cut first");
+  if (verb == Action::carve)
+    add_text(app, "--barriers", request.paths.barriers, "FILE",
+             "Lines, polygons or a mask whose cells are never lowered");
   add_text(app, "--change", request.paths.change, "FILE",
            "A raster of the result minus the ground");
   add_text(app, "--ids", request.paths.ids, "FILE", "A raster of the report's ids");
@@ -218,6 +226,8 @@ job::RasterJob raster_job(const Request& request) {
   job.options.fill_pits = shared.fill_pits;
   job.options.threads = shared.threads;
   job.options.query = shared.query;
+  job.options.has_channels = !job.paths.channels.empty();
+  job.options.has_barriers = !job.paths.barriers.empty();
   job.rain = shared.rain;
   if (!request.rain.empty()) job.options.rain = shared.rain ? shared.rain->amount : 1;
   return job;

@@ -181,6 +181,7 @@ void check_options(Action action, const Options& options, bool has_sinks, const 
   require(!options.fill_pits, "fill_pits", "is for carve only");
   require(!options.fill_rest, "fill_rest", "is for carve only");
   require(!options.max_cells, "max_cells", "is for carve only");
+  require(!options.has_barriers, "barriers", "is for carve only");
 }
 
 }  // namespace spillpoint::terrain

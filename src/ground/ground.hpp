@@ -20,6 +20,8 @@ using Cell = std::size_t;
 /// Either empty, or non-zero at the cells that it marks.
 using Mask = GridView<const std::uint8_t>;
 
+class Channels;
+
 struct Ground {
   ConstCells cells;
   Mask missing;
@@ -27,10 +29,19 @@ struct Ground {
   const Options& options;
   /// Empty, or for each cell what the options' rain is multiplied by. NaN means no rain.
   GridView<const double> runoff = {};
+  /// Cells that a carve must not lower.
+  Mask barriers = {};
+  /// Those of the whole terrain, or null. A verb cuts them first.
+  Channels* channels = nullptr;
 
   [[nodiscard]] Ground part(const Window& window) const {
-    return {cells.part(window), crop(missing, window), crop(sinks, window), options,
-            crop(runoff, window)};
+    return {cells.part(window),
+            crop(missing, window),
+            crop(sinks, window),
+            options,
+            crop(runoff, window),
+            crop(barriers, window),
+            channels};
   }
   [[nodiscard]] Tiling tiles() const { return {cells.extent(), {tile_rows, tile_columns}}; }
 

@@ -48,6 +48,10 @@ struct Options {
   /// A depth, in the real unit of the heights.
   std::optional<double> rain = {};
 
+  /// Whether the ground will come with these.
+  bool has_channels = false;
+  bool has_barriers = false;
+
   Query query = {};
   Units units = {};
   Target target = best_target();

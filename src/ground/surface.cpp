@@ -130,6 +130,13 @@ Workspace::Workspace(const Ground& given, Cells heights, const ClosedCells& clos
     sinks_ = sinks.as<const std::uint8_t>();
     missing_ = {};  // With only_sinks, every missing cell is a wall.
   }
+  if (!given.barriers.empty()) {
+    const Cells barriers =
+        take_cells(arena_, CellType::of<std::uint8_t>(), {size.rows, cells_.stride});
+    set_cells(barriers, 0);
+    copy_cells(given.barriers, barriers.part(inside()));
+    barriers_ = barriers.as<const std::uint8_t>().data();
+  }
   options_.depths = options_.units.scale < 0;  // The two cancel, so the heights count upward.
   for (Value& nodata : options_.nodata)
     nodata = is_downward_ ? turned(nodata - shift()) : nodata - shift();
@@ -176,11 +183,11 @@ Value Workspace::datum() const {
   return heights_.type == CellType::of<std::uint8_t>() && is_downward_ ? 256 : shift();
 }
 
-const void* Workspace::snapshot() {
+Cells Workspace::snapshot() {
   Cells copy = take_cells(arena_, cells_.type, {cells_.rows, cells_.stride});
   copy.columns = cells_.columns;
   copy_cells(cells_, copy);
-  return copy.data;
+  return copy;
 }
 
 std::vector<CellShape> Workspace::shapes() const {

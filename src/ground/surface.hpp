@@ -191,6 +191,8 @@ class Workspace {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] bool has_walls() const { return has_walls_; }
   [[nodiscard]] std::vector<CellShape> shapes() const;
+  /// It is null, or indexed by Cell.
+  [[nodiscard]] const std::uint8_t* barriers() const { return barriers_; }
 
   template <typename T>
   [[nodiscard]] Surface<T> surface() const {
@@ -208,7 +210,7 @@ class Workspace {
   }
 
   /// Copies the heights as they are now, indexed by Cell.
-  const void* snapshot();
+  Cells snapshot();
 
   /// Translate a working height, and a cell, to the terrain's stored value and row * columns +
   /// column.
@@ -244,6 +246,7 @@ class Workspace {
   Mask missing_;
   Mask sinks_;
   Marks marks_;
+  const std::uint8_t* barriers_ = nullptr;
 };
 
 }  // namespace spillpoint::terrain

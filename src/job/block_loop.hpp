@@ -31,6 +31,16 @@ class BlockLoop {
                 hub_.get()) {}
 
   terrain::Account run(RasterOutputs& outputs, const char* activity) {
+    if (terrain::Channels* channels = reader_.channels();
+        channels != nullptr && blocks_.size() > 1) {
+      progress_.begin("reading", 0.3);
+      each_block([](Slot&) {},
+                 [&](Slot& slot) {
+                   const terrain::Block block = block_in(slot);
+                   channels->read(block.ground, block.top, block.left);
+                 });
+      channels->carve(options_);
+    }
     for (int round = 1; rounds_.needs_another(); ++round) {
       progress_.begin("summarising", 0.9 - 0.8 / (round + 1));
       each_block([&](Slot& slot) { slot.summary = verb_.summarise(block_in(slot)); },

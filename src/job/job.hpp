@@ -27,6 +27,8 @@ struct Paths {
   std::string curves;
   std::string ids;
   std::string wet_at;
+  std::string channels;
+  std::string barriers;
 
   /// What messages call the input.
   [[nodiscard]] std::string input_name() const { return input == "-" ? "standard input" : input; }

@@ -65,6 +65,10 @@ HeightReader::HeightReader(const RasterJob& job, raster::Raster& file, report::P
     : job_(job), file_(file), progress_(progress), raster_(file.description()) {
   if (!job.paths.sinks.empty()) sinks_.open(file.open_sinks(job.paths.sinks));
   if (!job.paths.runoff.empty()) runoff_.open(file.open_runoff(job.paths.runoff));
+  if (job.options.has_channels) open_channels(job.paths.channels);
+  if (job.options.has_barriers) barrier_shapes_ = read_shapes(job.paths.barriers);
+  if (job.options.has_barriers && !barrier_shapes_)
+    barrier_mask_.open(file.open_mask(job.paths.barriers, "barriers"));
   for (const std::string& word : job.nodata) {
     const std::optional<Value> value = read_nodata(word, raster_.type);
     if (!value) {
@@ -83,10 +87,56 @@ HeightReader::HeightReader(const RasterJob& job, raster::Raster& file, report::P
   if (job.z_factor) raster_.units.z_factor = to_double(*job.z_factor);
 }
 
+std::optional<raster::ShapeFile> HeightReader::read_shapes(const std::string& path) {
+  std::optional<raster::ShapeFile> file = file_.read_shapes(path);
+  if (!file) return file;
+  const auto& [points, lines, polygons] = file->shapes;
+  if (points.empty() && lines.empty() && polygons.empty())
+    throw failure("{}: it holds no shapes", path);
+  shape_files_.insert(shape_files_.end(), file->files.begin(), file->files.end());
+  return file;
+}
+
+void HeightReader::open_channels(const std::string& path) {
+  const std::optional<raster::ShapeFile> file = read_shapes(path);
+  if (!file) {
+    throw failure("{}: {}; --channels takes a vector file of lines", path,
+                  std::filesystem::exists(path) ? "it holds no shapes that GDAL reads"
+                                                : "there is no such file");
+  }
+  if (!file->shapes.points.empty() || !file->shapes.polygons.empty()) {
+    throw failure(
+        "{}: it holds {}, and --channels takes only lines, each from one end of a culvert or a "
+        "stream to the other",
+        path, file->shapes.points.empty() ? "polygons" : "points");
+  }
+  try {
+    channels_ = std::make_unique<terrain::Channels>(raster_.extent(), job_.options.has_diagonals(),
+                                                    file->shapes.lines);
+  } catch (const std::invalid_argument&) {
+    throw failure("{}: a line has a coordinate that is not finite", path);
+  }
+  if (channels_->cells().empty()) throw terrain::NoChannel();
+}
+
+void HeightReader::add_barriers(Heights& whole) const {
+  whole.barriers = barrier_mask_.read(whole.inside);
+  if (!barrier_shapes_) return;
+  whole.barriers.resize(whole.inside.cells());
+  const GridView marks(whole.barriers.data(), raster_.rows, raster_.columns);
+  terrain::mark_shapes(barrier_shapes_->shapes, marks);
+  terrain::Options options;
+  if (raster_.nodata) options.nodata = {*raster_.nodata};
+  if (!marks_valid_cell(whole.with_halo(options), marks))
+    throw failure("{}: no barrier is on a valid cell of the terrain; is its CRS right?",
+                  job_.paths.barriers);
+}
+
 std::vector<std::string> HeightReader::input_files() const {
   std::vector<std::string> files = raster_.files;
   if (job_.paths.input == "-") files.push_back(job_.paths.input_file());
-  for (const auto* more : {&sinks_.overlay().files, &runoff_.overlay().files})
+  for (const auto* more : {&sinks_.overlay().files, &runoff_.overlay().files,
+                           &barrier_mask_.overlay().files, &shape_files_})
     files.insert(files.end(), more->begin(), more->end());
   return files;
 }
@@ -133,6 +183,8 @@ Heights HeightReader::read_block(const Window& window, std::size_t halo, std::by
   }
   heights.sinks = sinks_.read(wide);
   heights.runoff = runoff_.read(wide);
+  heights.channels = channels_.get();
+  if (job_.options.has_barriers) add_barriers(heights);
   return heights;
 }
 

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "carve/channels.hpp"
 #include "files/scratch.hpp"
 #include "job/job.hpp"
 #include "raster/raster.hpp"
@@ -18,10 +19,14 @@ struct Heights {
   raster::Mask hidden = {};
   raster::Mask sinks = {};
   std::vector<double> runoff = {};
+  raster::Mask barriers = {};
+  terrain::Channels* channels = nullptr;
 
   [[nodiscard]] terrain::Ground with_halo(const terrain::Options& options) const {
-    return {cells, raster::view_of(hidden, cells.extent()), raster::view_of(sinks, cells.extent()),
-            options, raster::view_of(runoff, cells.extent())};
+    return {
+        cells,   raster::view_of(hidden, cells.extent()), raster::view_of(sinks, cells.extent()),
+        options, raster::view_of(runoff, cells.extent()), raster::view_of(barriers, cells.extent()),
+        channels};
   }
 };
 
@@ -51,11 +56,14 @@ class HeightReader {
   [[nodiscard]] const raster::Description& raster() const { return raster_; }
   /// What the overlays need for each cell, and to be read.
   [[nodiscard]] std::size_t overlay_cell_bytes() const {
-    return sinks_.cell_bytes() + runoff_.cell_bytes();
+    return sinks_.cell_bytes() + runoff_.cell_bytes() + job_.options.has_barriers;
   }
   [[nodiscard]] std::size_t overlay_reading_bytes() const {
-    return std::max(sinks_.overlay().reading_bytes, runoff_.overlay().reading_bytes);
+    return std::max({sinks_.overlay().reading_bytes, runoff_.overlay().reading_bytes,
+                     barrier_mask_.overlay().reading_bytes});
   }
+  /// It is null if the job has none.
+  [[nodiscard]] terrain::Channels* channels() const { return channels_.get(); }
   [[nodiscard]] const std::string& runoff_unit() const { return runoff_.overlay().unit; }
   /// The files that no output may overwrite.
   [[nodiscard]] std::vector<std::string> input_files() const;
@@ -73,6 +81,9 @@ class HeightReader {
   Heights read_block(const Window& window, std::size_t halo, std::byte* room) const;
 
  private:
+  std::optional<raster::ShapeFile> read_shapes(const std::string& path);
+  void open_channels(const std::string& path);
+  void add_barriers(Heights& whole) const;
   raster::Mask read(const Window& window, std::byte* room) const;
   [[nodiscard]] raster::Mask read_whole(terrain::Cells cells) const;
 
@@ -82,6 +93,11 @@ class HeightReader {
   raster::Description raster_;
   OverlayReader<std::uint8_t> sinks_;
   OverlayReader<double> runoff_;
+  /// The barriers are one of these two.
+  OverlayReader<std::uint8_t> barrier_mask_;
+  std::optional<raster::ShapeFile> barrier_shapes_;
+  std::unique_ptr<terrain::Channels> channels_;
+  std::vector<std::string> shape_files_;
   std::vector<terrain::Value> further_nodata_;
   terrain::Value united_nodata_;
   unsigned readers_ = 1;

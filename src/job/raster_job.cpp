@@ -59,8 +59,10 @@ void check_before_opening(const RasterJob& job) {
   require_separate_outputs(job.paths, job.paths.output);
   require_sense(job.paths, job.action, job.options);
   // GDAL tells several vector formats by their names, which a copy would not have.
-  for (const auto& [option, path] :
-       {std::pair("--sinks", job.paths.sinks), {"--rain", job.paths.runoff}}) {
+  for (const auto& [option, path] : {std::pair("--sinks", job.paths.sinks),
+                                     {"--rain", job.paths.runoff},
+                                     {"--channels", job.paths.channels},
+                                     {"--barriers", job.paths.barriers}}) {
     if (files::is_stream(path))
       throw failure("{}: {} cannot read standard input or a pipe; save it to a file first", path,
                     option);
@@ -192,6 +194,9 @@ report::Summary run(const RasterJob& job) {
         job.paths.runoff, bad.row + 1, bad.column + 1);
   } catch (const terrain::NoOutlet&) {
     throw failure("{}, and --only-sinks leaves no other outlet", no_valid_sink(job.paths));
+  } catch (const terrain::NoChannel&) {
+    throw failure("{}: no line is on a valid cell of the terrain; is its CRS right?",
+                  job.paths.channels);
   } catch (const terrain::GroundChanged&) {
     throw failure("{}: it changed while it was read", name);
   }

@@ -175,7 +175,7 @@ void RasterOutputs::write_changes(const Window& window, const terrain::Ground& g
                     &cells[(strip.top - band.top) * band.columns + strip.left]);
       // What the limits left out of the records is left out of the picture too.
       for (std::size_t i = 0; picture_ && !ids.empty() && i < strip.columns; ++i) {
-        const bool is_of_record = job_.action != Action::carve || changes[i] < 0;
+        const bool is_of_record = job_.action == Action::carve ? changes[i] < 0 : changes[i] > 0;
         if (is_of_record && ids[strip.top * window.columns + strip.left + i] == 0) changes[i] = 0;
       }
       if (picture_)
@@ -191,10 +191,11 @@ void RasterOutputs::write_records(const report::Summary& summary, const terrain:
   if (picture_ && needs_records()) picture_->number(records);
   if (picture_) picture_->set_caption(report::caption_of(summary));
   outlines_.sort();
-  const raster::Layer layer = job_.action == Action::carve
-                                  ? to_layer(records.cuts, raster_, summary)
-                                  : to_layer(records.pools, raster_, summary, job_.options,
-                                             has_outlines() ? &outlines_ : nullptr);
+  const raster::Layer layer =
+      job_.action == Action::carve
+          ? to_layer(records.cuts, raster_, summary, job_.options.has_channels)
+          : to_layer(records.pools, raster_, summary, job_.options,
+                     has_outlines() ? &outlines_ : nullptr);
   if (geopackage_) {
     file_.write_geopackage(layer, {.name = job_.paths.report, .path = geopackage_->path()});
   } else if (is_geojson(job_.paths.report)) {

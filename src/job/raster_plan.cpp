@@ -57,6 +57,8 @@ class Planner {
     cap_ = std::min(available_, static_cast<double>(job.memory.value_or(UINT64_MAX)));
     // GDAL lists the tiles of each GeoTIFF, and we list the blocks.
     fixed_ = resident + reserve + cache + outputs_.held_bytes + cells_ / 1024;
+    if (reader.channels() != nullptr)
+      fixed_ += 1.0 * terrain::Channels::working_bytes * reader.channels()->cells().size();
   }
 
   MemoryPlan plan() {

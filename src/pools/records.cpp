@@ -94,8 +94,9 @@ class CutForest {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       // A cell that an option raised may still be above its ground. It then acts as a pit.
       const Cell source = steps[i].source;
-      const std::size_t parent =
+      std::size_t parent =
           carved(source) < uncut(source) ? lowest_step_on(source, height(i)) : none;
+      if (parent != none && steps[parent].is_channel != steps[i].is_channel) parent = none;
       links_.push_back({parent, parent == none ? i : links_[parent].root,
                         std::exchange(latest_[steps[i].cell], i)});
     }
@@ -226,6 +227,7 @@ Records find_cuts(const Ground& ground, ConstCells result, std::span<const CutSt
     cut.volume += depth * shapes[cell / result.columns].area;
     cut.area += shapes[cell / result.columns].area;
     cut.line.assign(1, i);
+    cut.is_channel = steps[i].is_channel != 0;
     if (!records.ids.empty()) records.ids[cell] = number + 1;
   }
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "ground/ground.hpp"
+#include "ground/shapes.hpp"
 
 namespace spillpoint::raster {
 
@@ -120,6 +120,12 @@ struct Overlay {
 /// Further outlets.
 using Sinks = Overlay<std::uint8_t>;
 
+/// What a vector file holds, in the coordinates of the raster's cells.
+struct ShapeFile {
+  terrain::Shapes shapes;
+  std::vector<std::string> files;
+};
+
 /// Is told how much is done, from 0 to 1.
 using Progress = std::function<void(double)>;
 
@@ -192,6 +198,12 @@ class Raster {
   /// Opens the valid, non-zero cells of a raster on this one's grid, or those that a vector file
   /// touches.
   virtual Sinks open_sinks(const std::string& path) = 0;
+
+  /// Returns nothing if this is no vector file.
+  virtual std::optional<ShapeFile> read_shapes(const std::string& path) = 0;
+
+  /// Opens the valid, non-zero cells of a raster on this one's grid. Messages call them `what`.
+  virtual Overlay<std::uint8_t> open_mask(const std::string& path, const std::string& what) = 0;
 
   /// Opens a raster of rain on this one's grid. Its missing cells are NaN.
   virtual Overlay<double> open_runoff(const std::string& path) = 0;

@@ -142,7 +142,8 @@ void add_account(const terrain::Account& account, const terrain::Options& option
   summary.left_shallow_pit = account.left_shallow_pit;
   std::ranges::copy(account.likely_nodata.warnings("--nodata="),
                     std::back_inserter(summary.cautions));
-  summary.slope_cut_past_limit = static_cast<double>(account.lowered.max) > options.depth_limit();
+  summary.slope_cut_past_limit =
+      static_cast<double>(account.deepest_free_cut) > options.depth_limit();
 }
 
 std::vector<raster::Column> further_columns(bool has_rain, bool is_nested) {
@@ -223,8 +224,8 @@ raster::Layer to_layer(const std::vector<Pool>& pools, const raster::Description
 }
 
 raster::Layer to_layer(const std::vector<Cut>& cuts, const raster::Description& raster,
-                       const Summary& summary) {
-  const auto record_of = [&cuts, &raster](std::size_t index) {
+                       const Summary& summary, bool has_channels) {
+  const auto record_of = [=, &cuts, &raster](std::size_t index) {
     const Cut& cut = cuts[index];
     std::vector<raster::Corner> line(cut.line.size());
     std::ranges::transform(cut.line, line.begin(),
@@ -232,13 +233,17 @@ raster::Layer to_layer(const std::vector<Cut>& cuts, const raster::Description& 
     const auto [x, y] = line.front();
     const auto [height, depth] = without_float_noise(cut.pit_height, cut.max_depth, 1, raster);
     const auto [end_x, end_y] = line.back();
-    return raster::Record{
+    raster::Record record = {
         cut.cells, {height, depth, cut.length, cut.volume, x, y, end_x, end_y}, {{line}}};
+    if (has_channels) record.numbers.push_back(cut.is_channel);
+    return record;
   };
+  std::vector<raster::Column> columns = columns_named(
+      {"pit_height", "max_depth", "length", "volume", "pit_x", "pit_y", "end_x", "end_y"});
+  if (has_channels) columns.push_back({"channel", Kind::id});
   return {"cuts",
           false,
-          columns_named(
-              {"pit_height", "max_depth", "length", "volume", "pit_x", "pit_y", "end_x", "end_y"}),
+          columns,
           {{"height_unit", summary.height_unit},
            {"length_unit", raster.geometry.unit},
            {"volume_unit", summary.volume_unit}},

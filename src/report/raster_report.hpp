@@ -31,7 +31,7 @@ raster::Layer to_layer(const std::vector<Pool>& pools, const raster::Description
                        const Summary& summary, const terrain::Options& options,
                        const terrain::Outlines* outlines);
 raster::Layer to_layer(const std::vector<Cut>& cuts, const raster::Description& raster,
-                       const Summary& summary);
+                       const Summary& summary, bool has_channels);
 
 void write_csv(const raster::Layer& layer, files::Output& file);
 

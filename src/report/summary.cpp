@@ -139,6 +139,8 @@ std::string to_json(const Summary& summary, Action action) {
 
 std::string to_text(const Summary& summary, Action action) {
   std::string text = printable(summary.subject) + "\n";
+  if (action != Action::carve && summary.lowered.cells > 0)
+    text += to_text(summary.lowered, "The channels lower", summary);
   if (action != Action::check) {
     if (action == Action::fill || summary.raised.cells > 0) {
       text += to_text(summary.raised, "Raised", summary);

@@ -13,10 +13,13 @@ namespace spillpoint::terrain {
 namespace {
 
 /// Points every cell but the ends at a receiver: came_from(cell) is its steepest way down, or on a
-/// flat the shortest way off.
+/// flat the shortest way off. A barrier cannot be given a fall, so ways over a flat go round it if
+/// they can.
 template <typename T>
-void find_receivers(const Surface<T>& surface, const StepLengths& lengths, std::uint8_t ends) {
+void find_receivers(const Surface<T>& surface, const StepLengths& lengths, std::uint8_t ends,
+                    const std::uint8_t* barriers) {
   const T* const z = surface.z;
+  const auto is_barrier = [&](Cell cell) { return barriers != nullptr && barriers[cell] != 0; };
   std::vector<Cell> flat;
   surface.each_cell([&](Cell cell) {
     if (surface.has(cell, ends)) {
@@ -38,19 +41,31 @@ void find_receivers(const Surface<T>& surface, const StepLengths& lengths, std::
 
   // The flats' cells beside a way off are all found before any is marked, so the waves are even.
   std::deque<Cell> wave;
+  std::deque<Cell> put_off;
   for (const Cell cell : flat) {
     for (unsigned direction = 0; direction < surface.directions; ++direction) {
       const Cell next = surface.neighbour(cell, direction);
       if (z[next] != z[cell] || !surface.has(next, mark::seen)) continue;
+      if (is_barrier(next)) {
+        put_off.push_back(next);
+        continue;
+      }
       surface.marks[cell] = (surface.marks[cell] & ~mark::direction) | (direction ^ 1);
       wave.push_back(cell);
       break;
     }
   }
   for (const Cell cell : wave) surface.marks[cell] |= mark::seen;
-  for (; !wave.empty(); wave.pop_front()) {
-    surface.each_neighbour(wave.front(), [&](Cell next, unsigned direction) {
-      if (z[next] != z[wave.front()] || surface.has(next, mark::seen)) return;
+  while (!wave.empty() || !put_off.empty()) {
+    std::deque<Cell>& queue = wave.empty() ? put_off : wave;
+    const Cell cell = queue.front();
+    queue.pop_front();
+    if (&queue == &wave && is_barrier(cell)) {
+      put_off.push_back(cell);
+      continue;
+    }
+    surface.each_neighbour(cell, [&](Cell next, unsigned direction) {
+      if (z[next] != z[cell] || surface.has(next, mark::seen)) return;
       surface.reach(next, direction);
       wave.push_back(next);
     });
@@ -69,7 +84,8 @@ void slope_by_lowering(const Workspace& work, std::vector<Lowering<T>>* log) {
   const double slope = work.options().min_slope;
   const StepLengths lengths = work.step_lengths(1);
   find_pits(surface);
-  find_receivers(surface, lengths, ends);
+  const std::uint8_t* const barriers = work.barriers();
+  find_receivers(surface, lengths, ends, barriers);
 
   std::vector<std::uint8_t> donors(surface.span());
   surface.each_cell([&](Cell cell) {
@@ -84,7 +100,7 @@ void slope_by_lowering(const Workspace& work, std::vector<Lowering<T>>* log) {
         has_fall |= falls(surface.z[cell], surface.z[surface.neighbour(cell, direction)],
                           slope * length[direction]);
       }
-      if (!has_fall) {
+      if (!has_fall && (barriers == nullptr || barriers[receiver] == 0)) {
         const unsigned direction = surface.direction_to(cell) ^ 1;
         const T height =
             step_from<T>(surface.z[cell], Toward::down, slope * length[direction], nodata);

@@ -2,13 +2,14 @@
 
 #include <cmath>
 
+#include "carve/channels.hpp"
 #include "pools/profile_pools.hpp"
 #include "pools/survey.hpp"
 #include "terrain/verbs.hpp"
 
 namespace spillpoint::terrain {
 
-void KeptPools::copy(const Ground& ground) {
+Cells KeptPools::copy(const Ground& ground) {
   if (ground.options.wants_slope())
     throw std::invalid_argument(
         "spillpoint: the tree of pools is for level water, and takes no slope");
@@ -21,10 +22,11 @@ void KeptPools::copy(const Ground& ground) {
   for (Value& nodata : options_.nodata) nodata = cells.type.rounded(nodata);
   if (!ground.missing.empty())
     ground_.missing = copy_of(ground.missing, arena_).as<const std::uint8_t>();
+  return cells;
 }
 
 KeptPools::KeptPools(const Ground& ground) : options_(ground.options) {
-  copy(ground);
+  const Cells cells = copy(ground);
   options_.units.cell = [shapes = options_.units.cells(0, ground.cells.rows)](std::size_t row) {
     return shapes[row];
   };
@@ -33,6 +35,11 @@ KeptPools::KeptPools(const Ground& ground) : options_(ground.options) {
     return;
   }
   if (!ground.sinks.empty()) ground_.sinks = copy_of(ground.sinks, arena_).as<const std::uint8_t>();
+  if (ground.channels != nullptr) {
+    ground.channels->read(ground_, 0, 0);
+    ground.channels->carve(options_);
+    ground.channels->lower(cells, 0, 0);
+  }
   const ClosedCells closed = find_closed_cells(ground_, all_sides, {}).value();
   ground_.sinks = find_sinks(ground_, closed, arena_);
   measured_ = std::make_unique<TerrainPools>(ground_, closed.walls, true);

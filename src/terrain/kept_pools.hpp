@@ -26,7 +26,7 @@ class KeptPools {
   [[nodiscard]] const MeasuredPools& measured() const { return *measured_; }
 
  private:
-  void copy(const Ground& ground);
+  Cells copy(const Ground& ground);
 
   Options options_;
   Arena arena_;

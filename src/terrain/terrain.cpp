@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "carve/channels.hpp"
+#include "ground/shapes.hpp"
 #include "profile/running.hpp"
 #include "spillpoint/pools.hpp"
 #include "terrain/kept_pools.hpp"
@@ -94,6 +96,8 @@ terrain::Options options_for(ConstCells ground, const TerrainOptions<T>& given, 
   options.fill_pits = given.fill_pits;
   options.threads = given.threads;
   options.wrap = given.wrap;
+  options.has_channels = !given.channels.empty() || !given.channel_mask.empty();
+  options.has_barriers = !given.barriers.empty() || !given.barrier_mask.empty();
   if (options.wants_slope() || measures) {
     require_cell_sizes(ground, given.cell_sizes);
     options.units.cell = [&sizes = given.cell_sizes](std::size_t row) {
@@ -104,13 +108,46 @@ terrain::Options options_for(ConstCells ground, const TerrainOptions<T>& given, 
   return options;
 }
 
+/// A ground with a caller's lines put on its grid. Keeps a reference to the options.
+struct LinedGround {
+  template <typename T>
+  LinedGround(ConstCells cells, const TerrainOptions<T>& given, const terrain::Options& options)
+      : ground{cells, given.missing, given.sinks, options} {
+    add_channels(given.channels, given.channel_mask);
+    add_barriers(given.barriers, given.barrier_mask);
+  }
+
+  void add_channels(std::span<const GridLine> lines, terrain::Mask mask) {
+    if (!mask.empty()) require_shape(ground.cells, mask, "the mask of channels");
+    const std::vector<terrain::Cell> marked = terrain::marked_cells(mask);
+    if (lines.empty() && marked.empty()) return;
+    ground.channels =
+        &channels.emplace(ground.cells.extent(), ground.options.has_diagonals(), lines, marked);
+  }
+
+  void add_barriers(const std::vector<GridLine>& lines, terrain::Mask mask) {
+    if (!mask.empty()) require_shape(ground.cells, mask, "the mask of barriers");
+    ground.barriers = mask;
+    if (lines.empty()) return;
+    barriers.resize(ground.cells.extent().cells());
+    const GridView marks(barriers.data(), ground.cells.rows, ground.cells.columns);
+    if (!mask.empty()) terrain::copy_cells(mask, marks);
+    terrain::mark_shapes({.lines = lines}, marks);
+    ground.barriers = marks;
+  }
+
+  terrain::Ground ground;
+  std::optional<terrain::Channels> channels;
+  std::vector<std::uint8_t> barriers;
+};
+
 template <typename T>
 terrain::Account run(Action action, GridView<const T> ground, Cells result,
                      const TerrainOptions<T>& given, Detail detail = Detail::none,
                      const Limits& limits = {}) {
   terrain::Options options = options_for(ground, given, detail == Detail::records);
   options.query.limits = limits;
-  return check_and_run(action, {ground, given.missing, given.sinks, options}, result, detail);
+  return check_and_run(action, LinedGround(ground, given, options).ground, result, detail);
 }
 
 void require_sense(const Limits& limits) {
@@ -189,9 +226,9 @@ struct Depressions<T>::State : terrain::KeptPools {
 template <TerrainHeight T>
 Depressions<T>::Depressions(GridView<const T> ground, const TerrainOptions<T>& options) {
   const terrain::Options inner = options_for(ground, options, true);
-  const terrain::Ground whole = {ground, options.missing, options.sinks, inner};
-  require_sense(Action::fill, whole);
-  state_ = std::make_shared<State>(whole);
+  LinedGround whole(ground, options, inner);
+  require_sense(Action::fill, whole.ground);
+  state_ = std::make_shared<State>(whole.ground);
 }
 
 template <TerrainHeight T>

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "carve/channels.hpp"
 #include "fill/fill.hpp"
 #include "slope/slope.hpp"
 #include "support/threads.hpp"
@@ -19,6 +20,31 @@ Account check(const Ground& ground, ConstCells heights, bool with_limit) {
   if (!with_limit) options.max_depth.reset();
   return run_in_memory(Action::check, {heights, ground.missing, ground.sinks, options}, {},
                        Detail::verdict);
+}
+
+/// Returns the block with its channels cut, in a copy of its cells and its halo. `copy` is set to
+/// the block's own part of that. A whole terrain's channels are read and carved here.
+Block with_channels_cut(const Block& given, Arena& arena, Cells& copy) {
+  Channels& channels = *given.ground.channels;
+  if (given.edges == all_sides) {
+    channels.read(given.ground, 0, 0);
+    channels.carve(given.ground.options);
+  }
+  const ConstCells own = given.ground.cells;
+  const Window inside = given.with_halo ? given.inside : Window{0, 0, own.rows, own.columns};
+  Ground wide = given.with_halo.value_or(given.ground);
+  const Cells cells = copy_of(wide.cells, arena);
+  channels.lower(cells, given.top - inside.top,
+                 static_cast<std::ptrdiff_t>(given.left - inside.left));
+  wide.cells = cells;
+  copy = cells.part(inside);
+  if (!wide.barriers.empty()) {  // A channel wins where they cross. Only a whole terrain has any.
+    const auto barriers = copy_of(wide.barriers, arena).as<std::uint8_t>();
+    for (const Cell cell : channels.cells()) barriers(cell / own.columns, cell % own.columns) = 0;
+    wide.barriers = barriers;
+  }
+  return {wide.part(inside), given.edges, given.top, given.answers, given.left, wide, inside,
+          given.hub,         own};
 }
 
 class LevelFill : public VerbWithAccount {
@@ -110,22 +136,37 @@ class Carve : public VerbWithAccount {
 
   [[nodiscard]] Footprint own_footprint(double cell, double) const override {
     // The marks, a copy that is wider or has a margin, and a copy from which depths are measured.
-    const int copies = (options_.only_sinks || cell == 1) + options_.max_depth.has_value();
+    const int copies = (options_.only_sinks || cell == 1) + options_.max_depth.has_value() +
+                       2 * options_.has_barriers;
     const double log = options_.max_depth || options_.max_cells ? 20 : 16;
-    return {1 + copies * std::max(cell, 2.0),
-            (options_.wants_slope() ? 32 : log) + (detail_ == Detail::records ? 40 : 0), 0, 0, 0};
+    return {1 + 2 * options_.has_barriers + copies * std::max(cell, 2.0),
+            (options_.wants_slope() ? 32 + 12 * options_.has_barriers : log) +
+                (detail_ == Detail::records ? 40 : 0),
+            0, 0, 0};
   }
 
   void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,
               Account& account) const override {
     copy_cells(block.ground.cells, result);
     std::vector<CutStep> steps;
+    if (block.ground.channels != nullptr && detail_ == Detail::records)
+      steps = block.ground.channels->steps();
     {
       Workspace work(block.ground, result, closed);
       carve(work, {detail_ != Detail::none && measures_itself() ? &account : nullptr,
                    detail_ == Detail::records ? &steps : nullptr});
     }
-    if (detail_ == Detail::records) account.records = find_cuts(block.ground, result, steps);
+    if (options_.fill_rest && options_.wants_slope() && !block.ground.barriers.empty()) {
+      // Where a barrier could not be given its fall, the ground above it is raised.
+      Options options = options_;
+      options.max_depth.reset();
+      fill_sloping(
+          Workspace({result, block.ground.missing, block.ground.sinks, options}, result, closed));
+    }
+    if (detail_ != Detail::records) return;
+    Ground uncut = block.ground;
+    if (!block.uncut.empty()) uncut.cells = block.uncut;
+    account.records = find_cuts(uncut, result, steps);
   }
 };
 
@@ -136,6 +177,10 @@ Footprint VerbWithAccount::footprint(CellType type, bool in_place) const {
   const auto key = static_cast<double>(type.key_bytes());
   Footprint need = own_footprint(cell, key);
   if (!in_place || keeps_ground()) need.certain += cell;
+  if (options_.has_channels) {
+    need.certain += cell;
+    need.in_blocks += cell;
+  }
   if (options_.query.wants_ids) need.certain += 4;
   if (options_.may_have_walls()) need.allowance += 16;
   need.each_thread = (4 + 1.5 * key) * (1 << 20);  // A tile's scratch space, in whole huge pages.
@@ -146,7 +191,11 @@ bool VerbWithAccount::needs_round(std::size_t rounds_done, const std::function<P
   return rounds_done < count_questions(options_) + (halo() == 0);
 }
 
-Packet VerbWithAccount::summarise(const Block& block) const {
+Packet VerbWithAccount::summarise(const Block& given) const {
+  Arena arena;
+  Cells copy;
+  const Block block =
+      given.ground.channels != nullptr ? with_channels_cut(given, arena, copy) : given;
   Packet question;
   const std::optional<ClosedCells> closed = find_closed_cells(block, question);
   return closed ? summarise_within(block, *closed) : question;
@@ -159,12 +208,34 @@ Packet VerbWithAccount::summarise_within(const Block& block, const ClosedCells& 
   return summarise_levels(walls.ground(), block.edges);
 }
 
-Account VerbWithAccount::finish(const Block& block, Cells result) const {
+Account VerbWithAccount::finish(const Block& given, Cells result) const {
+  if (given.ground.channels == nullptr) return finish_cut_block(given, result);
+  Arena arena;
+  Cells copy;
+  const Block block = with_channels_cut(given, arena, copy);
+  const Cells room = result.empty() || result.data == given.ground.cells.data ? copy : result;
+  const std::vector<CellShape> shapes = options_.units.cells(given.top, copy.rows);
+  // The account compares the result with the given ground. But a check's water lies on the cut one.
+  Movement movement;
+  if (action_ == Action::check) movement.add_all(given.ground, copy, shapes);
+  Account account = finish_cut_block(block, room);
+  if (action_ == Action::check) {
+    account.lowered = movement.lowered;
+  } else if (detail_ != Detail::none) {
+    movement.add_all(given.ground, room, shapes);
+    account.Movement::operator=(movement);
+  }
+  if (!result.empty()) copy_cells(room, result);
+  return account;
+}
+
+Account VerbWithAccount::finish_cut_block(const Block& block, Cells result) const {
   Account account;
   Packet unasked;
   const ClosedCells closed = find_closed_cells(block, unasked).value();
   for (const Run& run : closed.stranded) account.stranded += run.end - run.begin;
-  const bool is_limited = (options_.max_depth || options_.max_cells) && !options_.fill_rest;
+  const bool is_limited =
+      (options_.max_depth || options_.max_cells || options_.has_barriers) && !options_.fill_rest;
   const bool recounts = is_limited && detail_ >= Detail::totals;
   std::mutex mutex;
   TileWatcher watch;
@@ -196,12 +267,13 @@ Account VerbWithAccount::finish(const Block& block, Cells result) const {
   change(original, closed, result, watch, account);
   if (detail_ != Detail::none && !measures_itself())
     account.add_all(original.ground, result, options_.units.cells(0, result.rows));
+  account.deepest_free_cut = account.lowered.max;
 
   if (!recounts)
     account.undrained += account.stranded + (action_ == Action::check ? account.raised.cells : 0);
   if (recounts && action_ != Action::check)
     account.undrained = check(block.ground, result, false).undrained;
-  if (recounts && action_ == Action::carve && !options_.max_cells &&
+  if (recounts && action_ == Action::carve && !options_.max_cells && !options_.has_barriers &&
       account.undrained > account.stranded)
     account.left_shallow_pit = check(block.ground, result, true).raised.cells > 0;
   return account;

@@ -36,6 +36,9 @@ struct Block {
   std::optional<Ground> with_halo = {};
   Window inside = {};
   const Hub* hub = nullptr;
+
+  /// Once a verb has cut the channels into a copy: the cells as they were.
+  ConstCells uncut = {};
 };
 
 /// How much a verb must tell of what it did. Each includes those before it.
@@ -52,6 +55,8 @@ struct Account : Movement, Census {
   std::uint64_t undrained = 0;
   /// A carve lowered the rim of a deep pit that it kept, so a check with that limit now fails.
   bool left_shallow_pit = false;
+  /// The deepest cut that no channel made.
+  Value deepest_free_cut = 0;
   /// A block of several has only its ids.
   Records records;
 

@@ -38,6 +38,10 @@ class VerbWithAccount : public Verb {
   Action action_;
   Options options_;
   Detail detail_;
+
+ private:
+  /// Takes a block whose channels are cut.
+  [[nodiscard]] Account finish_cut_block(const Block& block, Cells result) const;
 };
 
 /// Returns the ground's sinks with its deep pits added. Its walls must have been raised.

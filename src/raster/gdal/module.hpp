@@ -51,6 +51,8 @@ class GdalRaster final : public Raster {
   Mask read(const Window& window, void* cells) override;
   void limit_cache(std::size_t bytes) override;
   Sinks open_sinks(const std::string& path) override;
+  std::optional<ShapeFile> read_shapes(const std::string& path) override;
+  Overlay<std::uint8_t> open_mask(const std::string& path, const std::string& what) override;
   Overlay<double> open_runoff(const std::string& path) override;
   void require_format(const Destination& destination, terrain::CellType type) const override;
   [[nodiscard]] WritingNeeds needs_of(const Destination& destination) const override;

@@ -23,7 +23,7 @@ std::string describe_grid(GDALDataset& dataset) {
 
 /// `convert` makes a value of the overlay from a cell's stored value and the raster's units.
 template <typename T, typename Convert>
-Overlay<T> open_overlay(GDALDataset& heights, const std::string& path, const char* subject,
+Overlay<T> open_overlay(GDALDataset& heights, const std::string& path, const std::string& subject,
                         Convert convert) {
   const auto file = std::make_shared<GdalRaster>(path, path, Reading{.band = 1});
   GDALDataset& place = file->place();
@@ -47,37 +47,14 @@ Overlay<T> open_overlay(GDALDataset& heights, const std::string& path, const cha
           read, description.height_unit};
 }
 
-using Shapes = std::vector<std::unique_ptr<OGRGeometry>>;
-
-/// A layer with no CRS is taken to be in the terrain's.
-void read_shapes(OGRLayer& layer, GDALDataset& place, const std::string& path, Shapes& shapes) {
-  const OGRSpatialReference* terrain_crs = place.GetSpatialRef();
-  const OGRSpatialReference* own_crs = layer.GetSpatialRef();
-  std::unique_ptr<OGRCoordinateTransformation> move;
-  if (own_crs != nullptr && terrain_crs != nullptr && own_crs->IsLocal() == 0 &&
-      !STARTS_WITH_CI(own_crs->GetName(), "Undefined") && !same_crs(place, own_crs)) {
-    move.reset(OGRCreateCoordinateTransformation(own_crs, terrain_crs));
-    check(move != nullptr, path, "cannot move it to the terrain's CRS");
-  }
-  for (const auto& feature : layer) {
-    const OGRGeometry* shape = feature->GetGeometryRef();
-    if (shape == nullptr || shape->IsEmpty() != 0) continue;
-    shapes.emplace_back(shape->getLinearGeometry());
-    if (!move) continue;
-    // A straight line in one CRS is a curve in another.
-    OGREnvelope box;
-    shape->getEnvelope(&box);
-    const double span = std::max(box.MaxX - box.MinX, box.MaxY - box.MinY);
-    if (span > 0) shapes.back()->segmentize(span / 32);
-    check(shapes.back()->transform(move.get()) == OGRERR_NONE, path,
-          fmt::format("cannot move feature {} from {} to the terrain's CRS", feature->GetFID(),
-                      own_crs->GetName()));
-  }
-  check(true, path, "cannot read it");
-}
-
 /// From the CRS to a band of the grid's rows.
 struct Placement {
+  Placement(const Geometry& geometry, const std::string& path) {
+    std::array<double, 6> transform = geometry.transform;
+    check(GDALInvGeoTransform(transform.data(), to_grid.data()) != 0, path,
+          "the terrain's cells have no size");
+  }
+
   std::array<double, 6> to_grid{};
   std::size_t top = 0;
 
@@ -96,6 +73,97 @@ struct Placement {
     return TRUE;
   }
 };
+
+using TakeShape = std::function<void(std::unique_ptr<OGRGeometry>)>;
+
+/// Moves a shape to the terrain's CRS. A straight line in one CRS is a curve in another, so a shape
+/// that spans more than `straight` cells first gets more corners. Returns null if that fails.
+std::unique_ptr<OGRGeometry> moved(const OGRGeometry& given, OGRCoordinateTransformation& move,
+                                   const Placement& place, double straight) {
+  std::unique_ptr<OGRGeometry> shape(given.getLinearGeometry());
+  if (shape->transform(&move) != OGRERR_NONE) return nullptr;
+  OGREnvelope box;
+  shape->getEnvelope(&box);
+  const auto [left, top] = place(box.MinX, box.MinY);
+  const auto [right, bottom] = place(box.MaxX, box.MaxY);
+  if (std::hypot(right - left, bottom - top) <= straight) return shape;
+  given.getEnvelope(&box);
+  shape.reset(given.getLinearGeometry());
+  const double pieces = std::min(std::hypot(right - left, bottom - top) / straight, 32.0);
+  shape->segmentize(std::max(box.MaxX - box.MinX, box.MaxY - box.MinY) / pieces);
+  return shape->transform(&move) == OGRERR_NONE ? std::move(shape) : nullptr;
+}
+
+/// Hands `take` every shape, and returns the files; or nothing if this is no vector file. A layer
+/// with no CRS is taken to be in the terrain's.
+std::optional<std::vector<std::string>> each_shape(const std::string& path,
+                                                   const GdalRaster& terrain, double straight,
+                                                   const TakeShape& take) {
+  constexpr std::array<const char*, 3> csv_columns = {"X_POSSIBLE_NAMES=x,easting",
+                                                      "Y_POSSIBLE_NAMES=y,northing", nullptr};
+  const GDALDatasetUniquePtr file(
+      GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR, nullptr, csv_columns.data()));
+  ignore_failures();
+  if (!file) return std::nullopt;
+  const Placement place(terrain.description().geometry, path);
+  const OGRSpatialReference* terrain_crs = terrain.place().GetSpatialRef();
+  bool has_shapes = false;
+  for (OGRLayer* layer : file->GetLayers()) {
+    has_shapes |= layer->GetGeomType() != wkbNone;
+    const OGRSpatialReference* own_crs = layer->GetSpatialRef();
+    std::unique_ptr<OGRCoordinateTransformation> move;
+    if (own_crs != nullptr && terrain_crs != nullptr && own_crs->IsLocal() == 0 &&
+        !STARTS_WITH_CI(own_crs->GetName(), "Undefined") && !same_crs(terrain.place(), own_crs)) {
+      move.reset(OGRCreateCoordinateTransformation(own_crs, terrain_crs));
+      check(move != nullptr, path, "cannot move it to the terrain's CRS");
+    }
+    for (const auto& feature : *layer) {
+      const OGRGeometry* given = feature->GetGeometryRef();
+      if (given == nullptr || given->IsEmpty() != 0) continue;
+      auto shape = move ? moved(*given, *move, place, straight)
+                        : std::unique_ptr<OGRGeometry>(given->getLinearGeometry());
+      if (!shape)
+        fail(path, fmt::format("cannot move feature {} from {} to the terrain's CRS",
+                               feature->GetFID(), layer->GetSpatialRef()->GetName()));
+      take(std::move(shape));
+    }
+    check(true, path, "cannot read it");
+  }
+  return has_shapes ? std::optional(files_behind(*file)) : std::nullopt;
+}
+
+/// Takes a shape apart into points, lines and polygons on the grid.
+class Gatherer final : public OGRDefaultConstGeometryVisitor {
+ public:
+  explicit Gatherer(const Placement& place) : place_(place) {}
+
+  using OGRDefaultConstGeometryVisitor::visit;
+  void visit(const OGRPoint* point) override {
+    if (point->IsEmpty() == 0) shapes.points.push_back(on_grid(point->getX(), point->getY()));
+  }
+  void visit(const OGRLineString* line) override { shapes.lines.push_back(on_grid(*line)); }
+  void visit(const OGRPolygon* polygon) override {
+    auto& rings = shapes.polygons.emplace_back();
+    for (const OGRLinearRing* ring : *polygon) rings.push_back(on_grid(*ring));
+  }
+
+  terrain::Shapes shapes;
+
+ private:
+  [[nodiscard]] GridPoint on_grid(double x, double y) const {
+    const auto [column, row] = place_(x, y);
+    return {row - 0.5, column - 0.5};
+  }
+  [[nodiscard]] GridLine on_grid(const OGRSimpleCurve& curve) const {
+    GridLine line(curve.getNumPoints());
+    for (int i = 0; i < curve.getNumPoints(); ++i) line[i] = on_grid(curve.getX(i), curve.getY(i));
+    return line;
+  }
+
+  Placement place_;
+};
+
+using Shapes = std::vector<std::unique_ptr<OGRGeometry>>;
 
 Mask rasterise(const Shapes& shapes, Placement place, const Window& band, const std::string& path) {
   place.top = band.top;
@@ -127,40 +195,30 @@ Mask rasterise(const Shapes& shapes, Placement place, const Window& band, const 
   return sinks;
 }
 
-/// Returns nothing if this is no vector file.
-std::optional<Sinks> open_vector_sinks(GDALDataset& heights, const Geometry& geometry,
-                                       const std::string& path) {
-  constexpr std::array<const char*, 3> csv_columns = {"X_POSSIBLE_NAMES=x,easting",
-                                                      "Y_POSSIBLE_NAMES=y,northing", nullptr};
-  const GDALDatasetUniquePtr file(
-      GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR, nullptr, csv_columns.data()));
-  ignore_failures();
-  if (!file) return std::nullopt;
-  const auto shapes = std::make_shared<Shapes>();
-  bool has_shapes = false;
-  for (OGRLayer* layer : file->GetLayers()) {
-    has_shapes |= layer->GetGeomType() != wkbNone;
-    read_shapes(*layer, heights, path, *shapes);
-  }
-  if (!has_shapes) return std::nullopt;
-
-  std::array<double, 6> transform = geometry.transform;
-  Placement place;
-  check(GDALInvGeoTransform(transform.data(), place.to_grid.data()) != 0, path,
-        "the terrain's cells have no size");
-  const std::size_t columns = heights.GetRasterXSize();
-  const Extent piece = {std::max<std::size_t>((1 << 21) / columns, 1), columns};
-  return Sinks{files_behind(*file), piece, 2 * piece.cells(),
-               [=](const Window& band) { return rasterise(*shapes, place, band, path); }};
-}
-
 }  // namespace
 
 Sinks GdalRaster::open_sinks(const std::string& path) {
-  std::optional<Sinks> sinks = open_vector_sinks(*place_, description_.geometry, path);
-  if (sinks) return std::move(*sinks);
+  const auto shapes = std::make_shared<Shapes>();
+  const auto files =
+      each_shape(path, *this, 1e-3, [&](auto shape) { shapes->push_back(std::move(shape)); });
+  if (!files) return open_mask(path, "sinks");
+  const Placement place(description_.geometry, path);
+  const Extent piece = {std::max<std::size_t>((1 << 21) / description_.columns, 1),
+                        description_.columns};
+  return {*files, piece, 2 * piece.cells(),
+          [=](const Window& band) { return rasterise(*shapes, place, band, path); }};
+}
+
+std::optional<ShapeFile> GdalRaster::read_shapes(const std::string& path) {
+  Gatherer gatherer({description_.geometry, path});
+  const auto files = each_shape(path, *this, 256, [&](auto shape) { shape->accept(&gatherer); });
+  if (!files) return std::nullopt;
+  return ShapeFile{std::move(gatherer.shapes), *files};
+}
+
+Overlay<std::uint8_t> GdalRaster::open_mask(const std::string& path, const std::string& what) {
   return open_overlay<std::uint8_t>(
-      *place_, path, "the sinks are",
+      *place_, path, "the " + what + " are",
       [](terrain::Value value, const terrain::Units&) { return value < 0 || value > 0; });
 }
 

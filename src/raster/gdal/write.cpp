@@ -98,13 +98,36 @@ class GdalWriter final : public Writer {
     if (!geotiff_) return;
     geotiff_.reset();
     check(true, destination_.name, "cannot write it");
+    const auto written =
+        open_dataset(is_plain_ ? destination_.path : scratch_path(), destination_.name);
+    require_last_tile(*written->GetRasterBand(1));
+    if (written->GetRasterBand(1)->GetMaskFlags() == GMF_PER_DATASET)
+      require_last_tile(*written->GetRasterBand(1)->GetMaskBand());
     if (is_plain_) return;
-    copy_and_verify(*open_dataset(scratch_path(), destination_.name));
+    copy_and_verify(*written);
     named_driver("GTiff")->Delete(scratch_path().c_str());
     check(true, destination_.name, "cannot remove its scratch file");
   }
 
  private:
+  /// Some builds of GDAL do not report a failure of the last write, which leaves the file short.
+  void require_last_tile(GDALRasterBand& band) const {
+    int width = 0;
+    int height = 0;
+    band.GetBlockSize(&width, &height);
+    GIntBig end = 0;
+    for (const char* part : {"OFFSET", "SIZE"}) {
+      const std::string key = fmt::format("BLOCK_{}_{}_{}", part, (band.GetXSize() - 1) / width,
+                                          (band.GetYSize() - 1) / height);
+      if (const char* bytes = band.GetMetadataItem(key.c_str(), "TIFF"))
+        end += CPLAtoGIntBig(bytes);
+    }
+    VSIStatBufL file{};
+    if (VSIStatL((is_plain_ ? destination_.path : scratch_path()).c_str(), &file) != 0 ||
+        file.st_size < end)
+      throw failure("{}: cannot write it: it was cut short, as by a full disk", destination_.name);
+  }
+
   [[nodiscard]] std::string scratch_path() const {
     return std::string(CPLGetPath(destination_.path.c_str())) + "/.spillpoint-scratch.tif";
   }
