@@ -6,6 +6,7 @@ import carve
 import fill
 import harness
 import large
+import lines
 import options
 import package
 import profiles
@@ -26,6 +27,8 @@ SECTIONS = {
     "carve-scale": carve.scaling,
     "tables": tables.against_polars,
     "tables-scale": tables.scaling,
+    "networks": lines.networks,
+    "lines": lines.on_a_raster,
     "minimum": profiles.running_minimum,
     "problems": profiles.problems,
     "python": package.calls,

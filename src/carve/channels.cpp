@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "ground/shapes.hpp"
 #include "profile/network.hpp"
@@ -107,66 +108,68 @@ struct BedRules {
   std::vector<double> wide_nodata = {};
 };
 
-/// Gives each valid cell the one below it, and the bit of the link to that.
-class ChannelSearch {
- public:
-  /// `z` counts upward, and is NaN where missing.
-  ChannelSearch(const Neighbours& neighbours, std::span<const std::uint8_t> links,
-                const std::vector<bool>& is_terminal, std::span<const Value> z)
-      : drainage{std::vector<Link>(z.size(), nowhere), {}},
-        bits(z.size()),
-        neighbours_(neighbours),
-        links_(links),
-        visits_(z.size()) {
-    for (Link i = 0; i < z.size(); ++i) visits_[i] = std::isnan(z[i]) ? missing : 0;
-    drainage.order.reserve(z.size());
-    for (Link first = 0; first < z.size(); ++first) {
-      if (visits_[first] != 0) continue;
-      // A network with no end, such as a ring, has its mouth at its lowest cell.
-      const std::size_t known = drainage.order.size();
-      std::tuple<bool, Value, Link> mouth = {true, z[first], first};
-      spread(first, [&](Link cell, std::uint8_t valid) {
-        const bool is_end = (is_terminal[cell] || valid != links[cell]) && is_tip(valid);
-        mouth = std::min(mouth, {!is_end, z[cell], cell});
-      });
-      drainage.order.resize(known);
-      spread(std::get<Link>(mouth), [](Link, std::uint8_t) {});
+/// Returns the mouth of each network. `z` counts upward. A union-find
+/// takes the cells in row order, which keeps it in the cache.
+std::vector<Link> find_mouths(const Neighbours& neighbours, std::span<const std::uint8_t> links,
+                              const std::vector<bool>& is_terminal, std::span<const Value> z,
+                              const std::vector<bool>& is_missing) {
+  // Each set's root is its best mouth so far. A network with no end, such as a ring, drains to its
+  // lowest cell.
+  std::vector<Link> roots(z.size());
+  std::vector<bool> is_end(z.size());
+  const auto root_of = [&](Link cell) {
+    while (roots[cell] != cell) cell = roots[cell] = roots[roots[cell]];
+    return cell;
+  };
+  const auto rank = [&](Link cell) { return std::tuple(!is_end[cell], z[cell], cell); };
+  for (Link cell = 0; cell < z.size(); ++cell) {
+    roots[cell] = cell;
+    if (is_missing[cell]) continue;
+    std::array<Link, 8> others;
+    std::size_t count = 0;
+    std::uint8_t valid = 0;
+    for (unsigned rest = links[cell]; rest != 0; rest &= rest - 1) {
+      const Link next = neighbours.toward(cell, std::countr_zero(rest));
+      if (is_missing[next]) continue;
+      valid |= rest & -rest;
+      if (next < cell) others[count++] = next;
     }
-    std::ranges::reverse(drainage.order);
+    is_end[cell] = (is_terminal[cell] || valid != links[cell]) && is_tip(valid);
+    for (const Link other : std::span(others).first(count)) {
+      const auto [one, another] = std::pair(root_of(cell), root_of(other));
+      rank(one) < rank(another) ? roots[another] = one : roots[one] = another;
+    }
   }
+  std::vector<Link> mouths;
+  for (Link cell = 0; cell < z.size(); ++cell) {
+    if (roots[cell] == cell && !is_missing[cell]) mouths.push_back(cell);
+  }
+  return mouths;
+}
 
-  profile::Drainage drainage;
-  std::vector<std::uint8_t> bits;
-
- private:
-  static constexpr std::uint8_t missing = UINT8_MAX;
-
-  /// Calls `visit` with each cell of a network, and its links to valid cells.
-  template <typename Visit>
-  void spread(Link start, Visit visit) {
-    const std::uint8_t turn = ++visits_[start];
-    drainage.below[start] = nowhere;
-    std::size_t done = drainage.order.size();
-    for (drainage.order.push_back(start); done < drainage.order.size(); ++done) {
-      const Link cell = drainage.order[done];
-      std::uint8_t valid = 0;
-      for (unsigned rest = links_[cell]; rest != 0; rest &= rest - 1) {
-        const int bit = std::countr_zero(rest);
-        const Link next = neighbours_.toward(cell, bit);
-        valid |= (visits_[next] != missing) << bit;
-        if (visits_[next] >= turn) continue;
-        visits_[next] = turn;
-        drainage.below[drainage.order.emplace_back(next)] = cell;
-        bits[next] = bit ^ 4;
+/// Gives each cell the one below it, and sets `bits` to the bit of its link to that.
+profile::Drainage spread_from(std::span<const Link> mouths, const Neighbours& neighbours,
+                              std::span<const std::uint8_t> links, std::vector<bool> is_done,
+                              std::span<std::uint8_t> bits) {
+  profile::Drainage drainage = {std::vector<Link>(links.size(), nowhere), {}};
+  std::vector<Link>& order = drainage.order;
+  order.reserve(links.size());
+  for (const Link mouth : mouths) {
+    std::size_t taken = order.size();
+    for (is_done[order.emplace_back(mouth)] = true; taken < order.size(); ++taken) {
+      const Link cell = order[taken];
+      for (unsigned rest = links[cell]; rest != 0; rest &= rest - 1) {
+        const Link next = neighbours.toward(cell, std::countr_zero(rest));
+        if (is_done[next]) continue;
+        is_done[order.emplace_back(next)] = true;
+        drainage.below[next] = cell;
+        bits[next] = std::countr_zero(rest) ^ 4;
       }
-      visit(cell, valid);
     }
   }
-
-  const Neighbours& neighbours_;
-  std::span<const std::uint8_t> links_;
-  std::vector<std::uint8_t> visits_;
-};
+  std::ranges::reverse(order);
+  return drainage;
+}
 
 }  // namespace
 
@@ -215,14 +218,20 @@ void Channels::carve(const Ground& gathered) {
   const Options& options = gathered.options;
   const auto turned = [sign = options.is_downward() ? -1 : 1](Value one) { return sign * one + 0; };
   std::vector<Value> before(cells_.size());
+  std::vector<bool> is_missing(cells_.size());
   each_strip({0, 0, 1, cells_.size()}, [&](const Window& strip) {
     const auto missing = gathered.part(strip).missing_in_row(0);
-    for (std::size_t i = 0; i < strip.columns; ++i)
-      before[strip.left + i] =
-          missing[i] != 0 ? NAN : turned(value_at(gathered.cells, 0, strip.left + i));
+    for (std::size_t i = strip.left; i < strip.left + strip.columns; ++i) {
+      is_missing[i] = missing[i - strip.left] != 0;
+      if (!is_missing[i]) before[i] = turned(value_at(gathered.cells, 0, i));
+    }
   });
-  const ChannelSearch search(Neighbours(cells_, terrain_.columns), links_, is_terminal_, before);
-  if (search.drainage.order.empty()) throw NoChannel();
+  const Neighbours neighbours(cells_, terrain_.columns);
+  const std::vector<Link> mouths =
+      find_mouths(neighbours, links_, is_terminal_, before, is_missing);
+  if (mouths.empty()) throw NoChannel();
+  std::vector<std::uint8_t> bits(cells_.size());
+  const profile::Drainage drainage = spread_from(mouths, neighbours, links_, is_missing, bits);
 
   BedRules rules = {options.wants_slope(), gathered.cells.type.bytes == 4};
   std::vector<double> drops;
@@ -235,14 +244,16 @@ void Channels::carve(const Ground& gathered) {
                               std::abs(options.units.scale) * options.units.z_factor,
                               options.min_slope);
     for (std::size_t i = 0; i < cells_.size(); ++i)
-      drops.push_back(lengths.from(cells_[i])[clockwise[search.bits[i]]]);
+      drops.push_back(lengths.from(cells_[i])[clockwise[bits[i]]]);
   }
   std::vector<Value> z = before;
-  cut_downstream(profile::Network<BedRules>{rules, search.drainage, z, drops});
+  cut_downstream(profile::Network<BedRules>{rules, drainage, z, drops});
 
   steps_.clear();
+  steps_.reserve(std::transform_reduce(z.begin(), z.end(), before.begin(), std::size_t{0},
+                                       std::plus(), std::less()));
   steps_by_cell_.assign(cells_.size(), nowhere);
-  search.drainage.upstream_first([&](Link cell, Link below) {
+  drainage.upstream_first([&](Link cell, Link below) {
     if (below == nowhere || z[below] == before[below] || steps_by_cell_[below] != nowhere ||
         z[below] != rules.lowered(before[below], z[cell], 0, drops.empty() ? 0 : drops[cell]))
       return;
@@ -257,6 +268,7 @@ void Channels::lower(Cells part, std::size_t top, std::ptrdiff_t left) const {
   const auto cell_of = [&](std::uint32_t step) { return steps_[step].cell; };
   for (auto at = std::ranges::lower_bound(steps_by_cell_, top * width, {}, cell_of);
        at != steps_by_cell_.end() && cell_of(*at) < (top + part.rows) * width; ++at) {
+    if (steps_by_cell_.end() - at > 16) __builtin_prefetch(&steps_[at[16]]);
     const CutStep& step = steps_[*at];
     for (std::size_t column = (step.cell + width - left) % width; column < part.columns;
          column += width)

@@ -17,7 +17,7 @@ struct NoChannel : std::invalid_argument {
 class Channels {
  public:
   /// What is needed for each cell, once they are read and carved.
-  static constexpr std::size_t working_bytes = 104;
+  static constexpr std::size_t working_bytes = 112;
 
   /// `marked` lists further cells in order, each of which is linked to its neighbours among them.
   Channels(Extent terrain, bool diagonals, std::span<const GridLine> lines,

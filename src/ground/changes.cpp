@@ -1,5 +1,9 @@
 #include "ground/changes.hpp"
 
+#include <mutex>
+
+#include "support/threads.hpp"
+
 namespace spillpoint::terrain {
 
 Changes& Changes::operator+=(const Changes& other) {
@@ -31,14 +35,33 @@ Census& Census::operator+=(const Census& other) {
 }
 
 void Movement::add_all(const Ground& before, ConstCells after, std::span<const CellShape> shapes) {
-  with_cell_type(after.type, [&, is_downward = before.options.is_downward()]<typename T>(T) {
-    const GridView<const T> old_cells = before.cells.as<const T>();
-    const GridView<const T> new_cells = after.as<const T>();
-    for (std::size_t row = 0; row < after.rows; ++row) {
-      for (std::size_t i = 0; i < after.columns; ++i)
-        add(old_cells(row, i), new_cells(row, i), is_downward, shapes[row].area);
-    }
-  });
+  const Tiling tiles = before.tiles();
+  std::mutex mutex;
+  run_jobs(worker_count(before.options.threads, tiles.size()), tiles.size(),
+           [&](unsigned, std::size_t index) {
+             // Each direction is added by itself, from a copy of the tile that has moved only that
+             // way.
+             const Window tile = tiles[index];
+             const ConstCells given = before.cells.part(tile);
+             Arena arena;
+             const Cells moved = take_cells(arena, after.type, tile.extent());
+             for (const bool grows : {true, false}) {
+               with_cell_type(after.type, [&]<typename T>(T) {
+                 for (std::size_t row = 0; row < tile.rows; ++row) {
+                   const T* const old_cells = given.as<const T>().row(row).data();
+                   const T* const new_cells = after.part(tile).as<const T>().row(row).data();
+                   T* const cells = moved.as<T>().row(row).data();
+                   for (std::size_t i = 0; i < tile.columns; ++i)
+                     cells[i] =
+                         (new_cells[i] > old_cells[i]) == grows ? new_cells[i] : old_cells[i];
+                 }
+               });
+               Changes changes;
+               changes.add_tile(given, moved, shapes.subspan(tile.top), before.options.target);
+               const std::lock_guard lock(mutex);
+               (grows != before.options.is_downward() ? raised : lowered) += changes;
+             }
+           });
 }
 
 void read_changes(const Ground& strip, ConstCells after, double* heights, double* changes) {

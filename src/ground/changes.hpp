@@ -47,7 +47,7 @@ struct Movement {
       ((after > before) != is_downward ? raised : lowered).add(1, change, change, cell_area);
   }
 
-  /// Adds every cell that differs, one by one.
+  /// Adds every cell that differs.
   void add_all(const Ground& before, ConstCells after, std::span<const CellShape> shapes);
 };
 

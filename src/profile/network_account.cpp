@@ -106,6 +106,8 @@ Account account_for(const SolvedNetwork& solved, const Ledger::Settings& setting
     const bool is_cut = ledger.move(last) < 0;
     Feature feature = ledger.measure(last, is_cut ? account.lowered : account.raised);
     if (is_cut != settings.carving) continue;
+    const bool may_be_largest = !account.largest || !(feature.volume < account.largest->volume);
+    if (!may_be_largest && !settings.keeps_features && !settings.counts) continue;
     solved.locate(feature);
     const bool counts = !settings.counts || settings.counts(feature, feature.origin, feature.end);
     account.enter({feature}, counts, settings.keeps_features);

@@ -34,17 +34,16 @@ std::uint32_t Groups::number_of(std::string_view key) {
   return number;
 }
 
-void Groups::note_reach_below(std::uint32_t group, std::string_view name, std::uint64_t line) {
+void Groups::note_reach_below(std::uint32_t group, std::string_view key, std::uint64_t line) {
+  const std::string_view name = key.substr(sizeof(std::uint32_t));
   if (name.empty()) return;
-  const auto find = [&](std::string_view label) {
-    std::string key;
-    append_label(key, label);
-    return keys_.find(key);
-  };
-  std::uint32_t below = find(name);
+  std::uint32_t below = keys_.find(key);
   // A column of whole numbers that has gaps is often saved as fractions, as by pandas.
-  if (below == Keys::none && (name.ends_with(".0") || name.ends_with(",0")))
-    below = find(name.substr(0, name.size() - 2));
+  if (below == Keys::none && (name.ends_with(".0") || name.ends_with(",0"))) {
+    std::string whole;
+    append_label(whole, name.substr(0, name.size() - 2));
+    below = keys_.find(whole);
+  }
   if (below == Keys::none && parser_.means_missing(name)) return;
   if (below == Keys::none) {
     throw failure("{}: line {}: {} in column {} names no reach; leave it empty at a mouth",
@@ -97,9 +96,27 @@ void Groups::follow_date(Trail& trail, double date, std::uint64_t line) {
   trail.date = date;
 }
 
+/// Warns the keys of the names that some rows will look for. The first row's keys begin at `start`.
+void Groups::expect_names(const Batch& batch, std::span<const Row> rows, std::size_t start) const {
+  std::vector<std::string_view> names;
+  names.reserve(rows.size());
+  for (const Row& row : rows) {
+    if (row.kind == Row::Kind::empty) continue;
+    const std::string_view key(batch.keys.data() + start, row.key_end - start);
+    const std::size_t own = first_label_end(key);
+    names.push_back(reaches_below_.empty() ? key.substr(0, own) : key.substr(own));
+    start = row.key_end;
+  }
+  keys_.expect(names);
+}
+
 void Groups::locate(Batch& batch) {
+  constexpr std::size_t ahead = 64;
   std::size_t key_start = 0;
   for (Row& row : batch.rows) {
+    if (const std::size_t i = &row - batch.rows.data(); columns_.flows_to && i % ahead == 0)
+      expect_names(batch, std::span(batch.rows).subspan(i, std::min(ahead, batch.rows.size() - i)),
+                   key_start);
     if (row.kind == Row::Kind::empty) continue;
     if (has_labels_) {
       const std::string_view key(batch.keys.data() + key_start, row.key_end - key_start);

@@ -59,7 +59,8 @@ class Groups {
   void walk(Trail& trail, Row& row, Number north, std::uint64_t line) const;
   void follow_date(Trail& trail, double date, std::uint64_t line);
   std::uint32_t number_of(std::string_view key);
-  void note_reach_below(std::uint32_t group, std::string_view name, std::uint64_t line);
+  void note_reach_below(std::uint32_t group, std::string_view key, std::uint64_t line);
+  void expect_names(const Batch& batch, std::span<const Row> rows, std::size_t start) const;
   void follow(Course& course, const Number& distance, std::uint64_t line) const;
 
   std::string file_name_;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,9 @@ class Keys {
   [[nodiscard]] std::string_view operator[](std::uint32_t number) const {
     return std::string_view(text_).substr(ends_[number], ends_[number + 1] - ends_[number]);
   }
-  [[nodiscard]] std::uint32_t find(std::string_view key) const { return slots_[slot_of(key)]; }
+  [[nodiscard]] std::uint32_t find(std::string_view key) const {
+    return number_in(slots_[slot_of(key)]);
+  }
 
   /// Returns the key's number, or `none` if there is no number left for a new one.
   std::uint32_t add(std::string_view key) {
@@ -27,23 +30,47 @@ class Keys {
       if (guess < count && (*this)[guess] == key) return latest_ = guess;
     }
     std::uint32_t& slot = slots_[slot_of(key)];
-    if (slot != none || count == none) return latest_ = slot;
-    slot = count;
+    if (slot != none || count == INT32_MAX) return latest_ = number_in(slot);
+    slot = tag_of(hash(key)) | count;
     ends_.push_back(text_.append(key).size());
-    if (2 * count > slots_.size()) {
+    if (2 * (count + 1) > slots_.size()) {
       slots_.assign(2 * slots_.size(), none);
       for (std::size_t number = 0; number <= count; ++number)
-        slots_[slot_of((*this)[number])] = number;
+        slots_[slot_of((*this)[number])] = tag_of(hash((*this)[number])) | number;
     }
     return latest_ = count;
   }
 
+  /// Brings into the cache what finding some keys will read. Alone, each would wait three times.
+  void expect(std::span<const std::string_view> keys) const {
+    if (slots_.size() < 1 << 16) return;
+    std::vector<std::size_t> places(keys.size());
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      __builtin_prefetch(&slots_[places[i] = hash(keys[i]) & (slots_.size() - 1)]);
+    for (std::size_t& place : places) {
+      place = slots_[place] == none ? 0 : number_in(slots_[place]);
+      __builtin_prefetch(&ends_[place]);
+    }
+    for (const std::size_t place : places) __builtin_prefetch(&text_[ends_[place]]);
+  }
+
  private:
-  /// Linear probing, in a table that is about half full at most.
+  static std::size_t hash(std::string_view key) { return std::hash<std::string_view>()(key); }
+
+  // A slot holds a number in its low bits, and in the rest a tag that most other keys lack.
+  [[nodiscard]] std::uint32_t tag_of(std::size_t bits) const { return bits & ~(slots_.size() - 1); }
+  [[nodiscard]] std::uint32_t number_in(std::uint32_t slot) const {
+    return slot == none ? none : slot & (slots_.size() - 1);
+  }
+
+  /// Linear probing, in a table that is half full at most.
   [[nodiscard]] std::size_t slot_of(std::string_view key) const {
-    for (std::size_t slot = std::hash<std::string_view>()(key);; ++slot) {
-      slot &= slots_.size() - 1;
-      if (slots_[slot] == none || (*this)[slots_[slot]] == key) return slot;
+    const std::size_t start = hash(key);
+    for (std::size_t place = start;; ++place) {
+      place &= slots_.size() - 1;
+      const std::uint32_t slot = slots_[place];
+      if (slot == none || (tag_of(slot) == tag_of(start) && (*this)[number_in(slot)] == key))
+        return place;
     }
   }
 

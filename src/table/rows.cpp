@@ -202,7 +202,7 @@ void RowParser::parse(Batch& batch, Path path) const {
       if (is_wide) continue;
     }
     for (const Column& by : columns_.by) append_label(batch.keys, trimmed(fields[by.index]));
-    if (columns_.flows_to) batch.keys += trimmed(fields[columns_.flows_to->index]);
+    if (columns_.flows_to) append_label(batch.keys, trimmed(fields[columns_.flows_to->index]));
     row.key_end = batch.keys.size();
     if (row.kind != Row::Kind::value) continue;
     last_value = start;
