@@ -15,6 +15,21 @@ def river() -> str:
     return "\n".join(["distance,elevation", *lines, ""])
 
 
+def network() -> str:
+    """A river and two tributaries. The bed of the east one ends below the river's."""
+    beds = {
+        ("lower", ""): [31.0, 29.2, 29.8, 26.1, 24.0],
+        ("upper", "lower"): [44.0, 40.3, 41.1, 36.5, 33.9, 31.4],
+        ("east", "lower"): [47.5, 39.0, 34.2, 28.4],
+    }
+    lines = [
+        f"{reach},{below},{500 * i},{z}"
+        for (reach, below), heights in beds.items()
+        for i, z in enumerate(heights)
+    ]
+    return "\n".join(["reach,downstream,distance,elevation", *lines, ""])
+
+
 def ditch() -> str:
     """A surveyor's sheet: a title, units, stations, and silt in two places."""
     heights = [31.42, 31.3, 31.05, 31.12, 31.21, 30.84, 30.51, 30.38, 30.46, 30.72, 30.35, 30.1]
@@ -56,6 +71,8 @@ def valley() -> str:
 if __name__ == "__main__":
     folder = Path(__file__).parent
     (folder / "river.csv").write_text(river())
+    (folder / "network.csv").write_text(network())
+    (folder / "culvert.csv").write_text('WKT,name\n"LINESTRING (340 225, 385 225)",culvert\n')
     (folder / "ditch.csv").write_text(ditch())
     (folder / "counts.csv").write_text(counts())
     (folder / "valley.asc").write_text(valley())
