@@ -114,6 +114,8 @@ def run_on_plain(call: Call, ground: Any) -> Any:
         )
     # The tables of pandas, polars and Arrow would turn into a 2-D array, and pass for a terrain.
     if hasattr(ground, "columns") or hasattr(ground, "__dask_graph__"):
-        raise TypeError(f"a {type(ground).__name__} is no ground; give one array of heights, "
-            "or for a pandas DataFrame column=")
+        raise TypeError(
+            f"a {type(ground).__name__} is no ground; give one array of heights, "
+            "or for a pandas DataFrame column="
+        )
     return run_on_array(call, np.asarray(ground))

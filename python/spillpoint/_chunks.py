@@ -224,7 +224,10 @@ def run_on_terrain(call: Call, ground: Any) -> Any:
     halo = _core.halo(call.action, call.rules)
     chunks = tuple(at_least(halo, sizes) for sizes in working_chunks(ground.chunks))
     layout = Layout(chunks, halo, call.rules.wrap)
-    inputs = [None if grid is None else layout.with_halo(grid) for grid in (ground, grids.get("sinks"), grids.get("rain"))]
+    inputs = [
+        None if grid is None else layout.with_halo(grid)
+        for grid in (ground, grids.get("sinks"), grids.get("rain"))
+    ]
     answers: list[Any] = []
     hub: Any = None
     latest: Any = None

@@ -139,7 +139,11 @@ def run(call: Call, given: Any) -> Any:
         call.kept.geometry = call.rules.shapes, call.rules.z_factor, turns
     if turns:
         plain = {n: v for n, v in call.given.items() if n in GRIDS and not _shapes.is_shape(v)}
-        turned = {name: np.transpose(v) for name, v in plain.items() if np.ndim(v) == 2 and not hasattr(v, "dims")}
+        turned = {
+            name: np.transpose(v)
+            for name, v in plain.items()
+            if np.ndim(v) == 2 and not hasattr(v, "dims")
+        }
         call, array = replace(call, given={**call.given, **turned}), array.T
 
     result = run_on_array(with_tags(call, array), array.data)

@@ -37,7 +37,7 @@ def gather(chunk: Array, cells: Array, block_info: Any = None) -> Array:
 
 def carve(parts: Array, call: Call, shape: tuple[int, int]) -> Array:
     order = np.argsort(np.concatenate([own for own, _ in parts.flat]))
-    heights = Heights(np.ma.concatenate([z for _, z in parts.flat])[order][None], call, whole=False)
+    heights = Heights(np.ma.hstack([z for _, z in parts.flat])[order][None], call, whole=False)
     result = heights.values.copy()
     _core.carve_channels(heights.values, result, heights.rules, *shape)
     return boxed(heights.restore(result)[0])

@@ -52,7 +52,7 @@ def with_channels(rules: Rules, channels: Any) -> Rules:
     if channels is None or isinstance(channels, Drawing):
         return replace(rules, channel_lines=channels)
     is_lazy = hasattr(channels, "map_blocks")
-    marks = channels.map_blocks(as_marks, dtype=np.uint8) if is_lazy else as_marks(channels)
+    marks: Any = channels.map_blocks(as_marks, dtype=np.uint8) if is_lazy else as_marks(channels)
     cells = np.asarray(np.flatnonzero(marks), np.uint64)
     return replace(rules, channel_cells=cells[None] if len(cells) else None)
 
@@ -71,7 +71,9 @@ def run(call: Call, ground: Array) -> Any:
     grids = beside(call, ground, np.asanyarray)
     shapes = cell_shapes(call, len(ground))
     if call.kept is not None:
-        return run_kept(call, call.kept, ground, with_grids(replace(call.rules, shapes=shapes), grids))
+        return run_kept(
+            call, call.kept, ground, with_grids(replace(call.rules, shapes=shapes), grids)
+        )
     # A level fill is the same either way round, so Fortran order needs no copy.
     turns = call.verb in ("fill", "drains") and call.rules.only_compares and not call.rules.wrap
     turns = turns and abs(ground.strides[0]) < abs(ground.strides[1]) and "channels" not in grids

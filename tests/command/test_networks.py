@@ -27,11 +27,21 @@ def results(verb, table, *options):
 
 
 def test_cuts_go_down_and_water_goes_up_across_junctions():
-    assert results("carve", RIVER) == "4 4 10 9 4 3 6 6 4".split()
-    assert results("fill", RIVER) == "7 6 10 9 6 3 8 8 7".split()
+    assert results("carve", RIVER) == ["4", "4", "10", "9", "4", "3", "6", "6", "4"]
+    assert results("fill", RIVER) == ["7", "6", "10", "9", "6", "3", "8", "8", "7"]
     sloped = results("carve", RIVER, "--distance", "x", "--min-slope", 0.1)
-    assert sloped == "4 3 10 9 2 1 6 5 4".split()
-    assert results("carve", RIVER, "--max-depth", 2.5) == "6 5 10 9 5 3 6 6 4".split()
+    assert sloped == ["4", "3", "10", "9", "2", "1", "6", "5", "4"]
+    assert results("carve", RIVER, "--max-depth", 2.5) == [
+        "6",
+        "5",
+        "10",
+        "9",
+        "5",
+        "3",
+        "6",
+        "6",
+        "4",
+    ]
 
 
 def test_the_other_end_may_be_open():

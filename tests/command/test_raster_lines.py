@@ -67,7 +67,9 @@ def test_channels_give_the_same_bits_in_blocks(options):
     write("in.tif", terrain(), nodata=N, options=TILED, crs=UTM)
     ends = np.random.default_rng(1).uniform(-50, np.add(SHAPE, 50), (40, 3, 2))
     draw("c.gpkg", "MultiLineString", ends.tolist())
-    assert_same_in_blocks("in.tif", "--channels", "c.gpkg", *options, extras=[("--change", "c.tif")])
+    assert_same_in_blocks(
+        "in.tif", "--channels", "c.gpkg", *options, extras=[("--change", "c.tif")]
+    )
 
 
 @pytest.mark.parametrize("slope", [[], ["--strict"], ["--min-slope", 0.01]], ids=str)

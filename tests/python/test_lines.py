@@ -92,7 +92,9 @@ def test_the_order_of_the_dimensions_does_not_matter(dem):
     wanted = fill(dem[0], channels=CULVERT, sinks=shapely.Point(227, 52))
     assert len(pools(wanted)) == 1
     assert fill(dem[0].T, channels=CULVERT, sinks=shapely.Point(227, 52)).T.equals(wanted)
-    assert Depressions(dem, channels=CULVERT).fill(0.1).equals(fill(dem, channels=CULVERT, rain=0.1))
+    assert (
+        Depressions(dem, channels=CULVERT).fill(0.1).equals(fill(dem, channels=CULVERT, rain=0.1))
+    )
 
 
 def test_masks():
