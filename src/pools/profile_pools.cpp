@@ -137,11 +137,13 @@ ProfilePools::Span ProfilePools::grow(Node pool,
   }
   const auto before = [&] { return joins(span.first) ? points_.z[span.first - 1] : HUGE_VAL; };
   const auto after = [&] { return joins(span.last + 1) ? points_.z[span.last + 1] : HUGE_VAL; };
-  for (double low = nest.floor, high = 0; low < nest.spill; low = high) {
+  double low = nest.floor;
+  while (low < nest.spill) {
     while (before() <= low) --span.first;
     while (after() <= low) ++span.last;
-    high = std::min({before(), after(), nest.spill});
+    const double high = std::min({before(), after(), nest.spill});
     if (!visit({low, high, width(span, low), width(span, high), span})) break;
+    low = high;
   }
   return span;
 }
