@@ -36,7 +36,7 @@ def richdem_epsilon(z: Array) -> Array:
 def in_memory() -> None:
     hills = harness.terrain("hills", SIDE)
     holed, sinks = hills.copy(), np.zeros(hills.shape, np.uint8)
-    for y, x, size in np.random.default_rng(1).integers(1, [SIDE, SIDE, 20], (1000)):
+    for y, x, size in np.random.default_rng(1).integers(1, [SIDE, SIDE, 20], (1000, 3)):
         holed[y : y + size, x : x + size] = NODATA
         sinks[x, y] = 1
     runners = [ours(option, sinks) for option in range(len(OPTIONS))]

@@ -300,7 +300,7 @@ TileCatchments Labeller::describe(bool with_feet) const {
     for (const std::size_t column : std::span(saddles).first(count))
       add_passes(row, column, with_feet, found);
   }
-  found.passes.shrink_to_fit();
+  drop_idle_passes(found, first_bottom_label(place_) + bottoms_.size());
   return tile;
 }
 

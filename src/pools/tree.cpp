@@ -147,6 +147,31 @@ Cell last_foot(Cell foot, const std::vector<Feet>& onward) {
 
 }  // namespace
 
+void drop_idle_passes(Catchments& part, std::size_t count) {
+  std::vector<Node> links(count);
+  std::iota(links.begin(), links.end(), 0);
+  const auto root_of = [&](Node set) {
+    while (links[set] != set) set = links[set] = links[links[set]];
+    return set;
+  };
+  std::vector<std::uint32_t> kept(part.passes.size());
+  std::size_t size = 0;
+  for (const auto [key, index] : rank_passes(part.passes, 1)) {
+    const Node one = root_of(part.passes[index].one);
+    const Node other = root_of(part.passes[index].other);
+    links[std::max(one, other)] = std::min(one, other);
+    kept[size] = index;
+    size += one != other;
+  }
+  const auto keep = [&]<typename T>(std::vector<T>& all) {
+    std::vector<T> some(all.empty() ? 0 : size);
+    for (std::size_t i = 0; i < some.size(); ++i) some[i] = all[kept[i]];
+    all = std::move(some);
+  };
+  keep(part.passes);
+  keep(part.feet);
+}
+
 PoolTree PoolTree::build(Catchments catchments, std::vector<Node>& leaves, unsigned threads) {
   Kruskal kruskal(catchments, threads);
   const std::vector<Join>& joins = kruskal.joins;

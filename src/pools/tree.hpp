@@ -48,6 +48,10 @@ struct Catchments {
   void fields(auto& visit) { visit(bottoms, passes, feet, onward); }
 };
 
+/// Drops each pass whose sides are joined by lower ones, since no tree will use it. That leaves
+/// less than half, and each tile can do it for itself. The passes name `count` catchments.
+void drop_idle_passes(Catchments& part, std::size_t count);
+
 /// Each pool comes directly after those inside it. Its smaller child comes first, so a pool and its
 /// ever larger parents form a chain of neighbouring numbers.
 struct PoolTree {
