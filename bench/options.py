@@ -7,7 +7,7 @@ import richdem
 from harness import DATA, NODATA, PROGRAM, Array, Runner, duration, ratio, require, row, table
 
 SIDE = 4096
-# In the order of ours.cpp, each with the most that it may cost.
+# These are in the order in which ours.cpp numbers them.
 OPTIONS = [
     "none",
     "`--connectivity 4`",
