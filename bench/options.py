@@ -16,7 +16,7 @@ OPTIONS = [
     "`--only-sinks`",
     "`--max-depth 1`",
 ]
-STRICT = len(OPTIONS)
+STRICT, MIN_SLOPE = len(OPTIONS), len(OPTIONS) + 1
 
 
 def ours(option: int, sinks: Array) -> Runner:
@@ -24,7 +24,7 @@ def ours(option: int, sinks: Array) -> Runner:
         harness.call("ours", "fill_with", z, sinks, len(z), NODATA, option)
         return z
 
-    return Runner(work, runs_per_round=1 if option == STRICT else 7)
+    return Runner(work, runs_per_round=3 if option >= STRICT else 7)
 
 
 def richdem_epsilon(z: Array) -> Array:
@@ -46,13 +46,28 @@ def in_memory() -> None:
         cost = ratio(runner.seconds / runners[0].seconds) if runner is not runners[0] else ""
         row(name, duration(runner.seconds), cost)
 
-    strict, peer = ours(STRICT, sinks), Runner(richdem_epsilon)
-    harness.race(hills, [strict, peer])
-    require(
-        np.allclose(np.asarray(strict.answer), np.asarray(peer.answer), rtol=1e-3), "fills agree"
+
+def slopes() -> None:
+    table(
+        f"Sloping fills in memory, {SIDE}²",
+        *("Terrain", "`--strict`", "In level fills", "Faster than RichDEM by"),
+        *("`--min-slope 0.001`", "In level fills"),
     )
-    table(f"`fill --strict`, {SIDE}² hills", "Spillpoint", "RichDEM's epsilon fill", "Faster by")
-    row(duration(strict.seconds), duration(peer.seconds), ratio(peer.seconds / strict.seconds))
+    for kind in harness.available(["hills", "coast", "mosaic", "noise", "spiral"]):
+        ground = harness.terrain(kind, SIDE)
+        no_sinks = np.zeros(ground.shape, np.uint8)
+        level, strict, sloped = (ours(option, no_sinks) for option in (0, STRICT, MIN_SLOPE))
+        peer = Runner(richdem_epsilon)
+        harness.race(ground.astype(np.float32), [level, strict, sloped, peer])
+        ends = (np.asarray(runner.answer) for runner in (strict, peer))
+        require(np.allclose(*ends, rtol=1e-3, atol=1e-3), f"fills agree on {kind}")
+        row(
+            kind,
+            duration(strict.seconds),
+            *map(ratio, (strict.seconds / level.seconds, peer.seconds / strict.seconds)),
+            duration(sloped.seconds),
+            ratio(sloped.seconds / level.seconds),
+        )
 
 
 def reports() -> None:

@@ -32,7 +32,7 @@ void fill_float32(float* cells, int side, int nodata, int threads) {
 
 /// `sinks` holds a byte for each cell.
 void fill_with_float32(float* cells, const std::uint8_t* sinks, int side, int nodata, int option) {
-  enum { none, four, walls, with_sinks, only_sinks, max_depth, strict };
+  enum { none, four, walls, with_sinks, only_sinks, max_depth, strict, min_slope };
   const spillpoint::GridView<float> ground(cells, side, side);
   spillpoint::TerrainOptions<float> options = {.nodata = {static_cast<float>(nodata)},
                                                .threads = 1};
@@ -43,6 +43,10 @@ void fill_with_float32(float* cells, const std::uint8_t* sinks, int side, int no
   options.only_sinks = option == only_sinks;
   if (option == max_depth) options.max_depth = 1;
   options.strict = option == strict;
+  if (option == min_slope) {
+    options.min_slope = 0.001;
+    options.cell_sizes = {{1, 1}};
+  }
   spillpoint::fill(ground, ground, options);
 }
 

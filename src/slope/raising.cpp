@@ -1,254 +1,318 @@
-// From the level fill to the sloping one. Most cells already have their fall and keep their height,
-// so Dijkstra's search is run only where they do not, as the heights are swept upward:
+// From the level fill to the sloping one. That is the only surface on which every cell but an
+// outlet is at its floor, which is the level fill, or one step above a neighbour. So cells may be
+// let down toward it in any order, and the result is always that of Priority-Flood with a least
+// step: Barnes, Lehman and Mulla 2014.
 //
-// - When the sweep reaches a doubtful cell, all ground below it is final. If the cell falls to none
-//   of that, it *waits* for its new height from the search.
-// - A cell is doubtful if it had no fall to begin with, or if a lower neighbour is still waiting,
-//   or has been given a height too close to its own.
-//
-// It takes O(n log n) time at worst. The result is that of Priority-Flood with a least step:
-// Barnes, Lehman and Mulla 2014.
+// Small squares are let down lowest first, as Chacon and Vladimirsky 2012 do for distances. Cells
+// start at a guess a little above their floor, which lets the tiles work apart. If all have left
+// their guesses at the end, the result is exact. Otherwise they start again from infinity.
 #include <algorithm>
+#include <atomic>
 #include <bit>
-#include <deque>
 #include <limits>
-#include <numeric>
 #include <vector>
 
 #include "fill/fill.hpp"
-#include "ground/keys.hpp"
 #include "ground/pits.hpp"
+#include "slope/sheet.hpp"
 #include "slope/slope.hpp"
-#include "support/radix_sort.hpp"
 #include "support/steps.hpp"
 #include "support/threads.hpp"
 
 namespace spillpoint::terrain {
 namespace {
 
-/// A priority queue, lowest first. A flat is searched in waves, so most cells come in order and
-/// need no heap.
-template <typename T>
-class WaveQueue {
+/// A key for each square of a region, in a tree whose nodes hold the lower of their two children.
+template <typename Lane>
+class SquareQueue {
  public:
-  [[nodiscard]] bool empty() const { return in_order_.empty() && others_.empty(); }
-  [[nodiscard]] const CellHeight<T>& top() const {
-    return is_other_next() ? others_.top() : in_order_.front();
-  }
-  void pop() { is_other_next() ? others_.pop() : in_order_.pop_front(); }
+  /// A square with the key `absent` is not in the queue.
+  SquareQueue(std::size_t squares, Lane absent)
+      : leaves_(std::bit_ceil(squares)), absent_(absent), tree_(2 * leaves_, absent) {}
 
-  void push(CellHeight<T> one) {
-    const bool follows = in_order_.empty() || in_order_.back().height <= one.height;
-    follows ? in_order_.push_back(one) : others_.push(one);
+  [[nodiscard]] bool empty() const { return tree_[1] == absent_; }
+
+  void lower(std::size_t square, Lane key) {
+    for (std::size_t node = leaves_ + square; node > 0 && key < tree_[node]; node /= 2)
+      tree_[node] = key;
+  }
+
+  std::size_t pop() {
+    Lane* const tree = tree_.data();
+    std::size_t leaf = 1;
+    while (leaf < leaves_) leaf = 2 * leaf + (tree[2 * leaf + 1] < tree[2 * leaf]);
+    Lane lowest = absent_;
+    for (std::size_t node = leaf; node > 1; node /= 2) {
+      tree[node] = lowest;
+      lowest = std::min(lowest, tree[node ^ 1]);
+    }
+    tree[1] = lowest;
+    return leaf - leaves_;
   }
 
  private:
-  [[nodiscard]] bool is_other_next() const {
-    return !others_.empty() &&
-           (in_order_.empty() || others_.top().height < in_order_.front().height);
-  }
-
-  std::deque<CellHeight<T>> in_order_;
-  LowestFirst<T> others_;
+  std::size_t leaves_;
+  Lane absent_;
+  std::vector<Lane> tree_;
 };
 
 template <typename T>
-class Sweep {
+RowDrops<T> drops_by_kind(const StepLengths::Row& by_direction) {
+  using Limits = std::numeric_limits<T>;
+  RowDrops<T> drops = {
+      {by_direction[0], by_direction[3], by_direction[2], by_direction[5], by_direction[4]}, {}};
+  std::ranges::transform(drops.exact, drops.rounded_up.begin(), [](double drop) {
+    const auto nearest = static_cast<T>(std::clamp<double>(drop, Limits::min(), Limits::max()));
+    return nearest < drop ? std::nextafter(nearest, Limits::infinity()) : nearest;
+  });
+  return drops;
+}
+
+template <typename T, typename Lane>
+class Raising {
  public:
-  explicit Sweep(const Workspace& work)
+  explicit Raising(const Workspace& work)
       : surface_(work.surface<T>()),
-        z_(surface_.z),
-        nodata_(work.nodata<T>()),
-        drops_(work.step_lengths(work.options().min_slope)) {}
+        size_{surface_.grid.rows(), surface_.grid.columns()},
+        threads_(work.options().threads),
+        sheet_(make_sheet(work)),
+        kernels_(SheetKernels<T, Lane>::of(work.options().target, sheet_)),
+        squares_(size_, {square_rows, kernels_.square_columns}),
+        across_(squares_.across()),
+        woken_by_(squares_.size()),
+        highest_(squares_.size()) {}
 
-  void run() {
-    surface_.clear_marks();
-    Arena arena;
-    const std::span<CellHeight<T>> found = cells_without_fall(arena);
-    std::span<const CellHeight<T>> level =
-        radix_sort(found, arena.take<CellHeight<T>>(found.size()),
-                   [](const CellHeight<T>& one) { return to_key(one.height); });
+  /// `ground` has the surface's cells. Returns false if the slope needs an infinite height.
+  bool run(const Ground& ground) {
+    const Guess guess = {first_guess_steps(size_), largest_drop_};
+    fill_level(ground, all_sides, {}, {}, [&](const Window& tile, ConstCells filled) {
+      kernels_.lay_floor(sheet_, surface_, tile, filled.as<const T>());
+      start(tile, guess);
+    });
+    const T lowest = sheet_.height_of(std::ranges::min(woken_by_));
+    if (lowest == -infinity && has_bottomless_cell()) return false;
+    list_awkward_heights(lowest);
+    settle_in_regions({2 * tile_rows, 2 * tile_columns});
+    if (raise(guess)) return true;
 
-    for (Heartbeat heartbeat; !level.empty() || !doubtful_.empty() || !search_.empty();
-         heartbeat.step()) {
-      T next = level.empty() ? top : level.front().height;
-      if (!doubtful_.empty()) next = std::min(next, doubtful_.top().height);
-      const bool is_search_next =
-          !search_.empty() && (search_.top().height < next || (level.empty() && doubtful_.empty()));
-      if (!newly_waiting_.empty() &&
-          lowest_shore_ <= (is_search_next ? search_.top().height : next)) {
-        doubt_shores();
-      } else if (is_search_next) {
-        settle_lowest();
-      } else {
-        // Cells of one height are all judged before any of them takes a height from another.
-        const std::size_t first = newly_waiting_.size();
-        for (; !level.empty() && level.front().height == next; level = level.subspan(1)) {
-          make_wait(level.front());
-        }
-        for (; !doubtful_.empty() && doubtful_.top().height == next; doubtful_.pop()) {
-          judge(doubtful_.top());
-        }
-        for (const CellHeight<T>& cell : std::span(newly_waiting_).subspan(first))
-          begin_waiting(cell);
-      }
-    }
+    // Such a long way winds from tile to tile, so it is best followed with a single queue.
+    each_tile([&](const Window& tile) { start(tile, {}); });
+    settle_in_regions({round_up(size_.rows, square_rows), round_up(size_.columns, widest_square)});
+    return raise({}) || do_infinite_cells_fall();
   }
 
  private:
-  static constexpr std::uint8_t waiting = mark::seen;
-  static constexpr T top = std::numeric_limits<T>::infinity();
+  using Limits = std::numeric_limits<T>;
+  static constexpr T infinity = Limits::infinity();
 
-  [[nodiscard]] std::span<CellHeight<T>> cells_without_fall(Arena& arena) const {
-    const std::size_t columns = surface_.grid.columns();
-    const std::span<std::uint8_t> flags = arena.take<std::uint8_t>(surface_.span());
-    std::ranges::fill(flags, 0);
-    for (std::size_t row = 1; row + 1 < surface_.grid.rows(); ++row) {
-      const Cell start = row * surface_.grid.stride();
-      const T* const own = z_ + start;
-      const std::uint8_t* const marks = surface_.marks + start;
-      std::uint8_t* const lacks_fall = flags.data() + start;
-      for (std::size_t i = 1; i + 1 < columns; ++i) lacks_fall[i] = (marks[i] & mark::lasting) == 0;
+  Sheet<T, Lane> make_sheet(const Workspace& work) {
+    Sheet<T, Lane> sheet = {};
+    // Rows that are an odd number of cache lines apart do not evict each other.
+    sheet.stride = round_up(size_.columns + 3 * widest_square, 32) + 64 / sizeof(Lane);
+    const std::size_t rows = round_up(size_.rows, square_rows);
+    for (Lane** cells : {&sheet.floor, &sheet.level}) {
+      const std::span<Lane> all = arena_.take<Lane>((rows + 2) * sheet.stride);
+      *cells = &all[sheet.stride + widest_square];
+      std::fill(all.data(), *cells, sheet.top());
+      std::fill(*cells + size_.rows * sheet.stride, all.data() + all.size(), sheet.top());
+    }
+    sheet.has_diagonals = surface_.directions == 8;
+    sheet.has_square_cells = true;
+    sheet.nodata = work.nodata<T>();
+    const StepLengths drops = work.step_lengths(work.options().min_slope);
+    for (std::size_t row = 0; row < rows; ++row) {
+      const Cell first = std::min(row, size_.rows - 1) * surface_.grid.stride();
+      const auto exact = sheet.drops.emplace_back(drops_by_kind<T>(drops.from(first))).exact;
+      sheet.has_square_cells &=
+          exact == sheet.drops[0].exact && exact[0] == exact[1] && exact[1] == exact[2];
+      largest_drop_ = std::max(largest_drop_, std::ranges::max(exact));
+    }
+    return sheet;
+  }
+
+  /// Ranges that lie below all the ground are left out, since each costs a test at every step.
+  void list_awkward_heights(T lowest) {
+    const auto add = [&](Value middle, Value reach) {
+      const auto lane_of = [&](Value height) {
+        return sheet_.lane_of(
+            static_cast<T>(std::clamp<Value>(height, -Limits::max(), Limits::max())));
+      };
+      if (std::isfinite(middle) && middle + reach >= lowest)
+        sheet_.awkward.push_back({lane_of(middle - reach), lane_of(middle + reach)});
+    };
+    // Below this, the gaps between floats are themselves subnormal.
+    const Value tiny = 8 * Value{Limits::min()} / Limits::epsilon();
+    const Value step = sheet_.is_strict ? 0 : 4 * Value{largest_drop_} + tiny;
+    add(0, step + Limits::min());
+    for (const T value : sheet_.nodata) {
+      if (value != 0) add(value, step + 2 * Value{nodata_margin(value)});
+    }
+  }
+
+  void each_tile(const std::function<void(const Window& tile)>& work) const {
+    const Tiling tiles(size_, {tile_rows, tile_columns});
+    run_jobs(worker_count(threads_, tiles.size()), tiles.size(),
+             [&](unsigned, std::size_t index) { work(tiles[index]); });
+  }
+
+  [[nodiscard]] Window squares_in(const Window& cells) const {
+    const Tiling own(cells.extent(), {square_rows, kernels_.square_columns});
+    return {cells.top / square_rows, cells.left / kernels_.square_columns, own.down(),
+            own.across()};
+  }
+
+  void start(const Window& tile, Guess guess) {
+    for (std::size_t row = tile.top; row < tile.top + tile.rows; ++row) {
+      if (tile.left + tile.columns < size_.columns) break;
+      // The padding runs on to the start of the next row.
+      for (Lane* const cells : {sheet_.floor, sheet_.level})
+        std::fill(cells + row * sheet_.stride + size_.columns, cells + (row + 1) * sheet_.stride,
+                  sheet_.top());
+    }
+    kernels_.start(sheet_, surface_, tile, guess);
+    const Window squares = squares_in(tile);
+    for (std::size_t row = squares.top; row < squares.top + squares.rows; ++row) {
+      for (std::size_t column = squares.left; column < squares.left + squares.columns; ++column) {
+        woken_by_[row * across_ + column] =
+            kernels_.lowest_floor(sheet_, row * square_rows, column * kernels_.square_columns);
+        highest_[row * across_ + column] = sheet_.top();
+      }
+    }
+  }
+
+  /// The regions take turns in four sets, like the fields of a chessboard with four colours. No two
+  /// of a set touch, so they can work at once on the same sheet.
+  void settle_in_regions(Extent region_size) {
+    const Tiling regions(size_, region_size);
+    std::vector<std::atomic<bool>> is_due(regions.size());
+    std::ranges::fill(is_due, true);
+    const auto wake = [&](std::size_t row, std::size_t column, Lane height) {
+      Lane& woken_by = woken_by_[row * across_ + column];
+      woken_by = std::min(woken_by, height);
+      is_due[row * square_rows / region_size.rows * regions.across() +
+             column * kernels_.square_columns / region_size.columns] = true;
+    };
+    std::vector<std::size_t> turn;
+    for (unsigned set = 0, idle_sets = 0; idle_sets < 4; ++set) {
+      turn.clear();
+      for (std::size_t row = set / 2 % 2; row < regions.down(); row += 2) {
+        for (std::size_t column = set % 2; column < regions.across(); column += 2) {
+          const std::size_t index = row * regions.across() + column;
+          if (is_due[index].exchange(false)) turn.push_back(index);
+        }
+      }
+      run_jobs(worker_count(threads_, turn.size()), turn.size(),
+               [&](unsigned, std::size_t i) { settle_region(squares_in(regions[turn[i]]), wake); });
+      idle_sets = turn.empty() ? idle_sets + 1 : 0;
+      if (idle_sets == 4 && surface_.wraps && join_seam(wake)) idle_sets = 0;
+    }
+  }
+
+  /// `wake` is told of the squares outside the region that have a lower neighbour than before.
+  template <typename Wake>
+  void settle_region(const Window& region, Wake wake) {
+    // With a power of two to a row, a square's number gives its place without a division.
+    const int shift = std::countr_zero(std::bit_ceil(region.columns));
+    const std::size_t down = squares_.down();
+    SquareQueue<Lane> queue(region.rows << shift, sheet_.top());
+    for (std::size_t row = 0; row < region.rows; ++row) {
+      Lane* const woken_by = &woken_by_[(region.top + row) * across_ + region.left];
+      for (std::size_t column = 0; column < region.columns; ++column)
+        queue.lower((row << shift) + column, std::exchange(woken_by[column], sheet_.top()));
+    }
+    for (Heartbeat heartbeat; !queue.empty(); heartbeat.step()) {
+      const std::size_t number = queue.pop();
+      const std::size_t row = region.top + (number >> shift);
+      const std::size_t column = region.left + number - (number >> shift << shift);
+      Settled<Lane> settled;
+      kernels_.settle(sheet_, row * square_rows, column * kernels_.square_columns, settled);
+      highest_[row * across_ + column] = settled.highest;
       for (unsigned direction = 0; direction < surface_.directions; ++direction) {
-        const T* const next = own + static_cast<std::ptrdiff_t>(surface_.steps[direction]);
-        if (const double drop = drops_.from(start)[direction]; drop == 0) {
-          for (std::size_t i = 1; i + 1 < columns; ++i) lacks_fall[i] &= !(own[i] > next[i]);
+        const std::size_t next_row = row + rows_down[direction];
+        const std::size_t next_column = column + columns_right[direction];
+        const Lane height = settled.toward[direction];
+        if (next_row >= down || next_column >= across_ ||
+            !(height < highest_[next_row * across_ + next_column]))
+          continue;
+        if (next_row - region.top < region.rows && next_column - region.left < region.columns) {
+          queue.lower(((next_row - region.top) << shift) + next_column - region.left, height);
         } else {
-          for (std::size_t i = 1; i + 1 < columns; ++i)
-            lacks_fall[i] &= !falls(own[i], next[i], drop);
+          wake(next_row, next_column, height);
         }
       }
-      surface_.each_seam_cell(row, [&](Cell cell) {
-        flags[cell] = !surface_.has(cell, mark::lasting);
-        for (unsigned direction = 0; direction < surface_.directions; ++direction)
-          flags[cell] &= !falls(z_[cell], z_[surface_.neighbour(cell, direction)],
-                                drops_.from(cell)[direction]);
-      });
-    }
-    const auto cells =
-        arena.take<CellHeight<T>>(std::accumulate(flags.begin(), flags.end(), std::size_t{0}));
-    std::size_t count = 0;
-    each_flag(flags, [&](Cell cell) { cells[count++] = {z_[cell], cell}; });
-    return cells;
-  }
-
-  /// Calls `visit(next, direction)` for those neighbours of an inner cell that `is_wanted`. Which
-  /// they are cannot be predicted, so they are sorted out without a branch.
-  template <typename IsWanted, typename Visit>
-  void each_wanted(Cell cell, IsWanted is_wanted, Visit visit) const {
-    const Marks::Steps& steps = surface_.steps_from(cell);
-    unsigned wanted = 0;
-    for (unsigned direction = 8; direction-- > 0;)
-      wanted = 2 * wanted + is_wanted(cell + steps[direction]);
-    for (wanted &= (1U << surface_.directions) - 1; wanted != 0; wanted &= wanted - 1) {
-      const unsigned direction = std::countr_zero(wanted);
-      visit(cell + steps[direction], direction);
     }
   }
 
-  void judge(CellHeight<T> doubted) {
-    const Cell cell = doubted.cell;
-    if (surface_.has(cell, waiting) || z_[cell] != doubted.height) return;
-    const StepLengths::Row& drops = drops_.from(cell);
-    bool keeps_height = surface_.has(cell, mark::outlet);
-    for (unsigned direction = 0; direction < surface_.directions && !keeps_height; ++direction) {
-      keeps_height = falls(z_[cell], z_[surface_.neighbour(cell, direction)], drops[direction]) &&
-                     !surface_.has(surface_.neighbour(cell, direction), waiting);
-    }
-    keeps_height ? offer_to_neighbours(cell) : make_wait(doubted);
-  }
-
-  void make_wait(CellHeight<T> own) {
-    surface_.marks[own.cell] |= waiting;
-    z_[own.cell] = top;
-    newly_waiting_.push_back(own);
-  }
-
-  /// Takes the best height that the final ground around the cell offers.
-  void begin_waiting(CellHeight<T> own) {
-    T best = top;
-    T shore = lowest_shore_;
-    const auto is_final = [&](Cell next) {
-      const bool is_ground = !surface_.has(next, waiting | mark::missing);
-      shore = std::min(shore, (is_ground & (z_[next] > own.height)) ? z_[next] : top);
-      return is_ground & (z_[next] <= own.height);
-    };
-    each_wanted(own.cell, is_final, [&](Cell next, unsigned direction) {
-      best = std::min(
-          best, step_from<T>(z_[next], Toward::up, drops_.from(own.cell)[direction], nodata_));
-    });
-    lowest_shore_ = shore;
-    offer(own.cell, best);
-  }
-
-  void offer(Cell cell, T height) {
-    if (!(height < z_[cell])) return;
-    surface_.move(cell, height);
-    search_.push({height, cell});
-  }
-
-  void offer_to_neighbours(Cell cell) {
-    const StepLengths::Row& drops = drops_.from(cell);
-    double last_drop = -1;
-    T height{};
-    const auto offer_to = [&](Cell next, unsigned direction) {
-      if (std::exchange(last_drop, drops[direction]) != drops[direction]) {
-        height = step_from<T>(z_[cell], Toward::up, drops[direction], nodata_);
-      }
-      offer(next, height);
-    };
-    const auto may_gain = [&, own = z_[cell]](Cell next) {
-      return surface_.has(next, waiting) & (z_[next] > own);
-    };
-    if (!surface_.has(cell, mark::outlet)) return each_wanted(cell, may_gain, offer_to);
-    surface_.each_neighbour(cell, [&](Cell next, unsigned direction) {
-      if (may_gain(next)) offer_to(next, direction);
-    });
-  }
-
-  void settle_lowest() {
-    const CellHeight<T> lowest = search_.top();
-    search_.pop();
-    if (!surface_.has(lowest.cell, waiting)) return;  // A lower offer came since.
-    surface_.marks[lowest.cell] &= ~waiting;
-    offer_to_neighbours(lowest.cell);
-    const StepLengths::Row& drops = drops_.from(lowest.cell);
-    for (unsigned direction = 0; direction < surface_.directions && drops[0] > 0; ++direction) {
-      const Cell next = surface_.neighbour(lowest.cell, direction);
-      if (z_[next] > lowest.height && !falls(z_[next], lowest.height, drops[direction]) &&
-          !surface_.has(next, waiting | mark::lasting)) {
-        doubtful_.push({z_[next], next});
+  /// Copies the first and last columns to the padding beyond each other. Returns whether that
+  /// changed anything.
+  template <typename Wake>
+  bool join_seam(Wake wake) {
+    const auto last = static_cast<std::ptrdiff_t>(size_.columns - 1);
+    bool has_changed = false;
+    for (std::size_t row = 0; row < size_.rows; ++row) {
+      Lane* const level = sheet_.level + row * sheet_.stride;
+      for (const auto [from, to] : {std::array<std::ptrdiff_t, 2>{last, -1}, {0, last + 1}}) {
+        if (!(level[from] < level[to])) continue;
+        (sheet_.floor + row * sheet_.stride)[to] = level[to] = level[from];
+        for (const std::size_t near : {row - (row > 0), row + (row + 1 < size_.rows)})
+          wake(near / square_rows, to < 0 ? 0 : across_ - 1, level[to]);
+        has_changed = true;
       }
     }
+    return has_changed;
   }
 
-  /// Makes the higher neighbours of the cells that still wait doubtful. This is put off until the
-  /// sweep is about to reach the lowest of them, because by then most cells have their heights.
-  void doubt_shores() {
-    for (const CellHeight<T>& own : newly_waiting_) {
-      if (!surface_.has(own.cell, waiting)) continue;
-      surface_.each_neighbour(own.cell, [&](Cell next, unsigned) {
-        if (z_[next] >= lowest_shore_ && z_[next] > own.height && !surface_.has(next, waiting)) {
-          doubtful_.push({z_[next], next});
-        }
-      });
-    }
-    newly_waiting_.clear();
-    lowest_shore_ = top;
+  bool raise(Guess guess) {
+    std::atomic<bool> is_exact = true;
+    each_tile([&](const Window& tile) {
+      if (!kernels_.raise(sheet_, surface_, tile, guess)) is_exact = false;
+    });
+    return is_exact;
+  }
+
+  [[nodiscard]] T floor_of(Cell cell) const {
+    const std::size_t stride = surface_.grid.stride();
+    return sheet_.height_of(sheet_.floor[cell / stride * sheet_.stride + cell % stride]);
+  }
+
+  /// No step leads up from minus infinity.
+  [[nodiscard]] bool has_bottomless_cell() const {
+    bool is_found = false;
+    surface_.each_cell([&](Cell cell) {
+      is_found |= !surface_.has(cell, mark::outlet) && floor_of(cell) == -infinity;
+    });
+    return is_found;
+  }
+
+  /// Ground that was infinite from the start may stay so, if it has a way down.
+  [[nodiscard]] bool do_infinite_cells_fall() const {
+    bool all_fall = true;
+    surface_.each_cell([&](Cell cell) {
+      if (surface_.has(cell, mark::outlet) || surface_.z[cell] < infinity) return;
+      bool has_fall = false;
+      surface_.each_neighbour(
+          cell, [&](Cell next, unsigned) { has_fall |= surface_.z[next] < infinity; });
+      all_fall &= has_fall && floor_of(cell) == infinity;
+    });
+    return all_fall;
   }
 
   Surface<T> surface_;
-  T* z_;
-  std::vector<T> nodata_;
-  StepLengths drops_;
-  LowestFirst<T> doubtful_;
-  WaveQueue<T> search_;
-  std::vector<CellHeight<T>> newly_waiting_;  // Cells that began to wait, with their old heights.
-  T lowest_shore_ = top;                      // The lowest of their higher neighbours.
+  Extent size_;
+  unsigned threads_;
+  Arena arena_;
+  double largest_drop_ = 0;
+  Sheet<T, Lane> sheet_;
+  SheetKernels<T, Lane> kernels_;
+  Tiling squares_;
+  std::size_t across_;
+  // By square: the lowest changed cell beside it since its last turn, and Settled::highest.
+  std::vector<Lane> woken_by_;
+  std::vector<Lane> highest_;
 };
 
 template <typename T>
-void fill_and_slope(const Workspace& work) {
+bool fill_and_slope(const Workspace& work) {
   const Surface<T> surface = work.surface<T>();
   Ground ground = work.ground();
   if (work.options().max_depth) {
@@ -260,14 +324,19 @@ void fill_and_slope(const Workspace& work) {
     surface.clear_marks();
     ground.sinks = surface.grid;
   }
-  raise_to_fill(surface, ground);
-  Sweep<T>(work).run();
+  return work.options().min_slope > 0 ? Raising<T, T>(work).run(ground)
+                                      : Raising<T, KeyOf<T>>(work).run(ground);
 }
 
 }  // namespace
 
+bool try_fill_sloping(const Workspace& work) {
+  return work.ground().cells.type.bytes == 4 ? fill_and_slope<float>(work)
+                                             : fill_and_slope<double>(work);
+}
+
 void fill_sloping(const Workspace& work) {
-  work.ground().cells.type.bytes == 4 ? fill_and_slope<float>(work) : fill_and_slope<double>(work);
+  if (!try_fill_sloping(work)) throw SlopeOutOfRange();
 }
 
 }  // namespace spillpoint::terrain

@@ -14,6 +14,11 @@ namespace spillpoint {
 
 enum class Toward { down = -1, up = 1 };
 
+template <typename T>
+T nodata_margin(T value) {
+  return std::max(std::abs(value) * T{0x1p-20}, std::numeric_limits<T>::min());
+}
+
 /// Moves `height` on to the first value that a valid cell may take. That excludes nodata, floats so
 /// near it that GDAL would hide them, and subnormal floats, which some programs read as zero.
 template <typename T>
@@ -27,7 +32,7 @@ T usable(T height, Toward toward, std::span<const T> nodata) {
       constexpr T least = std::numeric_limits<T>::min();
       if (height != 0 && std::abs(height) < least) height = height * sign > 0 ? sign * least : 0;
       for (const T value : nodata) {
-        const T margin = std::max(std::abs(value) * T{0x1p-20}, least);
+        const T margin = nodata_margin(value);
         if (height > value - margin && height < value + margin) height = value + sign * margin;
       }
     }
@@ -68,9 +73,14 @@ bool falls(T high, T low, double drop) {
   return high > low && double{high} - double{low} >= drop;
 }
 
-/// The nearest usable height that lies a fall of `drop` above or below `from`.
+struct SlopeOutOfRange : std::range_error {
+  SlopeOutOfRange() : range_error("the slope needs heights beyond the range of the cells' type") {}
+};
+
+/// The nearest usable height that lies a fall of `drop` above or below `from`. It is infinite if
+/// the type has none.
 template <typename T>
-T step_from(T from, Toward toward, double drop, std::span<const T> nodata) {
+T step_or_overflow(T from, Toward toward, double drop, std::span<const T> nodata) {
   const T far = static_cast<int>(toward) * std::numeric_limits<T>::infinity();
   const double aim = from + static_cast<int>(toward) * drop;
   T height = std::abs(aim) <= std::numeric_limits<T>::max() ? static_cast<T>(aim) : far;
@@ -78,11 +88,20 @@ T step_from(T from, Toward toward, double drop, std::span<const T> nodata) {
          !(toward == Toward::up ? falls(height, from, drop) : falls(from, height, drop))) {
     height = std::nextafter(height, far);
   }
-  height = usable(height, toward, nodata);
-  if (std::isinf(height)) {
-    throw std::range_error("the slope needs heights beyond the range of the cells' type");
-  }
+  return usable(height, toward, nodata);
+}
+
+template <typename T>
+T step_from(T from, Toward toward, double drop, std::span<const T> nodata) {
+  const T height = step_or_overflow(from, toward, drop, nodata);
+  if (std::isinf(height)) throw SlopeOutOfRange();
   return height;
+}
+
+/// The lowest height, from `floor` up, at which a cell falls to a neighbour at `next`.
+template <typename T>
+T height_above(T next, T floor, double drop, std::span<const T> nodata) {
+  return falls(floor, next, drop) ? floor : step_or_overflow(next, Toward::up, drop, nodata);
 }
 
 }  // namespace spillpoint

@@ -109,9 +109,10 @@ class SlopingFill : public VerbWithAccount {
   [[nodiscard]] bool measures_itself() const override { return false; }
 
   [[nodiscard]] Footprint own_footprint(double cell, double) const override {
-    // The marks, a copy with a margin, and a copy for counting what stays undrained.
-    const int copies = options_.only_sinks + (options_.max_depth && options_.may_have_walls());
-    return {1 + copies * cell, 44, 0, 0, 0};
+    // The marks, the floor and the sheet, a copy with a margin, and a copy for counting what stays
+    // undrained.
+    const int copies = 2 + options_.only_sinks + (options_.max_depth && options_.may_have_walls());
+    return {2 + copies * cell, 1.5 * cell, 0, 0, 0};
   }
 
   void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,

@@ -18,6 +18,14 @@ terrain::Options inner_options(const Ground<T>& ground, unsigned threads = 1) {
   options.max_depth = rules.max_depth;
   options.max_cells = rules.max_cells;
   options.wrap = rules.wrap;
+  options.strict = rules.strict;
+  options.min_slope = rules.min_slope;
+  if (const std::vector<CellSize>& sizes = rules.cell_sizes; !sizes.empty()) {
+    options.units.cell = [sizes](std::size_t row) {
+      const auto [width, height] = sizes[row % sizes.size()];
+      return terrain::CellShape{width, height, width * height};
+    };
+  }
   options.threads = threads;
   return options;
 }

@@ -1,6 +1,7 @@
 #include <cfloat>
 
-#include "ground.hpp"
+#include "internals.hpp"
+#include "support/steps.hpp"
 
 namespace spillpoint::tests {
 namespace {
@@ -62,15 +63,74 @@ std::vector<T> naive_sloping_fill(const Ground<T>& ground) {
   return level;
 }
 
+/// Priority-Flood, for ground that is too large for the twin above or lies near zero or nodata.
+template <typename T>
+std::vector<T> flooded_with_slope(const Ground<T>& ground) {
+  const Toward toward = ground.rules.depths ? Toward::down : Toward::up;
+  std::vector<T> level = ground.z;
+  std::vector<bool> is_reached(level.size());
+  using Entry = std::pair<T, std::size_t>;
+  const auto later = [&](Entry one, Entry other) { return ground.above(one.first, other.first); };
+  std::priority_queue<Entry, std::vector<Entry>, decltype(later)> queue(later);
+  for (std::size_t cell = 0; cell < level.size(); ++cell) {
+    is_reached[cell] = ground.is_outlet(cell);
+    if (is_reached[cell]) queue.emplace(level[cell], cell);
+  }
+  while (!queue.empty()) {
+    const Entry lowest = queue.top();
+    queue.pop();
+    ground.each_neighbour(lowest.second, [&](std::size_t next) {
+      const double least = drop(ground, lowest.second, next);
+      const T height =
+          falls(ground, ground.z[next], lowest.first, least)
+              ? ground.z[next]
+              : as_moved(step_from<T>(lowest.first, toward, least, ground.rules.nodata));
+      if (is_reached[next] && !ground.above(level[next], height)) return;
+      is_reached[next] = true;
+      queue.emplace(level[next] = height, next);
+    });
+  }
+  return level;
+}
+
+template <typename T>
+void expect_sloping_fill(const Ground<T>& ground, const std::vector<T>& wanted,
+                         std::initializer_list<unsigned> thread_counts = {1}) {
+  for (const Target target : supported_targets()) {
+    for (const unsigned threads : thread_counts) {
+      std::vector<T> found(ground.z.size());
+      terrain::Options options = inner_options(ground, threads);
+      options.target = target;
+      run_in_memory(Action::fill, inner_ground(ground, options), ground.view(found),
+                    terrain::Detail::none);
+      ASSERT_TRUE(same_bits(found, wanted))
+          << ground.rows << " by " << ground.columns << ", target " << static_cast<int>(target)
+          << ", " << threads << " threads";
+    }
+  }
+}
+
 /// At heights of several thousand, where a float's steps are coarse.
 template <typename T>
-Ground<T> sloping_ground(Random& random, std::size_t columns) {
-  Ground<T> ground = random_ground<T>(random, 1 + random() % 24, columns);
+Ground<T> sloping_ground(Random& random, std::size_t columns, std::size_t least_rows = 1) {
+  Ground<T> ground = random_ground<T>(random, least_rows + random() % 24, columns);
   for (T& height : ground.z) height += height < 126 ? 5000 : 0;
   ground.rules.min_slope = draw<double>(random, {0, 0, 1e-9, 0.001, 0.7}, 1)[0];
   ground.rules.strict = ground.rules.min_slope == 0;
   ground.rules.cell_sizes =
       draw<CellSize>(random, {{1, 1}, {2, 3}, {0.5, 3}}, random() % 2 == 0 ? 1 : ground.rows);
+  return ground;
+}
+
+/// A level passage between high banks, which turns at each side and is open only at its first end.
+template <typename T>
+Ground<T> winding_flat(std::size_t rows, std::size_t columns, double slope) {
+  Ground<T> ground{rows, columns, std::vector<T>(rows * columns, 900)};
+  ground.rules = {.min_slope = slope, .strict = slope == 0, .cell_sizes = {{1, 1}}};
+  for (std::size_t row = 1; row + 1 < rows; row += 2) {
+    std::fill_n(&ground.z[row * columns + 1], columns - 2, 10);
+    ground.z[(row - 1) * columns + (row % 4 == 1 ? 1 : columns - 2)] = 10;
+  }
   return ground;
 }
 
@@ -93,7 +153,47 @@ TYPED_TEST(Slopes, TheFillMatchesTheNaiveTwin) {
     if (trial % 3 == 0) ground.rules.max_depth = 2;
     auto open = trial % 4 == 0 ? with_walls_marked(ground) : ground;
     if (trial % 3 == 0) open = with_deep_pits_as_sinks(open, 2);
-    ASSERT_TRUE(same_bits(filled(ground), naive_sloping_fill(open))) << trial;
+    ASSERT_NO_FATAL_FAILURE(expect_sloping_fill(ground, naive_sloping_fill(open))) << trial;
+  }
+}
+
+TYPED_TEST(Slopes, TheFillMatchesOnAllTinyTerrains) {
+  Ground<TypeParam> ground{4, 4, std::vector<TypeParam>(16), {.cell_sizes = {{1, 1}}}};
+  for (unsigned bits = 0; bits < 1U << 16; ++bits) {
+    for (unsigned cell = 0; cell < 16; ++cell) ground.z[cell] = 5 + (bits >> cell & 1);
+    ground.rules.strict = bits % 3 == 0;
+    ground.rules.min_slope = ground.rules.strict ? 0 : 0.6;
+    ASSERT_TRUE(same_bits(filled(ground), naive_sloping_fill(ground))) << bits;
+  }
+}
+
+TYPED_TEST(Slopes, TheFillStepsOverZeroAndNodata) {
+  Random random(24);
+  constexpr TypeParam least = std::numeric_limits<TypeParam>::min();
+  for (int trial = 0; trial < 600; ++trial) {
+    auto ground = sloping_ground<TypeParam>(random, 1 + random() % 24);
+    ground.rules.nodata = {draw<TypeParam>(random, {0, 2, -2, 2 * least}, 1)[0]};
+    const std::vector<TypeParam> heights = draw<TypeParam>(
+        random,
+        {-3, -2.000003F, -0.01F, -least * 1.000001F, -least / 4, -0.F, 0, least / 2, 1.999997F, 9},
+        1 + random() % 4);
+    ground.z = draw(random, heights, ground.z.size());
+    ASSERT_NO_FATAL_FAILURE(expect_sloping_fill(ground, flooded_with_slope(ground))) << trial;
+  }
+}
+
+TYPED_TEST(Slopes, TheFillIsTheSameOnAnyThreads) {
+  Random random(25);
+  for (int trial = 0; trial < 4; ++trial) {
+    const auto ground = sloping_ground<TypeParam>(random, 1030 + random() % 20, 515);
+    expect_sloping_fill(ground, flooded_with_slope(ground), {1, 3});
+  }
+}
+
+TYPED_TEST(Slopes, TheFillFollowsAFlatThatIsLongerThanItsFirstGuess) {
+  for (const double slope : {0.0, 0.001}) {
+    const auto ground = winding_flat<TypeParam>(41, 600, slope);
+    expect_sloping_fill(ground, flooded_with_slope(ground), {1, 2});
   }
 }
 
