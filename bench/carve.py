@@ -1,7 +1,9 @@
 """Carving terrains: the time, and how much ground is moved."""
 
 import json
+import os
 import subprocess
+from pathlib import Path
 
 import harness
 import numpy as np
@@ -62,7 +64,8 @@ def in_memory() -> None:
 def against_the_least() -> None:
     table("Carve against the least cut", "Grids", "Optimal on", "Removed in all", "The worst grid")
     record = DATA / "least-cut.json"
-    search: harness.Command = [harness.BUILD / "bench/least_cut", f"--gtest_output=json:{record}"]
+    flags = ["--gtest_filter=Carve.*", f"--gtest_output=json:{record}"]
+    search: harness.Command = [harness.BUILD / "bench/least_cut", *flags]
     subprocess.run(search, check=True, stdout=subprocess.DEVNULL)
     found = json.loads(record.read_text())["testsuites"][0]["testsuite"][0]
     row(
@@ -70,6 +73,22 @@ def against_the_least() -> None:
         f"{int(found['optimal']) / int(found['grids']):.1%}",
         *(f"{float(found[key]):.3f}× the least" for key in ("total", "worst")),
     )
+
+
+def bound() -> None:
+    table("`carve --bound`, as a whole process", "Terrain", "The cut is within", "Time, in carves")
+    record = DATA / "bound.json"
+    sources = {f"{kind}, 2048²": harness.terrain_file(kind, 2048) for kind in ("hills", "noise")}
+    for path in map(Path, os.environ.get("REAL_TERRAINS", "").split(os.pathsep)):
+        if path.is_file():
+            sources[f"`{path.name}`"] = path
+    for name, source in sources.items():
+        plain: harness.Command = [PROGRAM, "carve", source, "--threads=1", "--json", record]
+        seconds = harness.time_commands([plain, [*plain, "--bound"]], 1)
+        figures = json.loads(record.read_text())
+        cut, least = figures["lowered"]["sum"], figures["least"]
+        require(least <= cut, f"the bound on {name} is below its cut")
+        row(name, f"{cut / least - 1 if cut else 0:.1%}", ratio(seconds[1] / seconds[0]))
 
 
 def scaling() -> None:

@@ -15,9 +15,9 @@ inline float add_cost(float cost, double more) {
   return cost + static_cast<float>(more);
 }
 
-/// Items have a float `cost` that is not negative. A push or a pop updates the nodes from one leaf
-/// to the root. Unlike a heap's sifting, that path is known in advance: there is no branch to
-/// mispredict, and no load waits for another.
+/// Items have a `cost` of 32 bits, a float or an integer, that is not negative. A push or a pop
+/// updates the nodes from one leaf to the root. Unlike a heap's sifting, that path is known in
+/// advance: there is no branch to mispredict, and no load waits for another.
 template <typename Item>
 class CostQueue {
  public:

@@ -194,6 +194,8 @@ void add_raster_options(CLI::App& app, Action verb, Request& request) {
   if (verb != Action::carve) return;
   add_count<std::uint64_t>(app, "--max-cells", request.raster.options.max_cells,
                            "One cut lowers at most this many cells");
+  app.add_flag("--bound", request.raster.options.wants_bound,
+               "Prove how close the cut is to the least possible");
 }
 
 void add_command(CLI::App& program, const Command& command, Request& request) {

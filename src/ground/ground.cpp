@@ -177,6 +177,17 @@ void check_options(Action action, const Options& options, bool has_sinks, const 
   require(area >= 0, "min_area", "must not be negative");
   require(volume >= 0, "min_volume", "must not be negative");
   require(!options.rain || action == Action::fill, "rain", "is for fill only");
+  for (const auto& [is_given, name] : {std::pair(options.max_depth.has_value(), "max_depth"),
+                                       {options.max_cells.has_value(), "max_cells"},
+                                       {options.fill_pits, "fill_pits"},
+                                       {options.fill_rest, "fill_rest"},
+                                       {options.strict, "strict"},
+                                       {options.min_slope > 0, "min_slope"},
+                                       {options.has_channels, "channels"},
+                                       {options.has_barriers, "barriers"}}) {
+    require(!is_given || !options.wants_bound, "bound",
+            "is for a plain carve, so it takes no " + spell(name));
+  }
   if (action == Action::carve) return;
   require(!options.fill_pits, "fill_pits", "is for carve only");
   require(!options.fill_rest, "fill_rest", "is for carve only");

@@ -51,6 +51,8 @@ struct Options {
   /// Whether the ground will come with these.
   bool has_channels = false;
   bool has_barriers = false;
+  /// Whether a carve's account should hold a lower bound on what any carve removes.
+  bool wants_bound = false;
 
   Query query = {};
   Units units = {};

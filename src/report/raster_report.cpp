@@ -28,6 +28,12 @@ Change in_real_units(const terrain::Changes& changes, const terrain::Units& unit
           format_rounded(static_cast<double>(changes.max) * scale), volume};
 }
 
+std::string in_real_units(terrain::Value sum, const terrain::Units& units, terrain::CellType type) {
+  const double scale = std::abs(units.scale);
+  return !type.is_float && scale == 1 ? fmt::format("{}", static_cast<ExactSum>(sum))
+                                      : format_rounded(static_cast<double>(sum) * scale);
+}
+
 /// Returns the middle of a cell, in the CRS.
 raster::Corner centre_of(terrain::Cell cell, const raster::Description& raster) {
   const std::size_t row = cell / raster.columns;
@@ -134,6 +140,7 @@ void add_account(const terrain::Account& account, const terrain::Options& option
   summary.cells = account.valid;
   summary.raised = in_real_units(account.raised, options.units, type);
   summary.lowered = in_real_units(account.lowered, options.units, type);
+  if (account.least_cut) summary.least_cut = in_real_units(*account.least_cut, options.units, type);
   summary.undrained = account.undrained;
   summary.stranded = account.stranded;
   summary.drains = account.drains(options.query);

@@ -48,6 +48,19 @@ std::string to_text(const Change& change, const char* what, const Summary& summa
   return line + "\n";
 }
 
+/// The percentage is rounded up, so that the sentence stays true.
+std::string compare_with_least(const Summary& summary) {
+  const long double cut = std::stold(summary.lowered.sum);
+  const long double least = std::stold(*summary.least_cut);
+  if (cut <= least) return "  That is the least possible.\n";
+  const std::string amount = readable(*summary.least_cut, summary.height_unit);
+  const long double percent = std::ceil((cut - least) / least * 1000) / 10;
+  if (!std::isfinite(percent)) return fmt::format("  The least possible is {} or more.\n", amount);
+  return fmt::format(
+      "  That is at most {:.1f}% more than the least possible, which is {} or more.\n", percent,
+      amount);
+}
+
 }  // namespace
 
 std::string readable(const std::string& amount, const std::string& unit) {
@@ -112,6 +125,10 @@ std::string to_json(const Summary& summary, Action action) {
   json.Uint64(summary.cells);
   write_change(json, "raised", summary.raised);
   write_change(json, "lowered", summary.lowered);
+  if (const auto& least = summary.least_cut) {
+    json.Key("least");
+    json.RawValue(least->data(), least->size(), rapidjson::kNumberType);
+  }
   json.Key("undrained");
   json.Uint64(summary.undrained);
   if (const auto& rain = summary.rain) {
@@ -156,6 +173,7 @@ std::string to_text(const Summary& summary, Action action) {
     text += summary.undrained == 0 ? "  It drains.\n"
                                    : "  It drains, counting its deep pits as outlets.\n";
   }
+  if (summary.least_cut) text += compare_with_least(summary);
   if (const auto& rain = summary.rain) {
     text += fmt::format("  After {}: {} fell, {} stays and {} ran off\n", summary.rain_name,
                         as_volume(rain->fallen, summary), as_volume(rain->stored, summary),

@@ -37,6 +37,8 @@ struct Summary {
   bool drains = true;
   std::optional<Balance> rain;
   std::optional<terrain::LeftOut> left_out;
+  /// A lower bound on `lowered.sum` for any carve.
+  std::optional<std::string> least_cut;
 
   std::string subject;  // The input, and what was assumed about it.
   std::string cell_noun = "cells";

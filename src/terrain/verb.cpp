@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "carve/bound.hpp"
 #include "carve/channels.hpp"
 #include "fill/fill.hpp"
 #include "slope/slope.hpp"
@@ -134,13 +135,17 @@ class Carve : public VerbWithAccount {
   [[nodiscard]] bool measures_itself() const override {
     return !options_.fill_rest && !options_.fill_pits && !options_.wants_slope();
   }
+  [[nodiscard]] bool keeps_ground() const override {
+    return options_.wants_bound || VerbWithAccount::keeps_ground();
+  }
 
   [[nodiscard]] Footprint own_footprint(double cell, double) const override {
     // The marks, a copy that is wider or has a margin, and a copy from which depths are measured.
     const int copies = (options_.only_sinks || cell == 1) + options_.max_depth.has_value() +
                        2 * options_.has_barriers;
     const double log = options_.max_depth || options_.max_cells ? 20 : 16;
-    return {1 + 2 * options_.has_barriers + copies * std::max(cell, 2.0),
+    const double bound = options_.wants_bound ? bound_cell_bytes + cell : 0;
+    return {1 + 2 * options_.has_barriers + copies * std::max(cell, 2.0) + bound,
             (options_.wants_slope() ? 32 + 12 * options_.has_barriers : log) +
                 (detail_ == Detail::records ? 40 : 0),
             0, 0, 0};
@@ -163,6 +168,11 @@ class Carve : public VerbWithAccount {
       options.max_depth.reset();
       fill_sloping(
           Workspace({result, block.ground.missing, block.ground.sinks, options}, result, closed));
+    }
+    if (options_.wants_bound) {
+      Arena arena;
+      const Workspace uncut(block.ground, copy_of(block.ground.cells, arena), closed);
+      account.least_cut = bound_least_cut(uncut, account.lowered);
     }
     if (detail_ != Detail::records) return;
     Ground uncut = block.ground;

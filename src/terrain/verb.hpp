@@ -57,6 +57,8 @@ struct Account : Movement, Census {
   bool left_shallow_pit = false;
   /// The deepest cut that no channel made.
   Value deepest_free_cut = 0;
+  /// No draining surface lowers the ground by less than this in all.
+  std::optional<Value> least_cut;
   /// A block of several has only its ids.
   Records records;
 

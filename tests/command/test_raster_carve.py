@@ -170,3 +170,27 @@ def test_sinks_on_another_grid_are_refused(other):
     write("sinks.tif", **{"z": np.zeros((3, 3))} | other)
     message = error("carve", "in.tif", "--sinks", "sinks.tif")
     assert "the terrain has 3 × 3 cells of 1 × -1 from (400000, 5000000) in WGS 84" in message
+
+
+def test_the_bound_of_a_lone_pit_is_its_cut():
+    write("in.tif", strip(9, 1, 5, 4, 0), "int16", scale=0.5)
+    assert summary("carve", "in.tif", "--bound")["least"] == 3.5
+    assert b"That is the least possible." in run("carve", "in.tif", "--bound").stderr
+    assert "least" not in summary("carve", "in.tif")
+
+
+def test_the_bound_changes_no_cell_and_its_percentage_is_rounded_up():
+    write("in.tif", noise(70, 300))
+    assert np.array_equal(result("carve", "in.tif", "--bound"), result("carve", "in.tif"))
+    figures = summary("carve", "in.tif", "--bound")
+    excess = 100 * (figures["lowered"]["sum"] / figures["least"] - 1)
+    assert 0 < excess < 20
+    said = run("carve", "in.tif", "--bound").stderr.decode()
+    assert f"at most {np.ceil(10 * excess) / 10:.1f}% more than the least possible" in said
+
+
+@pytest.mark.parametrize("option", ["--strict", "--fill-pits", "--max-depth=1", "--max-cells=3"])
+def test_the_bound_is_for_a_plain_carve(option):
+    write("in.tif", strip(9, 1, 5, 4, 0))
+    message = error("carve", "in.tif", "--bound", option)
+    assert f"--bound is for a plain carve, so it takes no {option.split('=')[0]}" in message

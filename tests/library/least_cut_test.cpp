@@ -1,7 +1,7 @@
 // How far the carve is from the least possible cut, on grids small enough to find that exactly.
 #include <numeric>
 
-#include "ground.hpp"
+#include "internals.hpp"
 
 namespace spillpoint::tests {
 namespace {
@@ -44,6 +44,74 @@ int least_cut(const Ground<int>& ground, const std::vector<std::size_t>& pits) {
   return out.back();
 }
 
+std::vector<std::size_t> first_cells_of_pits(const Ground<int>& ground) {
+  std::vector<std::size_t> pits;
+  for (std::size_t cell = 0; cell < ground.z.size(); ++cell) {
+    if (is_deep(ground, cell, 0)) pits.push_back(cell);
+  }
+  return pits;
+}
+
+template <typename T>
+terrain::Account carve_with_bound(const Ground<T>& ground) {
+  terrain::Options options = inner_options(ground);
+  options.wants_bound = true;
+  return run_in_memory(Action::carve, inner_ground(ground, options), {}, terrain::Detail::verdict);
+}
+
+TEST(Bound, IsNeverAboveTheLeastCutAndSeldomBelow) {
+  Random random(19);
+  long double bounds = 0;
+  long double least_total = 0;
+  for (int grids = 0; grids < 2000;) {
+    Ground<int> ground{3 + random() % 7, 3 + random() % 7, {}};
+    const int levels = grids % 2 == 0 ? 6 : 100;
+    ground.z.resize(ground.rows * ground.columns);
+    for (int& height : ground.z) height = static_cast<int>(random() % levels);
+    ground.rules.connectivity = grids % 3 == 0 ? 4 : 8;
+    ground.rules.wrap = grids % 5 == 0;
+    if (grids % 7 < 2) ground.rules.nodata = {3};
+    if (grids % 7 == 0) ground.rules.holes = Holes::wall;
+    const Ground<int> marked = grids % 7 == 0 ? with_walls_marked(ground) : ground;
+    const std::vector<std::size_t> pits = first_cells_of_pits(marked);
+    if (pits.empty() || pits.size() > 7) continue;
+
+    const int least = least_cut(marked, pits);
+    const long double bound = carve_with_bound(ground).least_cut.value();
+    ASSERT_LE(bound, least) << grids;
+    ASSERT_TRUE(pits.size() > 1 || bound == least) << grids;
+    // A power of two changes no rounding, and depths are the same ground turned over.
+    Ground<float> turned{ground.rows, ground.columns, {}};
+    for (std::size_t cell = 0; cell < ground.z.size(); ++cell)
+      turned.z.push_back(ground.missing(cell) ? NAN : static_cast<float>(ground.z[cell]) / -64);
+    turned.rules = {.depths = true,
+                    .connectivity = ground.rules.connectivity,
+                    .holes = ground.rules.holes,
+                    .wrap = ground.rules.wrap};
+    ASSERT_EQ(carve_with_bound(turned).least_cut.value() * 64, bound) << grids;
+    ++grids;
+    bounds += bound;
+    least_total += least;
+  }
+  EXPECT_GE(bounds / least_total, 0.97);
+}
+
+TEST(Bound, HoldsAtTheExtremesOfAType) {
+  Random random(20);
+  const auto expect_bound = [&]<typename T>(T) {
+    const auto choices = draw(random, awkward_values<T>(), 2 + random() % 8);
+    const terrain::Account account = carve_with_bound<T>({9, 9, draw(random, choices, 81)});
+    const long double cut = static_cast<double>(account.lowered.float_sum) +
+                            static_cast<long double>(account.lowered.integer_sum);
+    ASSERT_LE(account.least_cut.value(), cut * (1 + 1e-15));
+  };
+  for (int trial = 0; trial < 300; ++trial) {
+    expect_bound(std::uint8_t{});
+    expect_bound(std::int64_t{});
+    expect_bound(double{});
+  }
+}
+
 TEST(Carve, IsCloseToTheLeastCut) {
   Random random(18);
   int grids = 0;
@@ -55,10 +123,7 @@ TEST(Carve, IsCloseToTheLeastCut) {
     Ground<int> ground{9, 9, std::vector<int>(81)};
     const int levels = grids % 2 == 0 ? 6 : 100;
     for (int& height : ground.z) height = static_cast<int>(random() % levels);
-    std::vector<std::size_t> pits;
-    for (std::size_t cell = 0; cell < ground.z.size(); ++cell) {
-      if (is_deep(ground, cell, 0)) pits.push_back(cell);
-    }
+    const std::vector<std::size_t> pits = first_cells_of_pits(ground);
     if (pits.empty() || pits.size() > 7) continue;
 
     const std::vector<int> result = carved(ground);
