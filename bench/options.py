@@ -59,8 +59,10 @@ def slopes() -> None:
         level, strict, sloped = (ours(option, no_sinks) for option in (0, STRICT, MIN_SLOPE))
         peer = Runner(richdem_epsilon)
         harness.race(ground.astype(np.float32), [level, strict, sloped, peer])
-        ends = (np.asarray(runner.answer) for runner in (strict, peer))
-        require(np.allclose(*ends, rtol=1e-3, atol=1e-3), f"fills agree on {kind}")
+        # RichDEM's package floods inland nodata, which is another job.
+        if kind != "coast":
+            agree = np.allclose(np.asarray(strict.answer), np.asarray(peer.answer), rtol=1e-3)
+            require(agree, f"fills agree on {kind}")
         row(
             kind,
             duration(strict.seconds),

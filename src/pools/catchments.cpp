@@ -6,6 +6,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "pools/chosen.hpp"
 #include "support/arena.hpp"
 #include "support/threads.hpp"
 
@@ -178,14 +179,12 @@ void Labeller::label(const Surroundings& surroundings, const Window& place, Labe
   for (std::size_t row = 0; row < place.rows; ++row) {
     const std::uint8_t* const ways = &around_.first_way[index_of(row, 0)];
     const Spot start = spot(row, 0);
-    std::array<std::uint8_t, tile_columns> ends;
-    std::size_t count = 0;
-    for (Spot i = 0; i < place.columns; ++i) {
-      roots_[start + i] = start + i + moves[ways[i]];
-      ends[count] = i;
-      count += ways[i] == 0;
-    }
-    for (const std::size_t column : std::span(ends).first(count)) {
+    Spot* const roots = &roots_[start];
+    const ChosenColumns ends(place.columns, [&, ways, roots, start](std::size_t i) {
+      roots[i] = start + i + moves[ways[i]];
+      return ways[i] == 0;
+    });
+    for (const std::size_t column : ends) {
       const std::size_t index = index_of(row, column);
       if (around_.is_outlet[index] != 0 || std::isnan(around_.heights[index])) continue;
       labels_[start + column] = next++;
@@ -291,14 +290,10 @@ TileCatchments Labeller::describe(bool with_feet) const {
   for (std::size_t row = 0; row < place_.rows; ++row) {
     const std::uint8_t* const earlier = &around_.earlier[index_of(row, 0)];
     const std::uint8_t* const is_outlet = &around_.is_outlet[index_of(row, 0)];
-    std::array<std::uint8_t, tile_columns> saddles;
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < place_.columns; ++i) {
-      saddles[count] = i;
-      count += groups[earlier[i]][1 - is_outlet[i]] != 0;  // An outlet needs only one group.
-    }
-    for (const std::size_t column : std::span(saddles).first(count))
-      add_passes(row, column, with_feet, found);
+    // An outlet needs only one group.
+    const ChosenColumns saddles(
+        place_.columns, [&](std::size_t i) { return groups[earlier[i]][1 - is_outlet[i]] != 0; });
+    for (const std::size_t column : saddles) add_passes(row, column, with_feet, found);
   }
   drop_idle_passes(found, first_bottom_label(place_) + bottoms_.size());
   return tile;

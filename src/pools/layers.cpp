@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "pools/chosen.hpp"
 #include "support/arena.hpp"
 #include "support/radix_sort.hpp"
 
@@ -37,7 +38,11 @@ void Tally::absorb(Tally other, const Weights& weights) {
 }
 
 void Tally::add_to(std::span<Sums> slots, const Weights& weights) const {
-  for (const LayerCell& cell : cells) slots[cell.slot].add(cell, weights);
+  constexpr std::size_t ahead = 24;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (i + ahead < cells.size()) __builtin_prefetch(&slots[cells[i + ahead].slot]);
+    slots[cells[i].slot].add(cells[i], weights);
+  }
   for (const Summed& one : summed) slots[one.slot] += one.sums;
 }
 
@@ -85,15 +90,14 @@ void LayerIndex::find(const PoolTree& tree, const LabelledTile& tile,
   const Label* labels = tile.labels;
   for (std::size_t row = 0; row < tile.place.rows; ++row, labels += tile.place.columns) {
     read_heights(tile.ground, row, heights.data());
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < tile.place.columns; ++i) {
-      climbing[count] = i;
-      count += heights[i] < brims[labels[i]];
-    }
+    const ChosenColumns covered(tile.place.columns,
+                                [&](std::size_t i) { return heights[i] < brims[labels[i]]; });
+    const std::size_t count = covered.size();
     // Until the last stage, `pool` holds a chain.
     for (std::size_t i = 0; i < count; ++i) {
-      const std::uint32_t column = std::exchange(climbing[i], i);
+      const std::uint32_t column = covered[i];
       cells[i] = {heights[column], own_chains[labels[column]], column};
+      climbing[i] = i;
     }
     for (std::size_t left = count; left > 0;) {
       left = keep_if(climbing.data(), left,
@@ -105,10 +109,17 @@ void LayerIndex::find(const PoolTree& tree, const LabelledTile& tile,
     for (std::size_t i = 0; i < count; ++i) {
       const Chain& chain = chains_[cells[i].pool];
       const Node bucket = chain.bucket(cells[i].height);
-      cells[i].pool = buckets_[chain.first + bucket];
-      ends[i] =
-          bucket + 1 < chain.count ? buckets_[chain.first + bucket + 1] : chain.first + bucket;
+      cells[i].pool = chain.first + bucket;
+      ends[i] = chain.first + chain.count - 1;
+      __builtin_prefetch(&buckets_[cells[i].pool]);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      const Node bucket = cells[i].pool;
+      const Node next = buckets_[std::min(bucket + 1, ends[i])];
+      cells[i].pool = buckets_[bucket];
+      ends[i] = bucket < ends[i] ? next : bucket;
       climbing[i] = i;
+      __builtin_prefetch(&tree.nests[cells[i].pool]);
     }
     // The layer is between `pool` and its end. Each turn halves that range.
     for (std::size_t left = count; left > 0;) {

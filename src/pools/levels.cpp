@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fill/packets.hpp"
+#include "pools/chosen.hpp"
 #include "support/arena.hpp"
 #include "support/threads.hpp"
 
@@ -68,17 +69,14 @@ Tally LevelSearch::tally(const PoolTree& tree, const LabelledTile& tile) const {
   }
   Tally tally;
   std::array<double, tile_columns> heights;
-  std::array<std::uint8_t, tile_columns> inside;
   const Label* labels = tile.labels;
   for (std::size_t row = 0; has_open_pool && row < tile.place.rows;
        ++row, labels += tile.place.columns) {
     read_heights(tile.ground, row, heights.data());
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < tile.place.columns; ++i) {
-      inside[count] = i;
-      count += (heights[i] >= ranges[labels[i]][0]) & (heights[i] < ranges[labels[i]][1]);
-    }
-    for (const std::size_t i : std::span(inside).first(count)) {
+    const ChosenColumns inside(tile.place.columns, [&](std::size_t i) {
+      return (heights[i] >= ranges[labels[i]][0]) & (heights[i] < ranges[labels[i]][1]);
+    });
+    for (const std::size_t i : inside) {
       const std::uint32_t index = open_over_[tile.leaves[labels[i]]] - 1;
       const Open& open = open_[index];
       const auto [floor, spill] = ranges[labels[i]];

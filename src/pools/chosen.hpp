@@ -1,0 +1,59 @@
+// The columns of a tile's row that pass a test, listed without a branch.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "ground/ground.hpp"
+
+namespace spillpoint::terrain {
+
+/// The tests are gathered as bits before any column is stored. If each store's address hung on the
+/// test before it, the loads of the next test would have to wait.
+class ChosenColumns {
+ public:
+  template <typename Test>
+  ChosenColumns(std::size_t columns, Test test) {
+    std::size_t size = 0;
+    for (std::size_t start = 0; start < columns; start += 64) {
+      std::uint64_t bits = 0;
+      for (std::size_t i = std::min(start + 64, columns); i-- > start;) bits = 2 * bits + test(i);
+      for (std::size_t first = start; first < start + 64; first += 8, bits >>= 8) {
+        const SetBits& set = set_bits[bits & 0xFF];
+        std::uint64_t eight = 0;
+        std::memcpy(&eight, set.places.data(), sizeof eight);
+        eight += first * 0x0101010101010101;
+        std::memcpy(&columns_[size], &eight, sizeof eight);
+        size += set.count;
+      }
+    }
+    size_ = size;
+  }
+
+  [[nodiscard]] const std::uint8_t* begin() const { return columns_.data(); }
+  [[nodiscard]] const std::uint8_t* end() const { return columns_.data() + size_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t operator[](std::size_t i) const { return columns_[i]; }
+
+ private:
+  struct SetBits {
+    std::array<std::uint8_t, 8> places;
+    std::uint8_t count;
+  };
+  static constexpr auto set_bits = [] {
+    std::array<SetBits, 256> table{};
+    for (unsigned byte = 0; byte < 256; ++byte) {
+      for (std::uint8_t place = 0; place < 8; ++place) {
+        if ((byte >> place & 1) != 0) table[byte].places[table[byte].count++] = place;
+      }
+    }
+    return table;
+  }();
+
+  std::array<std::uint8_t, tile_columns> columns_;
+  std::size_t size_;
+};
+
+}  // namespace spillpoint::terrain
