@@ -76,7 +76,9 @@ def against_the_least() -> None:
 
 
 def bound() -> None:
-    table("`carve --bound`, as a whole process", "Terrain", "The cut is within", "Time, in carves")
+    table(
+        "`carve --bound`, as a whole process", "Terrain", "Cut above the bound", "Time, in carves"
+    )
     record = DATA / "bound.json"
     sources = {f"{kind}, 2048²": harness.terrain_file(kind, 2048) for kind in ("hills", "noise")}
     for path in map(Path, os.environ.get("REAL_TERRAINS", "").split(os.pathsep)):
