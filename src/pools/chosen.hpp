@@ -10,8 +10,9 @@
 
 namespace spillpoint::terrain {
 
-/// The tests are gathered as bits before any column is stored. If each store's address hung on the
-/// test before it, the loads of the next test would have to wait.
+/// The columns for which `test(column)` is true, in order. The answers are first gathered as bits,
+/// and then turned into columns eight at a time. Storing each column straight after its test is
+/// slower, because the processor cannot know where a store goes until that test has ended.
 class ChosenColumns {
  public:
   template <typename Test>

@@ -84,7 +84,7 @@ class Raising {
 
   /// `ground` has the surface's cells. Returns false if the slope needs an infinite height.
   bool run(const Ground& ground) {
-    const Guess guess = {first_guess_steps(size_), largest_drop_};
+    const Guess guess = {first_guess_steps(), largest_drop_};
     fill_level(ground, all_sides, {}, {}, [&](const Window& tile, ConstCells filled) {
       kernels_.lay_floor(sheet_, surface_, tile, filled.as<const T>());
       start(tile, guess);
@@ -104,6 +104,12 @@ class Raising {
  private:
   using Limits = std::numeric_limits<T>;
   static constexpr T infinity = Limits::infinity();
+
+  /// How many steps above its level fill a cell starts. A cell ends one step up for each cell on
+  /// its way across a flat, and few such ways are longer than the terrain's side.
+  [[nodiscard]] std::uint32_t first_guess_steps() const {
+    return std::clamp<std::size_t>(std::max(size_.rows, size_.columns), 1 << 12, 1 << 22);
+  }
 
   Sheet<T, Lane> make_sheet(const Workspace& work) {
     Sheet<T, Lane> sheet = {};
@@ -330,13 +336,10 @@ bool fill_and_slope(const Workspace& work) {
 
 }  // namespace
 
-bool try_fill_sloping(const Workspace& work) {
-  return work.ground().cells.type.bytes == 4 ? fill_and_slope<float>(work)
-                                             : fill_and_slope<double>(work);
-}
-
 void fill_sloping(const Workspace& work) {
-  if (!try_fill_sloping(work)) throw SlopeOutOfRange();
+  const bool is_in_range = work.ground().cells.type.bytes == 4 ? fill_and_slope<float>(work)
+                                                               : fill_and_slope<double>(work);
+  if (!is_in_range) throw SlopeOutOfRange();
 }
 
 }  // namespace spillpoint::terrain
