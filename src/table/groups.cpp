@@ -110,7 +110,7 @@ void Groups::expect_names(const Batch& batch, std::span<const Row> rows, std::si
   keys_.expect(names);
 }
 
-void Groups::locate(Batch& batch) {
+void Groups::number_rows(Batch& batch) {
   constexpr std::size_t ahead = 64;
   std::size_t key_start = 0;
   for (Row& row : batch.rows) {
@@ -118,26 +118,45 @@ void Groups::locate(Batch& batch) {
       expect_names(batch, std::span(batch.rows).subspan(i, std::min(ahead, batch.rows.size() - i)),
                    key_start);
     if (row.kind == Row::Kind::empty) continue;
-    if (has_labels_) {
-      const std::string_view key(batch.keys.data() + key_start, row.key_end - key_start);
-      const std::size_t own = columns_.flows_to ? first_label_end(key) : key.size();
-      row.group = number_of(key.substr(0, own));
-      if (!reaches_below_.empty())
-        note_reach_below(row.group, key.substr(own), batch.slice.first_line + row.line);
-      key_start = row.key_end;
-    }
-    Course& course = courses_[row.group];
-    if (columns_.north || columns_.dates) {
-      const std::size_t index = &row - batch.rows.data();
-      const std::uint64_t line = batch.slice.first_line + row.line;
-      trails_.resize(courses_.size());
-      if (columns_.north && row.has_distance)
-        walk(trails_[row.group], row, batch.norths[index], line);
-      if (index < batch.dates.size()) follow_date(trails_[row.group], batch.dates[index], line);
+    const std::string_view key(batch.keys.data() + key_start, row.key_end - key_start);
+    const std::size_t own = columns_.flows_to ? first_label_end(key) : key.size();
+    row.group = number_of(key.substr(0, own));
+    if (!reaches_below_.empty())
+      note_reach_below(row.group, key.substr(own), batch.slice.first_line + row.line);
+    key_start = row.key_end;
+  }
+}
+
+void Groups::follow_trails(Batch& batch) {
+  trails_.resize(courses_.size());
+  for (std::size_t i = 0; i < batch.rows.size(); ++i) {
+    Row& row = batch.rows[i];
+    if (row.kind == Row::Kind::empty) continue;
+    const std::uint64_t line = batch.slice.first_line + row.line;
+    if (columns_.north && row.has_distance) walk(trails_[row.group], row, batch.norths[i], line);
+    if (i < batch.dates.size()) follow_date(trails_[row.group], batch.dates[i], line);
+  }
+}
+
+/// The other threads wait for this, so each job has a pass of its own, which most tables skip.
+void Groups::locate(Batch& batch) {
+  if (has_labels_) number_rows(batch);
+  if (columns_.north || columns_.dates) follow_trails(batch);
+  if (courses_.empty()) return;
+  // Rows mostly stay in one group, whose course is quicker to follow in a local copy.
+  std::uint32_t group = 0;
+  Course course = courses_[group];
+  const std::uint64_t first_line = batch.slice.first_line;
+  for (Row& row : batch.rows) {
+    if (row.kind == Row::Kind::empty) continue;
+    if (row.group != group) {
+      courses_[std::exchange(group, row.group)] = course;
+      course = courses_[group];
     }
     if (!has_distances_) row.distance = Number(false, ++course.line, 0);
-    if (row.has_distance) follow(course, row.distance, batch.slice.first_line + row.line);
+    if (row.has_distance) follow(course, row.distance, first_line + row.line);
   }
+  courses_[group] = course;
 }
 
 std::vector<std::string> Groups::labels(std::uint32_t group) const {

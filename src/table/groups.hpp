@@ -56,6 +56,8 @@ class Groups {
     int direction = 0;
   };
 
+  void number_rows(Batch& batch);
+  void follow_trails(Batch& batch);
   void walk(Trail& trail, Row& row, Number north, std::uint64_t line) const;
   void follow_date(Trail& trail, double date, std::uint64_t line);
   std::uint32_t number_of(std::string_view key);

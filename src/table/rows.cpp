@@ -133,7 +133,6 @@ void RowParser::read_series(const Fields& fields, std::uint64_t line, Batch& bat
     for (const Column& by : columns_.by) append_label(batch.keys, trimmed(fields[by.index]));
     append_label(batch.keys, std::to_string(line));
     row.key_end = batch.keys.size();
-    if (row.kind == Row::Kind::value) batch.likely_nodata.add(row.height.roughly());
   }
 }
 
@@ -206,12 +205,14 @@ void RowParser::parse(Batch& batch, Path path) const {
     row.key_end = batch.keys.size();
     if (row.kind != Row::Kind::value) continue;
     last_value = start;
-    batch.likely_nodata.add(row.height.roughly());
     if (!columns_.dates) continue;
     batch.dates.resize(batch.rows.size(), NAN);
     batch.dates.back() =
         read_date(trimmed(fields[columns_.dates->index]), columns_.dates->date_format)
             .value_or(NAN);
+  }
+  for (const Row& row : batch.rows) {
+    if (row.kind == Row::Kind::value) batch.likely_nodata.add(row.height.roughly());
   }
   if (last_value) split_row(text, *last_value, delimiter_, fields);
   batch.ends_with_total = last_value && names_a_total(fields[0]);
