@@ -99,6 +99,6 @@ def summaries() -> None:
     for kind in harness.available(["hills", "coast", "noise", "mosaic", "spiral"]):
         block = harness.terrain(kind, 4096)[1000 : 1000 + side, 1000 : 1000 + side]
         rules = Rules(nodata=np.array([[harness.NODATA]], block.dtype))
-        place = Place([False] * 4, [0, 0], [0, 0, side, side], [], None)
+        place = Place([False] * 4, [0, 0], [0, 0, side, side])
         size = len(_core.summarise_block(0, block, rules, place))
         row(kind, f"{size:,}", f"{size / (4 * side):.1f}")

@@ -54,10 +54,14 @@ std::unique_ptr<Verb> verb_for(int action, const Options& options) {
 
 /// A hub with all that it refers to.
 struct KeptHub {
-  KeptHub(int action, nb::object given, const Input& like, std::size_t rows, std::size_t columns)
-      : rules(std::move(given)),
-        verb(verb_for(action, terrain_options(rules))),
-        hub(verb->make_hub({rows, columns}, cells_of<ConstCells>(like).type, HUGE_VAL)) {}
+  KeptHub(int action, nb::object given, const Input& like, std::vector<std::size_t> tops,
+          std::vector<std::size_t> lefts)
+      : rules(std::move(given)), verb(verb_for(action, terrain_options(rules))) {
+    Partition blocks;
+    blocks.tops = std::move(tops);
+    blocks.lefts = std::move(lefts);
+    hub = verb->make_hub(blocks, cells_of<ConstCells>(like).type, HUGE_VAL);
+  }
 
   nb::object rules;
   std::unique_ptr<Verb> verb;
@@ -72,12 +76,13 @@ auto with_block(const Input& cells, nb::handle rules, nb::handle where, Work wor
   const auto edges = value_in<Sides>(where, "edges");
   const auto corner = value_in<std::array<std::size_t, 2>>(where, "corner");
   const auto inside = value_in<std::array<std::size_t, 4>>(where, "inside");
-  const std::vector<Packet> answers = to_packets(value_in<Packets>(where, "answers"));
   const auto* const kept = value_in<const KeptHub*>(where, "hub");
+  const Told told = {
+      to_packets(value_in<Packets>(where, "answers")), value_in<bool>(where, "is_for_hub"),
+      to_packet(value_in<nb::bytes>(where, "brief")), kept == nullptr ? nullptr : kept->hub.get()};
   return with_ground(cells, rules, [&](const Ground& ground) {
     const Window window = {inside[0], inside[1], inside[2], inside[3]};
-    return work(Block{ground.part(window), edges, corner[0], answers, corner[1], ground, window,
-                      kept == nullptr ? nullptr : kept->hub.get()});
+    return work(Block{ground.part(window), edges, corner[0], corner[1], ground, window, told});
   });
 }
 
@@ -130,16 +135,6 @@ nb::dict records(int action, const Input& cells, nb::handle rules) {
   return all;
 }
 
-/// A lazy graph is laid out before any summary exists, so its verb must know its rounds in advance.
-std::size_t count_rounds(int action, nb::handle rules) {
-  const auto verb = verb_for(action, terrain_options(rules));
-  std::size_t rounds = 0;
-  while (verb->needs_round(
-      rounds, []() -> Packet { throw std::logic_error("the rounds are not known in advance"); }))
-    ++rounds;
-  return rounds;
-}
-
 auto list_groups(std::size_t rows, std::size_t columns, std::size_t side) {
   const JoinTree tree({rows, columns}, side);
   std::vector<std::pair<std::vector<std::size_t>, std::size_t>> groups;
@@ -148,14 +143,12 @@ auto list_groups(std::size_t rows, std::size_t columns, std::size_t side) {
   return groups;
 }
 
-std::pair<nb::bytes, Packets> join_group(int action, nb::handle rules, const Packets& summaries,
-                                         std::size_t columns) {
+std::pair<nb::bytes, Packets> join_group(const Packets& summaries, std::size_t columns) {
   const std::vector<Packet> parts = to_packets(summaries);
-  const auto verb = verb_for(action, terrain_options(rules));
   JoinedPackets joined;
   {
     const Unlocked unlocked;
-    joined = verb->join({parts.data(), parts.size() / columns, columns});
+    joined = join_packets({parts.data(), parts.size() / columns, columns});
   }
   Packets kept(joined.spills.size());
   std::ranges::transform(joined.spills, kept.begin(), to_bytes);
@@ -216,10 +209,11 @@ void bind_terrains(nb::module_& module) {
     return std::string(cause == nullptr ? "" : cause);
   });
   module.def("terrain_records", records, other, array, other);
-  module.def("count_rounds", count_rounds);
   module.def("summarise_block", summarise, other, array, other, other);
-  module.def("halo", [](int action, nb::handle rules) {
-    return verb_for(action, terrain_options(rules))->halo();
+  module.def("schedule", [](int action, nb::handle rules) {
+    const Schedule schedule = verb_for(action, terrain_options(rules))->schedule();
+    return nb::make_tuple(schedule.joins, schedule.has_hub, schedule.shares_hub, schedule.halo,
+                          schedule.grain);
   });
   module.def(
       "keep_terrain",
@@ -229,19 +223,22 @@ void bind_terrains(nb::module_& module) {
       },
       array, other);
   nb::class_<KeptHub>(module, "Hub")
-      .def(nb::init<int, nb::object, const Input&, std::size_t, std::size_t>())
+      .def(nb::init<int, nb::object, const Input&, std::vector<std::size_t>,
+                    std::vector<std::size_t>>())
+      .def("needs_round", [](const KeptHub& kept) { return kept.hub->needs_round(); })
+      .def("is_due", [](const KeptHub& kept, std::size_t block) { return kept.hub->is_due(block); })
+      .def("brief",
+           [](KeptHub& kept, std::size_t block) { return to_bytes(kept.hub->brief(block)); })
       .def("most_rounds", [](const KeptHub& kept) { return kept.hub->most_rounds(); })
       .def("save", [](const KeptHub& kept) { return to_bytes(kept.hub->save()); })
       .def("load", [](KeptHub& kept, const nb::bytes& saved) { kept.hub->load(to_packet(saved)); })
-      .def("add",
-           [](KeptHub& kept, const nb::bytes& summary) { kept.hub->add(to_packet(summary)); })
+      .def("add", [](KeptHub& kept, std::size_t block,
+                     const nb::bytes& summary) { kept.hub->add(block, to_packet(summary)); })
       .def("end_round", [](KeptHub& kept) { without_gil([&] { kept.hub->end_round(); }); });
   module.def("join_tree", list_groups);
   module.def("join", join_group);
-  module.def("descend", [](int action, nb::handle rules, const nb::bytes& kept,
-                           const nb::bytes& of_group) {
-    return to_bytes(
-        verb_for(action, terrain_options(rules))->descend(to_packet(kept), to_packet(of_group)));
+  module.def("descend", [](const nb::bytes& kept, const nb::bytes& of_group) {
+    return to_bytes(descend_packets(to_packet(kept), to_packet(of_group)));
   });
   module.def("finish_block", finish, other, array, nb::arg().noconvert().none(), other,
              nb::arg().none());

@@ -1,27 +1,28 @@
 """Dask arrays. Each chunk of a terrain is summarised, only summaries meet, and each is finished."""
 
-from collections.abc import Sequence
-from copy import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
+import dask
 import dask.array as da
 import numpy as np
 from dask.base import tokenize
 from dask.graph_manipulation import bind
-from dask.highlevelgraph import HighLevelGraph
 
 from . import _core, _profiles, _terrains
 from ._heights import Heights, nodata_cells, result_type, with_mask_of
 from ._lazy_channels import OBJECTS, boxed, with_channels_cut
 from ._options import GRIDS, Array, Call
+from ._rounds import Hub, as_chunks, brief_lazily, join, settle, share
 
 # A summary follows its chunk's perimeter, so thinner chunks are merged first. They are then cut
 # the other way, if they would hold more cells than this.
 THINNEST = 256
 LARGEST = 1 << 24
-GROUP = 4
+
+Step = Literal["join", "hub", "finish"]
 
 
 def refuse_to_gather(what: str, way_out: str = "") -> ValueError:
@@ -85,56 +86,6 @@ def working_chunks(chunks: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ..
     )
 
 
-def join_group(call: Call, parts: Sequence[Array], columns: int) -> Array:
-    """Like a chunk's summary, a group's is the first item in its box."""
-    return boxed(_core.join(call.action, call.rules, [box[0, 0][0] for box in parts], columns))
-
-
-def descend(call: Call, group: Array, place: int, answer: Array | None) -> Array:
-    of_group = b"" if answer is None else answer[0, 0]
-    return boxed(_core.descend(call.action, call.rules, group[0, 0][1][place], of_group))
-
-
-def join(call: Call, summaries: Any) -> Any:
-    """From a summary in each chunk to its answer, up and down the library's join tree."""
-    token = tokenize(summaries)
-    name = f"answer-{token}"
-    groups = _core.join_tree(summaries.numblocks[0], summaries.numblocks[1], GROUP)
-    places = list(np.ndindex(summaries.numblocks))
-    joined: list[Any] = [(summaries.name, *place) for place in places]
-    joined += [(f"join-{token}", i) for i in range(len(groups))]
-    answers: list[Any] = [(name, *place) for place in places]
-    answers += [*((f"descend-{token}", i) for i in range(len(groups) - 1)), None]
-    tasks: dict[Any, Any] = {}
-    for node, (parts, columns) in enumerate(groups, len(places)):
-        tasks[joined[node]] = (partial(join_group, call), [joined[i] for i in parts], columns)
-        for place, part in enumerate(parts):
-            tasks[answers[part]] = (partial(descend, call), joined[node], place, answers[node])
-    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[summaries])
-    return da.Array(graph, name, summaries.chunks, meta=OBJECTS)
-
-
-class Hub(_core.Hub):
-    """Gathers the summaries of a round in one task, and travels from there to every chunk."""
-
-    def __init__(self, call: Call, like: Array, shape: tuple[int, int], saved: bytes = b"") -> None:
-        super().__init__(call.action, call.rules, like, *shape)
-        self.recipe = (call, like, shape)
-        if saved:
-            self.load(saved)
-
-    def __reduce__(self) -> Any:
-        return Hub, (*self.recipe, self.save())
-
-
-def gather(summaries: Array, before: Array) -> Array:
-    hub = copy(before[0, 0])  # A task must not change its arguments.
-    for (summary,) in summaries.flat:
-        hub.add(summary)
-    hub.end_round()
-    return boxed(hub)
-
-
 @dataclass(frozen=True)
 class Place:
     """Where a chunk lies, and what it has been told. The library reads its fields by name."""
@@ -142,8 +93,10 @@ class Place:
     edges: Sequence[bool]  # Which of its top, bottom, left and right are the terrain's.
     corner: Sequence[int]
     inside: Sequence[int]  # Its top, left, rows and columns, in the chunk with its halo.
-    answers: Sequence[bytes]
-    hub: Hub | None
+    answers: Sequence[bytes] = ()
+    is_for_hub: bool = False
+    brief: bytes = b""
+    hub: Hub | None = None
 
 
 @dataclass(frozen=True)
@@ -152,12 +105,12 @@ class Layout:
     halo: int
     wraps: bool
 
-    def place(self, row: int, column: int, answers: Sequence[bytes], hub: Hub | None) -> Place:
+    def place(self, row: int, column: int) -> Place:
         down, across = self.chunks
         edges = [row == 0, row + 1 == len(down), column == 0, column + 1 == len(across)]
         has_left = column > 0 or (self.wraps and len(across) > 1)
         inside = [self.halo * (row > 0), self.halo * has_left, down[row], across[column]]
-        return Place(edges, [sum(down[:row]), sum(across[:column])], inside, answers, hub)
+        return Place(edges, [sum(down[:row]), sum(across[:column])], inside)
 
     def with_halo(self, grid: Any) -> Any:
         grid = grid.rechunk(self.chunks, method="tasks")
@@ -176,23 +129,37 @@ def at_least(least: int, sizes: Sequence[int]) -> tuple[int, ...]:
     return tuple(joined)
 
 
+def aligned(grain: int, sizes: Sequence[int]) -> Sequence[int]:
+    """Makes every chunk begin at a multiple of the grain."""
+    if all(size % grain == 0 for size in sizes[:-1]):
+        return sizes
+    side = -(-max(sizes) // grain) * grain
+    return [min(side, sum(sizes) - start) for start in range(0, sum(sizes), side)]
+
+
 def solve_chunk(
     chunk: Array,
     sinks: Array | None,
     rain: Array | None,
-    hub: Array | None,
+    from_hub: Array | None,
     *answers: Array,
     call: Call,
     layout: Layout,
-    is_last: bool,
+    step: Step,
     block_id: tuple[int, int] = (0, 0),
 ) -> Array:
     """Its summary for the next round, or after the last round its result."""
     heights = Heights(chunk, call, whole=False)
     rules = _terrains.with_grids(heights.rules, {"sinks": sinks, "rain": rain})
-    known = [box[0, 0] for box in answers]
-    place = layout.place(*block_id, known, None if hub is None else hub[0, 0])
-    if not is_last:
+    told = None if from_hub is None else from_hub[0, 0]
+    place = replace(
+        layout.place(*block_id),
+        answers=[box[0, 0] for box in answers],
+        is_for_hub=step == "hub",
+        brief=told if isinstance(told, bytes) else b"",
+        hub=told if isinstance(told, Hub) else None,
+    )
+    if step != "finish":
         return boxed([_core.summarise_block(call.action, heights.values, rules, place)])
     top, left, rows, columns = place.inside
     inside = np.s_[top : top + rows, left : left + columns]
@@ -203,52 +170,107 @@ def solve_chunk(
     return with_mask_of(chunk[inside], heights.restore(result, inside))
 
 
+class Rounds:
+    """Takes a terrain's chunks through a verb's rounds, as src/terrain/rounds.hpp takes blocks."""
+
+    def __init__(self, call: Call, ground: Any, grids: Mapping[str, Any]) -> None:
+        joins, has_hub, shares_hub, halo, grain = _core.schedule(call.action, call.rules)
+        chunks = tuple(
+            at_least(halo, aligned(grain, sizes)) for sizes in working_chunks(ground.chunks)
+        )
+        self.call = call
+        self.layout = Layout(chunks, halo, call.rules.wrap)
+        self.grids = [ground, grids.get("sinks"), grids.get("rain")]
+        self.answers: list[Any] = []
+        self.from_hub: Any = None
+        self.latest: Any = None
+        if len(chunks[0]) * len(chunks[1]) == 1:
+            return
+        for _ in range(joins):
+            self.latest = join(self.each_chunk("join"))
+            self.answers.append(self.latest)
+        if has_hub:
+            like = Heights(np.zeros((1, 1), ground.dtype), call).values
+            self.run_hub(Hub(call, like, chunks), shares_hub)
+
+    def run_hub(self, hub: Hub, is_shared: bool) -> None:
+        rounds = hub.most_rounds()
+        if rounds is None:
+            self.answers = [as_chunks(answer) for answer in dask.compute(*self.answers)]
+            self.latest = None
+            self.from_hub = settle(hub, self.summarise_now)
+        elif is_shared:
+            self.from_hub = hub.as_array()
+            for _ in range(rounds):
+                self.from_hub = self.latest = share(self.each_chunk("hub"), self.from_hub)
+        else:
+            self.from_hub = self.latest = brief_lazily(self.each_chunk("hub"), hub)
+
+    def inputs(self) -> list[Any]:
+        grids: Any = self.grids
+        if self.latest is not None:
+            # Shared between rounds, every chunk would be kept until the last. These are made again.
+            # Dask cannot copy the tasks that move cells between chunks, so those are added after.
+            grids = bind(grids, self.latest, seed=tokenize(self.latest))
+        return [None if grid is None else self.layout.with_halo(grid) for grid in grids]
+
+    def each_chunk(self, step: Step, **result: Any) -> Any:
+        return da.map_blocks(
+            solve_chunk,
+            *self.inputs(),
+            self.from_hub,
+            *self.answers,
+            call=self.call,
+            layout=self.layout,
+            step=step,
+            **(result or {"chunks": (1, 1), "meta": OBJECTS}),
+        )
+
+    def summarise_now(self, briefs: Mapping[int, bytes]) -> list[bytes]:
+        """Computes the summaries of the chunks that have a brief."""
+        solve = partial(solve_chunk, call=self.call, layout=self.layout, step="hub")
+        grids = [None if grid is None else grid.to_delayed().ravel() for grid in self.inputs()]
+        answers = [answer.to_delayed().ravel() for answer in self.answers]
+        tasks = [
+            dask.delayed(solve, pure=False)(
+                *(None if grid is None else grid[block] for grid in grids),
+                boxed(brief),
+                *(answer[block] for answer in answers),
+                block_id=divmod(block, len(self.layout.chunks[1])),
+            )
+            for block, brief in briefs.items()
+        ]
+        return [box[0, 0][0] for box in dask.compute(*tasks)]
+
+
+def as_floats(chunk: Array, call: Call) -> Array:
+    heights = Heights(chunk, call, whole=False)
+    return with_mask_of(chunk, heights.restore(heights.values))
+
+
 def run_on_terrain(call: Call, ground: Any) -> Any:
-    if call.verb not in ("fill", "drains"):
+    if call.lists_features or call.kept is not None:
         raise refuse_to_gather(f"{call.verb}()")
     if call.rules.limits is not None:
         raise refuse_to_gather("a least size of pools")
     if option := _core.needs_whole(call.action, call.rules):
-        raise refuse_to_gather(f"{option}=")
+        raise refuse_to_gather(f"carve() with {option}=")
     given = call
     call, meta = prepared(call, ground)
     grids = _terrains.beside(given, ground, da.asanyarray)
     if ground.size == 0:
-        return ground.astype(meta.dtype) if call.verb == "fill" else True
+        return True if call.verb == "drains" else ground.astype(meta.dtype)
+    call = replace(call, rules=replace(call.rules, shapes=_terrains.cell_shapes(call, len(ground))))
     if (channels := grids.get("channels")) is not None:
         rules = _terrains.with_channels(call.rules, channels)
         if rules.channel_lines is not None or rules.channel_cells is not None:
+            if rules.strict or rules.min_slope:
+                ground = ground.map_blocks(as_floats, call, meta=meta)
             ground = with_channels_cut(replace(call, rules=rules), ground)
 
-    call = replace(call, rules=replace(call.rules, shapes=_terrains.cell_shapes(call, len(ground))))
-    halo = _core.halo(call.action, call.rules)
-    chunks = tuple(at_least(halo, sizes) for sizes in working_chunks(ground.chunks))
-    layout = Layout(chunks, halo, call.rules.wrap)
-    inputs = [
-        None if grid is None else layout.with_halo(grid)
-        for grid in (ground, grids.get("sinks"), grids.get("rain"))
-    ]
-    answers: list[Any] = []
-    hub: Any = None
-    latest: Any = None
-
-    def each_chunk(is_last: bool = False, **result: Any) -> Any:
-        # Shared between the rounds, every chunk would be kept until the last. These are made again.
-        own: Any = inputs if latest is None else bind(inputs, latest, seed=tokenize(latest))
-        result = result or {"chunks": (1, 1), "meta": OBJECTS}
-        return da.map_blocks(
-            solve_chunk, *own, hub, *answers, call=call, layout=layout, is_last=is_last, **result
-        )
-
-    is_split = len(chunks[0]) * len(chunks[1]) > 1
-    for _ in range(_core.count_rounds(call.action, call.rules) if is_split else 0):
-        answers.append(latest := join(call, each_chunk()))
-    if is_split and halo > 0:
-        first = Hub(call, Heights(np.zeros((1, 1), ground.dtype), call).values, ground.shape)
-        hub = da.from_array(boxed(first), 1, name=f"hub-{tokenize(call, ground)}", meta=OBJECTS)
-        for _ in range(first.most_rounds()):
-            summaries = each_chunk().rechunk(-1, method="tasks")
-            hub = latest = da.map_blocks(gather, summaries, hub, chunks=(1, 1), meta=OBJECTS)
+    rounds = Rounds(call, ground, grids)
     if call.verb == "drains":
-        return bool(each_chunk(True, chunks=(1, 1), meta=np.empty((0, 0), bool)).all().compute())
-    return each_chunk(True, chunks=chunks, meta=meta).rechunk(ground.chunks, method="tasks")
+        verdicts = rounds.each_chunk("finish", chunks=(1, 1), meta=np.empty((0, 0), bool))
+        return bool(verdicts.all().compute())
+    result = rounds.each_chunk("finish", chunks=rounds.layout.chunks, meta=meta)
+    return result.rechunk(ground.chunks, method="tasks")

@@ -52,7 +52,7 @@ def lower(chunk: Array, cells: Array, heights: Array, block_info: Any = None) ->
 
 
 def with_channels_cut(call: Call, ground: Any) -> Any:
-    """The call's rules hold the channels. With no slope, a cut gives a cell another's height."""
+    """The call's rules hold the channels. If they have a slope, the ground must be of floats."""
     listed = _core.channel_cells(call.rules, *ground.shape).astype(np.int64)
     cells = da.from_array(boxed(listed), 1, name=f"channels-{tokenize(listed)}", meta=OBJECTS)
     parts = da.map_blocks(gather, ground, cells, chunks=(1, 1), meta=OBJECTS)

@@ -170,11 +170,9 @@ Value bound_least_cut(const Workspace& work, const Changes& known_cut) {
   const double dearest = std::min(total, 4096 * static_cast<double>(known_cut.max));
   if (dearest == 0 || !std::isfinite(dearest)) return 0;
   const double unit = std::ldexp(1, std::max(std::ilogb(dearest) - 30, -1000));
-#define BOUND_AS(T)                                  \
-  if (work.ground().cells.type == CellType::of<T>()) \
+  return with_working_type(work.ground().cells.type, [&]<typename T>(T) {
     return unit * static_cast<Value>(Ascent<T>(work.surface<T>(), unit).run());
-  SPILLPOINT_EACH_WORKING_TYPE(BOUND_AS)
-  __builtin_unreachable();
+  });
 }
 
 }  // namespace spillpoint::terrain

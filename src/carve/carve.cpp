@@ -4,115 +4,27 @@
 #include <optional>
 #include <utility>
 
-#include "carve/corridor.hpp"
 #include "carve/flood.hpp"
+#include "carve/passes.hpp"
+#include "fill/deep_pits.hpp"
 #include "fill/fill.hpp"
 #include "slope/slope.hpp"
-#include "support/threads.hpp"
 
 namespace spillpoint::terrain {
 namespace {
 
-/// Every lowering, in batches and in the order in which they were made.
+/// Further cuts never block a way out, so where two sectors cut the same cell, the lower is kept.
 template <typename T>
-using CutLog = std::vector<std::vector<Lowering<T>>>;
-
-constexpr std::size_t halo = 32;
-
-// A search that sees more cells than this is large. A tile leaves it to the whole grid, where it
-// goes by a corridor, which is much faster and cuts a little more. The first few large searches are
-// cheap enough to do in full.
-constexpr std::size_t large_search = 1 << 12;
-constexpr std::uint64_t work_in_full = 1 << 20;
-
-/// Copies a window to `cells`, and returns the copy.
-template <typename T>
-GridView<T> copy_window(GridView<const T> grid, const Window& window, std::vector<T>& cells) {
-  cells.resize(window.rows * window.columns);
-  const GridView<T> copy(cells.data(), window.rows, window.columns);
-  copy_cells(crop(grid, window), copy);
-  return copy;
-}
-
-/// Breaches a tile's own pits on a private copy with a halo, as far as that shows the way.
-template <typename T>
-class alignas(128) TileBreacher {
- public:
-  /// Returns the cuts, at the cells of `whole`.
-  std::vector<Lowering<T>> run(const Surface<T>& whole, CutLimits<T> limits, const Window& tile,
-                               unsigned effort) {
-    const Window window = widened(tile, halo, whole.grid.rows(), whole.grid.columns());
-    const GridView<std::uint8_t> marks = copy_window<std::uint8_t>(whole.grid, window, marks_);
-    const Surface<T> surface = {{marks, whole.directions},
-                                copy_window<T>(whole.heights(), window, heights_).data(),
-                                whole.zero};
-    if (limits.uncut != nullptr)
-      limits.uncut = copy_window<T>(whole.heights(), window, uncut_).data();
-    if (limits.barriers != nullptr) {
-      const Mask all(limits.barriers, whole.grid.rows(), whole.grid.columns(), whole.grid.stride());
-      limits.barriers = copy_window(all, window, barriers_).data();
-    }
-    mark_rim_unknown(marks);
-
-    std::vector<CellHeight<T>> pits = find_pits(surface);
-    std::erase_if(pits, [&](const CellHeight<T>& pit) {
-      return window.top + pit.cell / window.columns - tile.top >= tile.rows ||
-             window.left + pit.cell % window.columns - tile.left >= tile.columns;
-    });
-    std::sort(pits.begin(), pits.end());
-
-    log_.clear();
-    Search<T> search(surface, limits, effort * heights_.size() / 4, log_);
-    for (const auto [height, cell] : pits) {
-      if (!surface.has(cell, mark::pit) || surface.has(cell, mark::unknown)) continue;
-      const std::size_t logged = log_.size();
-      if (search.breach(cell, large_search) != Outcome::drained)
-        leave_for_later(surface, search.joined(), logged);
-    }
-
-    for (Lowering<T>& cut : log_) {
-      const std::size_t row = window.top + cut.cell / window.columns;
-      cut.cell = row * whole.grid.stride() + window.left + cut.cell % window.columns;
-    }
-    return log_;
-  }
-
- private:
-  static void mark_rim_unknown(GridView<std::uint8_t> marks) {
-    for (std::size_t row = 0; row < marks.rows(); ++row) {
-      const bool whole_row = row == 0 || row + 1 == marks.rows();
-      const std::size_t step = whole_row ? 1 : std::max<std::size_t>(marks.columns() - 1, 1);
-      for (std::size_t column = 0; column < marks.columns(); column += step)
-        marks(row, column) |= mark::unknown;
-    }
-  }
-
-  /// Takes back a failed search's cuts, and stops any equal pit that meets it from trying again.
-  void leave_for_later(const Surface<T>& surface, const std::vector<Cell>& joined,
-                       std::size_t logged) {
-    for (const Cell cell : joined) surface.marks[cell] |= mark::unknown;
-    for (; log_.size() > logged; log_.pop_back()) {
-      surface.z[log_.back().cell] = log_.back().before;
-      surface.marks[log_.back().cell] &= ~(mark::unknown | mark::pit);
-    }
-  }
-
-  std::vector<T> heights_;
-  std::vector<T> uncut_;
-  std::vector<std::uint8_t> marks_;
-  std::vector<std::uint8_t> barriers_;
-  std::vector<Lowering<T>> log_;
-};
-
-/// Further cuts never block a way out, so where two tiles cut the same cell, the lower cut is kept.
-template <typename T>
-CutLog<T> breach_tiles(const Surface<T>& surface, const CutLimits<T>& limits, unsigned threads,
-                       unsigned effort) {
-  const Tiling tiling = {{surface.grid.rows(), surface.grid.columns()}, {tile_rows, tile_columns}};
-  std::vector<TileBreacher<T>> workers(worker_count(threads, tiling.size()));
-  CutLog<T> cuts(tiling.size());
-  run_jobs(workers.size(), tiling.size(), [&](unsigned worker, std::size_t index) {
-    cuts[index] = workers[worker].run(surface, limits, tiling[index], effort);
+CutLog<T> breach_sectors(const Surface<T>& surface, const CutLimits<T>& limits,
+                         const Options& options, unsigned effort) {
+  struct alignas(128) Worker : SectorCopy<T> {};
+  const Tiling sectors({surface.grid.rows(), surface.grid.columns()}, {sector_side, sector_side});
+  std::vector<Worker> workers(worker_count(options.threads, sectors.size()));
+  CutLog<T> cuts(sectors.size());
+  run_jobs(workers.size(), sectors.size(), [&](unsigned worker, std::size_t index) {
+    workers[worker].copy(surface, &limits, sectors[index]);
+    cuts[index] = workers[worker].open_pits(effort, false, options.target);
+    for (Lowering<T>& cut : cuts[index]) cut.cell = workers[worker].in_whole(cut.cell);
   });
   for (auto& batch : cuts) {
     for (Lowering<T>& cut : batch) {
@@ -123,22 +35,10 @@ CutLog<T> breach_tiles(const Surface<T>& surface, const CutLimits<T>& limits, un
   return cuts;
 }
 
-/// Finishes the pit that `search` found too large.
-template <typename T>
-Outcome breach_in_corridor(const Surface<T>& surface, Search<T>& search, Corridors<T>& corridors) {
-  const std::vector<Cell> pit = search.joined();
-  const Outcome outcome = search.breach(corridors.fence_way_out(pit));
-  search.spend(corridors.remove_fence());
-  if (outcome == Outcome::drained) {
-    for (const Cell cell : pit) surface.marks[cell] &= ~mark::pit;
-  }
-  return outcome;
-}
-
 /// Returns false if the effort ran out.
 template <typename T>
 bool breach_whole(const Surface<T>& surface, const CutLimits<T>& limits, unsigned effort,
-                  Value datum, std::vector<Lowering<T>>& log, CarveStages& stages) {
+                  std::vector<Lowering<T>>& log) {
   std::vector<CellHeight<T>> pits = find_pits(surface);
   std::sort(pits.begin(), pits.end());
   // The floor is for small grids, where a search in full is cheap whatever its order.
@@ -146,25 +46,12 @@ bool breach_whole(const Surface<T>& surface, const CutLimits<T>& limits, unsigne
       std::max<std::uint64_t>(surface.grid.rows() * surface.grid.columns(), 1 << 14);
   Search<T> search(surface, limits, effort * cells, log);
   std::vector<bool> kept(surface.span());
-  std::optional<Corridors<T>> corridors;
-  std::size_t noted = 0;
   for (const auto [height, cell] : pits) {
     if (!surface.has(cell, mark::pit) || kept[cell]) continue;
-    // A corridor knows nothing of limits, of walls, or of a seam.
-    const std::uint64_t spare =
-        work_in_full - std::min(work_in_full, effort * cells - search.budget());
-    Outcome outcome =
-        limits.any() ? search.breach(cell) : search.breach(cell, large_search + spare);
-    if (outcome == Outcome::too_large && !limits.any()) {
-      if (!corridors) corridors.emplace(surface, datum);
-      ++stages.corridors;
-      for (; noted < log.size(); ++noted) corridors->note_cut(log[noted].cell);
-      outcome = breach_in_corridor(surface, search, *corridors);
-    }
-    if (outcome != Outcome::drained && outcome != Outcome::kept) return false;
-    if (outcome == Outcome::kept) {
-      for (const Cell joined : search.joined()) kept[joined] = true;
-    }
+    const Outcome outcome = search.breach(cell);
+    if (outcome == Outcome::drained) continue;
+    if (outcome != Outcome::kept) return false;
+    for (const Cell joined : search.joined()) kept[joined] = true;
   }
   return true;
 }
@@ -213,65 +100,106 @@ void fill_behind_barriers(const Workspace& work, Cells scratch) {
 }
 
 template <typename T>
-void tell_cuts(const CutLog<T>& log, const Workspace& work, const CarveOutputs& outputs) {
+void measure_cuts(const CutLog<T>& log, const Workspace& work, Movement& movement) {
   const Surface<T> surface = work.surface<T>();
   const std::vector<CellShape> shapes = work.shapes();
-  std::vector<bool> counted(outputs.movement != nullptr ? surface.span() : 0);
+  std::vector<bool> counted(surface.span());
   for (const auto& batch : log) {
     for (const Lowering<T>& cut : batch) {
       // A cell's first entry has the height that it had at the start.
-      if (outputs.movement != nullptr && !counted[cut.cell]) {
-        counted[cut.cell] = true;
-        outputs.movement->add(cut.before, surface.z[cut.cell], false,
-                              shapes[cut.cell / surface.grid.stride()].area);
-      }
-      if (outputs.steps == nullptr) continue;
-      outputs.steps->push_back({work.stored(cut.after), work.place_of(cut.cell),
-                                work.place_of(surface.neighbour(cut.cell, cut.direction ^ 1))});
+      if (counted[cut.cell]) continue;
+      counted[cut.cell] = true;
+      movement.add(cut.before, surface.z[cut.cell], false,
+                   shapes[cut.cell / surface.grid.stride()].area);
     }
   }
 }
 
+/// Returns whether it came to the flood.
 template <typename T>
-CarveStages carve_as(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
+bool carve_within_limits(Workspace& work, unsigned effort, CutLog<T>& log) {
   const Options& options = work.options();
   const Surface<T> surface = work.surface<T>();
-  if (options.fill_pits) fill_one_cell_pits(surface, work.ground());
   const bool has_barriers = work.barriers() != nullptr;
   const T* const dry =
       has_barriers && !options.fill_rest ? work.snapshot().as<const T>().data() : nullptr;
   if (has_barriers) fill_behind_barriers<T>(work, work.snapshot());
   if (options.fill_rest && options.max_depth) make_shallow<T>(work);
 
-  const CutLimits<T> limits = {options.depth_limit(),
-                               options.max_depth ? work.snapshot().as<const T>().data() : nullptr,
-                               options.max_cells.value_or(CutLimits<T>::any_cells),
-                               work.has_walls() || options.wrap, work.barriers()};
-  CutLog<T> log = breach_tiles(surface, limits, options.threads, effort);
-  CarveStages stages;
-  stages.flooded = !breach_whole(surface, limits, effort, work.datum(), log.emplace_back(), stages);
-  if (stages.flooded) breach_along_flood(surface, limits, log.back());
+  const CutLimits<T> limits = {
+      options.depth_limit(), options.max_depth ? work.snapshot().as<const T>().data() : nullptr,
+      options.max_cells.value_or(CutLimits<T>::any_cells), work.barriers()};
+  log = breach_sectors(surface, limits, options, effort);
+  const bool floods = !breach_whole(surface, limits, effort, log.emplace_back());
+  if (floods) breach_along_flood(surface, limits, log.back());
 
   if (dry != nullptr) {
     surface.each_cell([&](Cell cell) { surface.z[cell] = std::min(surface.z[cell], dry[cell]); });
   }
   if (options.fill_rest && (options.max_cells || has_barriers))
     raise_to_fill(surface, work.ground());
+  return floods;
+}
+
+template <typename T>
+bool carve_as(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
+  const Options& options = work.options();
+  const Surface<T> surface = work.surface<T>();
+  if (options.fill_pits) fill_one_cell_pits(surface, work.ground());
+  CutLog<T> log;
+  bool has_flooded = false;
+  if (options.max_depth || options.max_cells || work.barriers() != nullptr || work.has_walls()) {
+    has_flooded = carve_within_limits(work, effort, log);
+    if (outputs.movement != nullptr) measure_cuts(log, work, *outputs.movement);
+  } else {
+    const Extent size = work.ground().cells.extent();
+    SectorPasses<T> passes(work, {0, 0, size.rows, size.columns}, true, effort);
+    passes.cut(plan_ways(passes.open_pits(true), size, options, effort), outputs.movement,
+               outputs.steps != nullptr ? &log : nullptr);
+  }
   if constexpr (std::is_floating_point_v<T>) {
     if (options.wants_slope())
-      slope_by_lowering(work, outputs.steps != nullptr ? &log.back() : nullptr);
+      slope_by_lowering(work, outputs.steps != nullptr ? &log.emplace_back() : nullptr);
   }
-  if (outputs.movement != nullptr || outputs.steps != nullptr) tell_cuts(log, work, outputs);
-  return stages;
+  for (std::size_t batch = 0; outputs.steps != nullptr && batch < log.size(); ++batch) {
+    for (const Lowering<T>& cut : log[batch]) {
+      outputs.steps->push_back({work.stored(cut.after), work.place_of(cut.cell),
+                                work.place_of(surface.neighbour(cut.cell, cut.direction ^ 1))});
+    }
+  }
+  return has_flooded;
+}
+
+/// Runs the first pass on a block, and gives the passes and their sketches to `go_on`.
+template <typename GoOn>
+void open_block(const Workspace& work, const Window& block, bool wants_sketches, GoOn go_on) {
+  with_working_type(work.ground().cells.type, [&]<typename T>(T) {
+    if (work.options().fill_pits) fill_one_cell_pits(work.surface<T>(), work.ground());
+    SectorPasses<T> passes(work, block, false, usual_effort);
+    go_on(passes, passes.open_pits(wants_sketches));
+  });
 }
 
 }  // namespace
 
-CarveStages carve(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
-#define CARVE_AS(T) \
-  if (work.ground().cells.type == CellType::of<T>()) return carve_as<T>(work, outputs, effort);
-  SPILLPOINT_EACH_WORKING_TYPE(CARVE_AS)
-  __builtin_unreachable();
+bool carve(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
+  return with_working_type(work.ground().cells.type,
+                           [&]<typename T>(T) { return carve_as<T>(work, outputs, effort); });
+}
+
+Packet sketch_block(const Workspace& work, const Window& block) {
+  Packet packet;
+  open_block(work, block, true, [&](auto&, const auto& sketches) { packet = pack(sketches); });
+  return packet;
+}
+
+void carve_block(const Workspace& work, const Window& block, std::string_view packet,
+                 Movement* movement) {
+  open_block(work, block, false, [&]<typename T>(SectorPasses<T>& passes, const auto&) {
+    std::vector<Orders<PlanHeight<T>>> orders;
+    unpack(packet, orders);
+    passes.cut(orders, movement, nullptr);
+  });
 }
 
 }  // namespace spillpoint::terrain

@@ -27,12 +27,7 @@ struct CutLimits {
   double depth = any_depth;
   const T* uncut = nullptr;  // By Cell, the heights from which `depth` is measured.
   std::uint64_t cells = any_cells;
-  bool has_walls_or_seam = false;
   const std::uint8_t* barriers = nullptr;  // By Cell.
-
-  [[nodiscard]] bool any() const {
-    return uncut != nullptr || cells != any_cells || has_walls_or_seam || barriers != nullptr;
-  }
 
   [[nodiscard]] bool is_barrier(Cell cell) const {
     return barriers != nullptr && barriers[cell] != 0;
@@ -57,9 +52,6 @@ class Search {
 
   /// The pit's cells, with the equal pits that it met and the cuts to them.
   [[nodiscard]] const std::vector<Cell>& joined() const { return joined_; }
-
-  [[nodiscard]] std::uint64_t budget() const { return budget_; }
-  void spend(std::uint64_t work) { budget_ -= std::min(budget_, work); }
 
   /// A search that has seen more than `most_seen` higher cells is too large.
   Outcome breach(Cell pit, std::size_t most_seen = UINT32_MAX - 8) {

@@ -26,9 +26,6 @@ Packet summarise_levels(const Ground& block, Sides edges);
 void fill_level(const Ground& block, Sides edges, const Packet& levels, Cells result,
                 const TileReceiver& receive = {}, const TileWatcher& watch = {});
 
-/// Returns the first cell of each pit that is deeper than the options' limit, in order.
-std::vector<Cell> find_deep_pits(const Ground& ground);
-
 /// Gives each cell of a surface `raise(height, filled)`, where the fill of `ground` is above it.
 /// `ground` has the surface's cells.
 template <typename T, typename Raise>

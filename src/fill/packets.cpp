@@ -6,6 +6,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "fill/deep_pits.hpp"
+
 namespace spillpoint::terrain {
 namespace {
 
@@ -117,11 +119,13 @@ bool has_narrow_keys(const Packet& packet) {
 }  // namespace
 
 JoinedPackets join_packets(GridView<const Packet> parts) {
+  if (is_about_depths(parts(0, 0))) return join_depths(parts);
   return has_narrow_keys(parts(0, 0)) ? join_with_keys<std::int32_t>(parts)
                                       : join_with_keys<std::int64_t>(parts);
 }
 
 Packet descend_packets(const Packet& spills, const Packet& levels_of_whole) {
+  if (is_about_depths(spills)) return descend_depths(spills, levels_of_whole);
   return has_narrow_keys(spills) ? descend_with_keys<std::int32_t>(spills, levels_of_whole)
                                  : descend_with_keys<std::int64_t>(spills, levels_of_whole);
 }

@@ -27,10 +27,6 @@ Packet descend_packets(const Packet& spills, const Packet& levels_of_whole);
 template <typename Key>
 Packet pack_summary(const TileSummary<Key>& summary, Edges edges);
 
-struct GroundChanged : std::runtime_error {
-  GroundChanged() : runtime_error("the ground changed between two readings of it") {}
-};
-
 /// Throws GroundChanged if the levels came from another summary than this one.
 template <typename Key>
 std::vector<Key> unpack_levels(const Packet& levels, const Packet& summary);

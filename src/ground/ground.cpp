@@ -146,6 +146,37 @@ void raise_by_label(const Ground& tile, const std::uint16_t* labels, std::span<c
   });
 }
 
+void mark_level_patches(const Ground& ground, std::span<const Cell> cells,
+                        GridView<std::uint8_t> marks) {
+  with_cell_type(ground.cells.type, [&]<typename T>(T) {
+    const GridView<const T> z = ground.cells.as<const T>();
+    const std::size_t reach = ground.options.has_diagonals();
+    // Each entry is a run that was marked, and whose neighbours above and below are still to do.
+    std::vector<Window> pending;
+    const auto mark_run = [&](std::size_t row, std::size_t begin) {
+      std::size_t end = begin + 1;
+      while (begin > 0 && z(row, begin - 1) == z(row, begin)) --begin;
+      while (end < z.columns() && z(row, end) == z(row, begin)) ++end;
+      std::fill_n(&marks(row, begin), end - begin, 1);
+      pending.push_back({row, begin, 1, end - begin});
+    };
+    for (const Cell cell : cells) {
+      if (marks(cell / z.stride(), cell % z.stride()) == 0)
+        mark_run(cell / z.stride(), cell % z.stride());
+      while (!pending.empty()) {
+        const Window run = pending.back();
+        pending.pop_back();
+        const Window near = widened(run, reach, z.rows(), z.columns());
+        for (const std::size_t row : {run.top - 1, run.top + 1}) {
+          for (std::size_t i = near.left; row < z.rows() && i < near.left + near.columns; ++i) {
+            if (marks(row, i) == 0 && z(row, i) == z.data()[cell]) mark_run(row, i);
+          }
+        }
+      }
+    }
+  });
+}
+
 void check_width(const Options& options, std::size_t columns, const Spelling& spell) {
   // Fewer columns would make a cell its own neighbour, or its neighbour twice.
   if (options.wrap && columns > 0 && columns < 3)

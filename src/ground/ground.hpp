@@ -62,6 +62,14 @@ bool fits_doubles(const Ground& ground);
 void raise_by_label(const Ground& tile, const std::uint16_t* labels, std::span<const double> levels,
                     Cells result);
 
+/// Marks the level patch around each of the cells, which are row * stride + column.
+void mark_level_patches(const Ground& ground, std::span<const Cell> cells,
+                        GridView<std::uint8_t> marks);
+
+struct GroundChanged : std::runtime_error {
+  GroundChanged() : runtime_error("the ground changed between two readings of it") {}
+};
+
 /// Thrown when only sinks are outlets, and none of them is on a valid cell.
 struct NoOutlet : std::invalid_argument {
   NoOutlet() : invalid_argument("spillpoint: only_sinks needs a sink on a valid cell") {}

@@ -198,7 +198,7 @@ HWY_AFTER_NAMESPACE();
 namespace spillpoint::terrain {
 
 KeyCodec::KeyCodec(const Ground& ground)
-    : type(ground.cells.type), flip(ground.options.is_downward() ? -1 : 0) {
+    : KeyGauge{ground.cells.type, ground.options.is_downward() ? -1 : 0} {
   for (const Value value : ground.options.nodata) {
     nodata_keys.push_back(with_cell_type(type, [&]<typename T>(T) -> std::int64_t {
       return to_key(static_cast<T>(value), static_cast<KeyOf<T>>(flip));
@@ -207,7 +207,7 @@ KeyCodec::KeyCodec(const Ground& ground)
   SPILLPOINT_DISPATCH(ground.options.target, choose_kernels)(*this);
 }
 
-double KeyCodec::gap(std::int64_t one, std::int64_t other) const {
+double KeyGauge::gap(std::int64_t one, std::int64_t other) const {
   return with_cell_type(type, [&]<typename T>(T) {
     const auto height = [&](KeyOf<T> key) { return from_key<T, KeyOf<T>>(key, flip); };
     return static_cast<double>(spillpoint::gap(height(one), height(other)));

@@ -53,16 +53,20 @@ T from_key(Key key, Key flip) {
   }
 }
 
-/// The fill's only contact with a ground's cells: vector kernels that take a row at a time. A level
-/// is a height in the cells' own type, except that 8-bit heights are widened to 16 bits.
-struct KeyCodec {
-  explicit KeyCodec(const Ground& ground);
-
+/// All that it takes to measure the heights that keys stand for.
+struct KeyGauge {
   /// How far apart the heights of two keys are.
   [[nodiscard]] double gap(std::int64_t one, std::int64_t other) const;
 
   CellType type;
   std::int64_t flip;
+};
+
+/// The fill's only contact with a ground's cells: vector kernels that take a row at a time. A level
+/// is a height in the cells' own type, except that 8-bit heights are widened to 16 bits.
+struct KeyCodec : KeyGauge {
+  explicit KeyCodec(const Ground& ground);
+
   std::vector<std::int64_t> nodata_keys;
 
   /// Writes the keys of a tile's row. Returns whether a cell that nodata does not name had the

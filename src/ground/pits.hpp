@@ -49,43 +49,50 @@ void each_lowest_cell(const Surface<T>& surface, Visit visit) {
   }
 }
 
+/// A level patch has a way out. This borrows a bit of the direction, which patches do not use.
+constexpr std::uint8_t patch_drains = 1;
+
+/// Grows the level patch of `first` in `patch`, until it is whole or has a way out: a lower
+/// neighbour, or a cell with one of the marks `ways_out`. Returns which, and marks its cells as
+/// `patch_drains` or as a pit. `pending` is scratch space.
+template <typename T>
+bool grow_patch(const Surface<T>& surface, Cell first, std::uint8_t ways_out,
+                std::vector<Cell>& patch, std::vector<Cell>& pending) {
+  const T height = surface.z[first];
+  patch.assign(1, first);
+  surface.marks[first] |= mark::pit;
+  // Depth first, it gets across a flat sooner.
+  for (pending.assign(1, first); !pending.empty();) {
+    const Cell cell = pending.back();
+    pending.pop_back();
+    for (unsigned direction = 0; direction < surface.directions; ++direction) {
+      const Cell neighbour = surface.neighbour(cell, direction);
+      if (surface.z[neighbour] > height) continue;
+      if (surface.z[neighbour] < height || surface.has(neighbour, patch_drains | ways_out)) {
+        for (const Cell own : patch) surface.marks[own] ^= mark::pit | patch_drains;
+        return true;
+      }
+      if (surface.has(neighbour, mark::pit | mark::unknown)) continue;
+      surface.marks[neighbour] |= mark::pit;
+      patch.push_back(neighbour);
+      pending.push_back(neighbour);
+    }
+  }
+  return false;
+}
+
 /// Marks every cell of every pit, and returns the first cell of each, in row order. A patch that
 /// touches the unknown is no pit.
 template <typename T>
 std::vector<CellHeight<T>> find_pits(const Surface<T>& surface) {
-  constexpr std::uint8_t drains = 1;  // This borrows a bit of the direction, which is unused here.
   std::vector<CellHeight<T>> pits;
   std::vector<Cell> patch;
   std::vector<Cell> pending;
-  // Grows the patch until it is whole or has a way out. Depth first, it gets across a flat sooner.
-  const auto has_way_out = [&](T height) {
-    for (pending = patch; !pending.empty();) {
-      const Cell cell = pending.back();
-      pending.pop_back();
-      for (unsigned direction = 0; direction < surface.directions; ++direction) {
-        const Cell neighbour = surface.neighbour(cell, direction);
-        if (surface.z[neighbour] > height) continue;
-        if (surface.z[neighbour] < height || surface.has(neighbour, drains | mark::lasting))
-          return true;
-        if (surface.has(neighbour, mark::pit)) continue;
-        surface.marks[neighbour] |= mark::pit;
-        patch.push_back(neighbour);
-        pending.push_back(neighbour);
-      }
-    }
-    return false;
-  };
-
   surface.clear_marks();
   each_lowest_cell(surface, [&](Cell first) {
-    if (surface.has(first, drains | mark::pit)) return;
-    patch.assign(1, first);
-    surface.marks[first] |= mark::pit;
-    if (has_way_out(surface.z[first])) {
-      for (const Cell cell : patch) surface.marks[cell] ^= mark::pit | drains;
-    } else {
+    if (!surface.has(first, patch_drains | mark::pit) &&
+        !grow_patch(surface, first, mark::lasting, patch, pending))
       pits.push_back({surface.z[first], first});
-    }
   });
   return pits;
 }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
+
+#include "support/union_find.hpp"
 
 namespace spillpoint::terrain {
 
@@ -36,18 +37,7 @@ Runs complement(const Runs& runs, Extent size) {
 }
 
 Parts connected_parts(const Runs& runs, unsigned connectivity, std::size_t wrap_at) {
-  // Each run points to an earlier one of its part, or to itself.
-  std::vector<std::size_t> links(runs.size());
-  std::iota(links.begin(), links.end(), 0);
-  const auto first_of = [&](std::size_t run) {
-    while (links[run] != run) run = links[run] = links[links[run]];
-    return run;
-  };
-  const auto unite = [&](std::size_t one, std::size_t other) {
-    const std::size_t one_first = first_of(one);
-    const std::size_t other_first = first_of(other);
-    links[std::max(one_first, other_first)] = std::min(one_first, other_first);
-  };
+  UnionFind touching(runs.size());
   const std::size_t slack = connectivity == 8 ? 1 : 0;
   for (std::size_t own = 0, above = 0; own < runs.size(); ++own) {
     const Run& run = runs[own];
@@ -57,7 +47,7 @@ Parts connected_parts(const Runs& runs, unsigned connectivity, std::size_t wrap_
     }
     for (std::size_t other = above;
          runs[other].row < run.row && runs[other].begin < run.end + slack; ++other) {
-      unite(own, other);
+      touching.unite(own, other);
     }
   }
   for (std::size_t own = 0; wrap_at > 0 && own < runs.size(); ++own) {
@@ -66,14 +56,12 @@ Parts connected_parts(const Runs& runs, unsigned connectivity, std::size_t wrap_
          runs[own].end == wrap_at && near <= row + slack; ++near) {
       const auto first = std::ranges::lower_bound(runs, near, {}, &Run::row);
       if (first != runs.end() && first->row == near && first->begin == 0)
-        unite(own, first - runs.begin());
+        touching.unite(own, first - runs.begin());
     }
   }
-  std::size_t count = 0;
-  for (std::size_t run = 0; run < runs.size(); ++run) {
-    links[run] = links[run] == run ? count++ : links[links[run]];
-  }
-  return {count, std::move(links)};
+  Parts parts;
+  parts.of_run = std::move(touching).number_sets(parts.count);
+  return parts;
 }
 
 }  // namespace spillpoint::terrain

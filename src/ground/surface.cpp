@@ -24,12 +24,12 @@ void mark_missing_and_sinks(const Ground& ground, GridView<std::uint8_t> marks) 
            });
 }
 
-/// Makes outlets of the cells on the edge and beside missing cells.
-void mark_shores(GridView<std::uint8_t> marks, bool diagonals, bool wraps) {
+/// Makes outlets of a band's cells that lie on the edge or beside missing cells.
+void mark_shores(GridView<std::uint8_t> marks, const Window& band, bool diagonals, bool wraps) {
   const std::size_t columns = marks.columns();
   std::vector<std::uint8_t> around(columns);
   const std::uint8_t corners = diagonals ? 0xFF : 0;
-  for (std::size_t row = 0; row < marks.rows(); ++row) {
+  for (std::size_t row = band.top; row < band.top + band.rows; ++row) {
     std::uint8_t* const own = marks.row(row).data();
     std::uint8_t* const near = around.data();
     if (row == 0 || row + 1 == marks.rows()) {
@@ -78,7 +78,14 @@ Marks mark_outlets(const Ground& ground, const ClosedCells& closed, std::size_t 
   mark_missing_and_sinks(ground, inside);
   // Walls count as missing only once the shores are marked, since their neighbours are no outlets.
   mark_closed(inside, closed, 0);
-  if (margin == 0) mark_shores(all, ground.options.has_diagonals(), wraps);
+  // A band reads the rows beside it, so the even bands and the odd ones take turns.
+  const Tiling bands({rows, all.columns()}, {tile_rows, all.columns()});
+  for (std::size_t first = 0; margin == 0 && first < 2; ++first) {
+    const std::size_t count = (bands.size() + 1 - first) / 2;
+    run_jobs(worker_count(ground.options.threads, count), count, [&](unsigned, std::size_t i) {
+      mark_shores(all, bands[first + 2 * i], ground.options.has_diagonals(), wraps);
+    });
+  }
   if (margin > 0) set_border(all, mark::missing, wraps);
   mark_closed(inside, closed, mark::missing);
   return {all, ground.options.connectivity, wraps};
@@ -177,10 +184,6 @@ void Workspace::flip_bits() const {
 Value Workspace::shift() const {
   const CellType type = heights_.type;
   return type.is_signed || type.bytes == 1 ? 0 : std::uint64_t{1} << (8 * type.bytes - 1);
-}
-
-Value Workspace::datum() const {
-  return heights_.type == CellType::of<std::uint8_t>() && is_downward_ ? 256 : shift();
 }
 
 Cells Workspace::snapshot() {

@@ -2,6 +2,7 @@
 // subtract heights, so keys will not do. They are compiled for five working types instead.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -15,6 +16,25 @@
   apply(std::int16_t) apply(std::int32_t) apply(std::int64_t) apply(float) apply(double)
 
 namespace spillpoint::terrain {
+
+/// Calls `visit(T{})` with the working type that `type` describes.
+template <typename Visit>
+auto with_working_type(CellType type, Visit visit) {
+#define SPILLPOINT_VISIT(T) \
+  if (type == CellType::of<T>()) return visit(static_cast<T>(0));
+  SPILLPOINT_EACH_WORKING_TYPE(SPILLPOINT_VISIT)
+#undef SPILLPOINT_VISIT
+  __builtin_unreachable();
+}
+
+template <typename Visit>
+auto with_float_type(CellType type, Visit visit) {
+  return type.bytes == 4 ? visit(float{}) : visit(double{});
+}
+
+inline CellType working_type(CellType type) {
+  return {type.is_float, true, std::max<std::uint8_t>(type.bytes, 2)};
+}
 
 namespace mark {
 constexpr std::uint8_t direction = 7;  // The step by which a search came to the cell.
@@ -221,9 +241,6 @@ class Workspace {
     return (cell / cells_.stride - margin_) * heights_.columns + cell % cells_.stride -
            inside().left;
   }
-
-  /// What to add to a working height to get the upward height in the terrain's own type.
-  [[nodiscard]] Value datum() const;
 
  private:
   [[nodiscard]] Value shift() const;

@@ -1,5 +1,5 @@
-// Takes a raster's blocks through a verb's rounds. Every block is read once for each round, and
-// once more to be finished. A raster that fits in memory is a single block.
+// Takes a raster's blocks through a verb's rounds. A block is read once for each round in which
+// it is due, and once more to be finished. A raster that fits in memory is a single block.
 #pragma once
 
 #include "files/scratch.hpp"
@@ -20,15 +20,11 @@ class BlockLoop {
         reader_(reader),
         progress_(progress),
         blocks_(reader.raster().extent(), plan.block),
-        halo_(plan.is_whole ? 0 : verb.halo()),
-        hub_(plan.is_whole
-                 ? nullptr
-                 : verb.make_hub(reader.raster().extent(), reader.raster().type, plan.hub_bytes)),
+        halo_(plan.is_whole ? 0 : verb.schedule().halo),
         shelf_(folder, plan.shelf_bytes),
-        rounds_(verb, {blocks_.down(), blocks_.across()},
+        rounds_(verb, blocks_, reader.raster().type, plan.hub_bytes,
                 {std::bind_front(&files::Scratch::write, &shelf_),
-                 std::bind_front(&files::Scratch::read, &shelf_)},
-                hub_.get()) {}
+                 std::bind_front(&files::Scratch::read, &shelf_)}) {}
 
   terrain::Account run(RasterOutputs& outputs, const char* activity) {
     if (terrain::Channels* channels = reader_.channels();
@@ -43,8 +39,9 @@ class BlockLoop {
     }
     for (int round = 1; rounds_.needs_another(); ++round) {
       progress_.begin("summarising", 0.9 - 0.8 / (round + 1));
-      each_block([&](Slot& slot) { slot.summary = verb_.summarise(block_in(slot)); },
-                 [&](Slot& slot) { rounds_.add_summary(std::exchange(slot.summary, {})); });
+      each_block(
+          [&](Slot& slot) { slot.summary = verb_.summarise(block_in(slot)); },
+          [&](Slot& slot) { rounds_.add_summary(slot.index, std::exchange(slot.summary, {})); });
       rounds_.end_round();
     }
     const bool is_whole = blocks_.size() == 1;
@@ -67,7 +64,7 @@ class BlockLoop {
       is_whole ? total = std::move(slot.account) : total += slot.account;
     };
     each_block(finish, write, needs_room);
-    if (hub_) hub_->complete(total);
+    rounds_.complete(total);
     return total;
   }
 
@@ -76,7 +73,7 @@ class BlockLoop {
   struct Slot {
     std::size_t index = 0;
     Heights heights;
-    std::vector<Packet> answers;
+    terrain::Told told;
     Packet summary;
     std::byte* room_for_result = nullptr;
     terrain::Cells result;
@@ -90,14 +87,14 @@ class BlockLoop {
     return {with_halo.part(slot.heights.inside),
             sides_of(window, reader_.raster().extent()),
             window.top,
-            slot.answers,
             window.left,
             with_halo,
             slot.heights.inside,
-            hub_.get()};
+            slot.told};
   }
 
-  /// Reads every block, and gives it to `work` in any order and then to `keep` in order.
+  /// Reads every block that is due, and gives it to `work` in any order and then to `keep` in
+  /// order.
   void each_block(const Work& work, const Work& keep, bool needs_room = false) {
     Arena arena;
     const terrain::CellType type = reader_.raster().type;
@@ -110,6 +107,7 @@ class BlockLoop {
     }
     std::size_t next = 0;
     const auto take = [&](unsigned worker) {
+      while (next < blocks_.size() && !rounds_.is_due(next)) ++next;
       if (next == blocks_.size()) return false;
       progress_.set(static_cast<double>(next) / blocks_.size());
       slots[worker].index = next++;
@@ -118,7 +116,7 @@ class BlockLoop {
     const auto read = [&](unsigned worker) {
       Slot& slot = slots[worker];
       slot.heights = reader_.read_block(blocks_[slot.index], halo_, slot.heights.cells.data);
-      slot.answers = rounds_.answers(slot.index);
+      slot.told = rounds_.tell(slot.index);
     };
     run_pipeline(slots.size(), take,
                  std::array{Stage{reader_.must_read_in_order(), read},
@@ -131,9 +129,8 @@ class BlockLoop {
   const MemoryPlan& plan_;
   HeightReader& reader_;
   report::Progress& progress_;
-  Tiling blocks_;
+  terrain::Partition blocks_;
   std::size_t halo_;
-  std::unique_ptr<terrain::Hub> hub_;
   files::Scratch shelf_;
   terrain::Rounds rounds_;
 };

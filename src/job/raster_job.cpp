@@ -145,7 +145,7 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
     account = BlockLoop(*verb, options, plan, reader, scratch_folder(paths), progress)
                   .run(outputs, job.action == Action::carve ? "carving" : "filling");
   } catch (const terrain::HubTooLarge& need) {
-    throw too_many_pits(job, plan, need);
+    throw hub_too_large(job, plan, need);
   }
   report::add_account(account, options, raster.type, summary);
   if (lists_pools) summary.remarks = report::list_largest(account.records.pools, raster, summary);

@@ -45,7 +45,7 @@ class Planner {
         outputs_(outputs.needs()),
         verb_(for_whole.footprint(raster_.type, !outputs.needs_ground())),
         in_blocks_(for_blocks.footprint(raster_.type, !outputs.needs_ground())),
-        halo_(for_blocks.halo()),
+        schedule_(for_blocks.schedule()),
         whole_only_(for_blocks.needs_whole()),
         cells_(static_cast<double>(raster_.extent().cells())),
         key_(raster_.type.key_bytes()),
@@ -65,32 +65,43 @@ class Planner {
     if (const double needed = least_for_whole(); needed <= cap_ || is_worth_trying(needed))
       return whole(needed);
     if (whole_only_ != nullptr) {
-      refuse(fmt::format("{} holds all {} × {} cells at once, and needs",
-                         job_.action == Action::carve ? whole_only_ : as_flag(whole_only_),
-                         raster_.columns, raster_.rows),
+      const bool carves = job_.action == Action::carve;
+      refuse(fmt::format("{} holds all {} × {} cells at once{}, and needs",
+                         carves ? "carve" : name_whole_only(), raster_.columns, raster_.rows,
+                         carves ? " for " + name_whole_only() : ""),
              least_for_whole(), HUGE_VAL);
     }
     require_plausible();
-    const Extent tile = {terrain::tile_rows, terrain::tile_columns};
-    const Extent grains = {round_up(raster_.storage.grain.rows, tile.rows),
-                           round_up(raster_.storage.grain.columns, tile.columns)};
+    const std::size_t side = std::max(terrain::tile_rows, schedule_.grain);
+    const Extent grains = leanest(
+        {round_up(raster_.storage.grain.rows, side), round_up(raster_.storage.grain.columns, side)},
+        false);
     // Blocks with a halo overlap, and are read several times, so the input is decoded once to a
     // copy.
-    const double uncopied = halo_ > 0 ? HUGE_VAL : least_for_blocks(grains, false);
-    const bool copies = uncopied > cap_;
-    const Extent least = copies ? tile : grains;
+    const double uncopied = schedule_.halo > 0 ? HUGE_VAL : least_for_blocks(grains, false);
+    const bool copies = with_least_hub(uncopied) > cap_;
+    const Extent least = copies ? leanest({side, side}, true) : grains;
     const double needed = least_for_blocks(least, copies);
-    const double with_few_pits = halo_ > 0 ? needed + least_hub() / hub_share : needed;
-    if (with_few_pits > cap_) {
-      const double with_any =
-          halo_ > 0 ? with_few_pits + cells_ * in_blocks_.in_hub / hub_share : needed;
-      refuse(fmt::format("even in blocks, {} × {} cells need", raster_.columns, raster_.rows),
-             std::min({with_any, uncopied, least_for_whole()}), with_few_pits);
-    }
-    return blocks(least, copies, needed);
+    if (with_least_hub(needed) <= cap_) return blocks(least, copies, needed);
+    // A hub takes much even for a small raster, which may then fit whole after all.
+    const double bare = schedule_.has_hub ? least_for_whole(1) : HUGE_VAL;
+    if (bare <= cap_) return whole(bare);
+    const double often = std::min({with_least_hub(needed), with_least_hub(uncopied), bare});
+    refuse(fmt::format("even in blocks, {} × {} cells need", raster_.columns, raster_.rows),
+           std::min(
+               with_least_hub(std::min(needed, uncopied)) + cells_ * in_blocks_.in_hub / hub_share,
+               least_for_whole()),
+           often);
   }
 
  private:
+  [[nodiscard]] std::string name_whole_only() const {
+    const std::string name = whole_only_;
+    return name == "holes"    ? "--holes wall"
+           : name == "report" ? "a list of its cuts"
+                              : as_flag(name);
+  }
+
   /// What a whole raster is sure to need for each cell: the cell, its masks, and the verb's share.
   [[nodiscard]] double certain_bytes() const {
     return raster_.type.bytes + raster_.has_mask + overlays_ + verb_.certain;
@@ -104,9 +115,12 @@ class Planner {
   /// Three allowances cover any ground, so under a cap a job that could go in blocks must have room
   /// for three. A job that cannot needs room for one, and with no cap it is simply tried.
   [[nodiscard]] double least_for_whole() const {
-    const double allowance = verb_.allowance + 3 * raster_.has_mask;
     const int under_cap = whole_only_ != nullptr ? 1 : 3;
-    const int allowances = job_.memory ? under_cap : whole_only_ == nullptr;
+    return least_for_whole(job_.memory ? under_cap : whole_only_ == nullptr);
+  }
+
+  [[nodiscard]] double least_for_whole(int allowances) const {
+    const double allowance = verb_.allowance + 3 * raster_.has_mask;
     const double bands = job_.paths.change.empty() ? 0 : 8.0 * terrain::tile_rows * raster_.columns;
     return fixed_ + outputs_.closing_bytes + outputs_.encoder_bytes + verb_.each_thread +
            reader_bytes() + overlay_reading_ + std::min(bands, 8 * cells_) +
@@ -140,15 +154,15 @@ class Planner {
     double each = raster_.type.bytes + 2 + overlays_ + in_blocks_.in_blocks;
     if (!job_.paths.change.empty()) each += key_;
     if (!copies && !raster_.storage.is_parallel) each += key_;  // A VRT's own copy.
-    const double cells = (std::min(block.rows, raster_.rows) + 2 * halo_) *
-                         (std::min(block.columns, raster_.columns) + 2 * halo_);
+    const double cells = (std::min(block.rows, raster_.rows) + 2 * schedule_.halo) *
+                         (std::min(block.columns, raster_.columns) + 2 * schedule_.halo);
     return each * cells + verb_.each_thread + (copies ? 0 : raster_.storage.decoding_bytes);
   }
 
   /// The blocks, the join, the copying and the closing take turns.
   [[nodiscard]] double least_for_blocks(Extent block, bool copies) const {
     const double copying = copies ? raster_.reading_bytes(raster_.piece()) : 0;
-    return fixed_ + outputs_.encoder_bytes + raster_.storage.decoding_bytes +
+    return fixed_ + outputs_.encoder_bytes + raster_.storage.decoding_bytes + rim_bytes(block) +
            std::max({worker_bytes(block, copies), join_bytes(block), copying, overlay_reading_,
                      static_cast<double>(outputs_.closing_bytes)});
   }
@@ -158,23 +172,43 @@ class Planner {
                                                    raster_.extent(), block, job_.options.wrap);
   }
 
-  [[nodiscard]] double least_hub() const { return 12 * megabyte + cells_ / 3; }
+  [[nodiscard]] double rim_bytes(Extent block) const {
+    const Tiling blocks(raster_.extent(), block);
+    return in_blocks_.each_rim_cell * 2 *
+           (1.0 * blocks.down() * raster_.columns + 1.0 * blocks.across() * raster_.rows);
+  }
+
+  [[nodiscard]] Extent doubled(Extent block) const {
+    const bool widens = block.columns < raster_.columns &&
+                        (block.columns <= block.rows || block.rows >= raster_.rows);
+    return {block.rows * (widens ? 1 : 2), block.columns * (widens ? 2 : 1)};
+  }
+
+  /// Larger blocks have fewer rims, so the smallest need not take the least memory.
+  [[nodiscard]] Extent leanest(Extent block, bool copies) const {
+    while (least_for_blocks(doubled(block), copies) < least_for_blocks(block, copies))
+      block = doubled(block);
+    return block;
+  }
+
+  [[nodiscard]] double with_least_hub(double needed) const {
+    if (in_blocks_.in_hub == 0) return needed;
+    return needed + (12 * megabyte + cells_ * in_blocks_.often_in_hub) / hub_share;
+  }
 
   MemoryPlan blocks(Extent block, bool copies, double needed) {
     plan_.least_bytes = needed;
-    if (halo_ > 0) {
+    if (in_blocks_.in_hub > 0) {
       plan_.hub_bytes = hub_share * (cap_ - needed);
       cap_ -= plan_.hub_bytes;
     }
     share_spare_memory(needed);
     const double shelf = std::min({(cap_ - needed) / 8, cells_ * key_ / 16, 1024 * megabyte});
     const double room = cap_ - fixed_ - shelf - outputs_.encoder_bytes * plan_.encoders -
-                        raster_.storage.decoding_bytes;
+                        raster_.storage.decoding_bytes - rim_bytes(block);
     const auto grow = [&](std::size_t wanted, unsigned workers) {
       while (block.cells() < wanted) {
-        const bool widens = block.columns < raster_.columns &&
-                            (block.columns <= block.rows || block.rows >= raster_.rows);
-        const Extent next = {block.rows * (widens ? 1 : 2), block.columns * (widens ? 2 : 1)};
+        const Extent next = doubled(block);
         if (std::max(workers * worker_bytes(next, copies), join_bytes(next)) > room) break;
         block = next;
       }
@@ -227,7 +261,7 @@ class Planner {
   OutputNeeds outputs_;
   terrain::Footprint verb_;
   terrain::Footprint in_blocks_;
-  std::size_t halo_;
+  terrain::Schedule schedule_;
   const char* whole_only_;
   double cells_;
   double key_;
@@ -248,10 +282,10 @@ MemoryPlan plan_memory(const RasterJob& job, const terrain::Verb& for_whole,
   return Planner(job, for_whole, for_blocks, reader, outputs).plan();
 }
 
-std::runtime_error too_many_pits(const RasterJob& job, const MemoryPlan& plan,
+std::runtime_error hub_too_large(const RasterJob& job, const MemoryPlan& plan,
                                  const terrain::HubTooLarge& need) {
   const double needed = plan.least_bytes + need.bytes / hub_share;
-  return failure("{}: its {} pits need {} of memory, but {}", job.paths.input_name(), need.pits,
+  return failure("{}: {} {} of memory, but {}", job.paths.input_name(), need.what(),
                  with_spare(needed),
                  name_cap(job, needed, plan.least_bytes + plan.hub_bytes / hub_share));
 }

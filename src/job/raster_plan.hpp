@@ -32,7 +32,7 @@ MemoryPlan plan_memory(const RasterJob& job, const terrain::Verb& for_whole,
                        const RasterOutputs& outputs);
 
 /// The error for a hub that was given too little, with a cap that is enough.
-std::runtime_error too_many_pits(const RasterJob& job, const MemoryPlan& plan,
+std::runtime_error hub_too_large(const RasterJob& job, const MemoryPlan& plan,
                                  const terrain::HubTooLarge& need);
 
 }  // namespace spillpoint::job

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <optional>
-#include <tuple>
 
 namespace spillpoint::terrain {
 namespace {
@@ -21,15 +19,6 @@ struct UpwardHeights {
 
 double real_height(Value stored, const Units& units) {
   return static_cast<double>(stored) * units.scale + units.offset;
-}
-
-/// Converts the records' depths and volumes to real units.
-template <typename Record>
-void to_real_units(std::vector<Record>& records, const Units& units) {
-  for (Record& record : records) {
-    record.max_depth *= std::abs(units.scale);
-    record.volume *= std::abs(units.scale) * units.z_factor;
-  }
 }
 
 template <typename Record>
@@ -55,32 +44,6 @@ void rank(std::vector<Record>& list, const Limits& limits, Records& records) {
   }
   list = std::move(kept);
   for (std::uint32_t& id : records.ids) id = new_ids[id];
-}
-
-Runs raised_runs(const Ground& ground, ConstCells result) {
-  Runs runs;
-  std::array<double, tile_columns> heights;
-  std::array<double, tile_columns> changes;
-  std::array<std::uint8_t, tile_columns> flags;
-  each_strip({0, 0, result.rows, result.columns}, [&](const Window& strip) {
-    read_changes(ground.part(strip), result.part(strip), heights.data(), changes.data());
-    for (std::size_t i = 0; i < strip.columns; ++i) flags[i] = changes[i] > 0;
-    add_runs(runs, strip.top, strip.left, std::span(flags).first(strip.columns));
-  });
-  return runs;
-}
-
-/// Of the lowest cells around a pool, the spill point is the first that leads on downhill.
-using SpillRank = std::tuple<Value, bool, Cell>;
-
-void consider_spill_point(Cell cell, const Marks& marks, const UpwardHeights& filled,
-                          std::optional<SpillRank>& best) {
-  const Value height = filled(cell);
-  if (best && std::get<0>(*best) < height) return;
-  bool leads_on = marks.has(cell, mark::outlet);
-  marks.each_neighbour(cell,
-                       [&](Cell next, unsigned) { leads_on = leads_on || filled(next) < height; });
-  if (const SpillRank rank = {height, !leads_on, cell}; !best || rank < *best) best = rank;
 }
 
 /// The steps of a carve as a forest, in which each tree is one cut. Keeps references to its
@@ -146,63 +109,6 @@ void rank_records(Records& records, const Limits& limits) {
   records.cuts.empty() ? rank(records.pools, limits, records) : rank(records.cuts, limits, records);
 }
 
-Records find_raised_patches(const Ground& ground, ConstCells result, const ClosedCells& closed) {
-  const Options& options = ground.options;
-  const Runs runs = raised_runs(ground, result);
-  const Parts parts =
-      connected_parts(runs, options.connectivity, options.wrap ? result.columns : 0);
-  Records records;
-  records.pools.resize(parts.count);
-  records.ids.resize(options.query.wants_ids ? result.extent().cells() : 0);
-
-  constexpr std::uint8_t wet = mark::pit;
-  Arena arena;
-  const Marks marks = mark_outlets(ground, closed, 0, result.columns, arena);
-  for (const Run& run : runs) {
-    for (std::size_t i = run.begin; i < run.end; ++i) marks.grid(run.row, i) |= wet;
-  }
-  const UpwardHeights bed = {ground.cells, options.is_downward()};
-  const UpwardHeights filled = {result, options.is_downward()};
-  const std::vector<CellShape> shapes = options.units.cells(0, result.rows);
-  std::vector<std::optional<SpillRank>> spills(parts.count);
-  std::array<double, tile_columns> heights;
-  std::array<double, tile_columns> depths;
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (i % 1024 == 0) allow_interruption();
-    const Run& run = runs[i];
-    const std::size_t number = parts.of_run[i];
-    Pool& pool = records.pools[number];
-    if (!records.ids.empty())
-      std::fill_n(&records.ids[run.row * result.columns + run.begin], run.end - run.begin,
-                  number + 1);
-    auto lowest = static_cast<double>(pool.cells == 0 ? HUGE_VALL : bed(pool.lowest));
-    each_strip(run.window(), [&](const Window& strip) {
-      read_changes(ground.part(strip), result.part(strip), heights.data(), depths.data());
-      for (std::size_t j = 0; j < strip.columns; ++j, ++pool.cells) {
-        const Cell cell = run.row * result.columns + strip.left + j;
-        // Two 64-bit integers can differ and still be the same double.
-        const double height = bed.is_downward ? -heights[j] : heights[j];
-        if (height < lowest ||
-            (height == lowest && std::abs(height) >= 0x1p53 && bed(cell) < bed(pool.lowest)))
-          std::tie(lowest, pool.lowest) = std::pair(height, cell);
-        pool.max_depth = std::max(pool.max_depth, depths[j]);
-        pool.area += shapes[run.row].area;
-        pool.volume += depths[j] * shapes[run.row].area;
-        marks.each_neighbour(cell, [&](Cell next, unsigned) {
-          if (!marks.has(next, wet)) consider_spill_point(next, marks, filled, spills[number]);
-        });
-      }
-    });
-  }
-  for (std::size_t number = 0; Pool & pool : records.pools) {
-    pool.level = real_height(filled.turned(filled(pool.lowest)), options.units);
-    pool.spill = std::get<2>(spills[number++].value());
-  }
-  to_real_units(records.pools, options.units);
-  rank_records(records, options.query.limits);
-  return records;
-}
-
 Records find_cuts(const Ground& ground, ConstCells result, std::span<const CutStep> steps) {
   const Options& options = ground.options;
   const UpwardHeights uncut = {ground.cells, options.is_downward()};
@@ -243,8 +149,9 @@ Records find_cuts(const Ground& ground, ConstCells result, std::span<const CutSt
     // A deeper cut may have lowered the pit since, and under a slope the first step is below it.
     cut.pit_height = real_height(
         carved.turned(std::max(forest.height(forest.root(last)), carved(pit))), options.units);
+    cut.max_depth *= std::abs(options.units.scale);
+    cut.volume *= std::abs(options.units.scale) * options.units.z_factor;
   }
-  to_real_units(cuts, options.units);
   rank_records(records, options.query.limits);
   return records;
 }

@@ -13,7 +13,6 @@
 #include <vector>
 
 #include "fill/fill.hpp"
-#include "ground/pits.hpp"
 #include "slope/sheet.hpp"
 #include "slope/slope.hpp"
 #include "support/steps.hpp"
@@ -84,7 +83,7 @@ class Raising {
 
   /// `ground` has the surface's cells. Returns false if the slope needs an infinite height.
   bool run(const Ground& ground) {
-    const Guess guess = {first_guess_steps(), largest_drop_};
+    const Guess guess = {first_guess_steps(size_), largest_drop_};
     fill_level(ground, all_sides, {}, {}, [&](const Window& tile, ConstCells filled) {
       kernels_.lay_floor(sheet_, surface_, tile, filled.as<const T>());
       start(tile, guess);
@@ -104,12 +103,6 @@ class Raising {
  private:
   using Limits = std::numeric_limits<T>;
   static constexpr T infinity = Limits::infinity();
-
-  /// How many steps above its level fill a cell starts. A cell ends one step up for each cell on
-  /// its way across a flat, and few such ways are longer than the terrain's side.
-  [[nodiscard]] std::uint32_t first_guess_steps() const {
-    return std::clamp<std::size_t>(std::max(size_.rows, size_.columns), 1 << 12, 1 << 22);
-  }
 
   Sheet<T, Lane> make_sheet(const Workspace& work) {
     Sheet<T, Lane> sheet = {};
@@ -317,29 +310,17 @@ class Raising {
   std::vector<Lane> highest_;
 };
 
-template <typename T>
-bool fill_and_slope(const Workspace& work) {
-  const Surface<T> surface = work.surface<T>();
-  Ground ground = work.ground();
-  if (work.options().max_depth) {
-    find_pits(surface);
-    for (const Cell first : find_deep_pits(ground)) {
-      take_pit(surface, first, [&](Cell cell) { surface.marks[cell] |= mark::outlet; });
-    }
-    // With only the lasting marks left, the marks that are not zero are outlets, or harmless walls.
-    surface.clear_marks();
-    ground.sinks = surface.grid;
-  }
-  return work.options().min_slope > 0 ? Raising<T, T>(work).run(ground)
-                                      : Raising<T, KeyOf<T>>(work).run(ground);
-}
-
 }  // namespace
 
+bool try_fill_sloping(const Workspace& work) {
+  return with_float_type(work.ground().cells.type, [&]<typename T>(T) {
+    return work.options().min_slope > 0 ? Raising<T, T>(work).run(work.ground())
+                                        : Raising<T, KeyOf<T>>(work).run(work.ground());
+  });
+}
+
 void fill_sloping(const Workspace& work) {
-  const bool is_in_range = work.ground().cells.type.bytes == 4 ? fill_and_slope<float>(work)
-                                                               : fill_and_slope<double>(work);
-  if (!is_in_range) throw SlopeOutOfRange();
+  if (!try_fill_sloping(work)) throw SlopeOutOfRange();
 }
 
 }  // namespace spillpoint::terrain

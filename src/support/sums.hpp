@@ -68,4 +68,27 @@ class Total {
   double beyond_ = 0;  // Infinities and NaN.
 };
 
+/// A sum of doubles in twice their precision, for when there are too many sums to keep a Total for
+/// each. Its order can change only bits that are far below a double's last. Knuth's two-sum.
+class FineSum {
+ public:
+  FineSum& operator+=(double term) {
+    const double sum = leading_ + term;
+    const double taken = sum - leading_;
+    if (std::isfinite(sum)) trailing_ += (leading_ - (sum - taken)) + (term - taken);
+    leading_ = sum;
+    return *this;
+  }
+  FineSum& operator+=(const FineSum& other) {
+    trailing_ += other.trailing_;
+    return *this += other.leading_;
+  }
+
+  explicit operator double() const { return leading_ + trailing_; }
+
+ private:
+  double leading_ = 0;
+  double trailing_ = 0;
+};
+
 }  // namespace spillpoint

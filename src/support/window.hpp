@@ -46,6 +46,27 @@ GridView<T> crop(GridView<T> grid, const Window& window) {
   return {&grid(window.top, window.left), window.rows, window.columns, grid.stride()};
 }
 
+/// Visits the outermost cells of a grid once each: its first row, its last row, and then what is
+/// left of its first and last columns.
+template <typename Visit>
+void each_rim_cell(Extent size, Visit visit) {
+  for (std::size_t i = 0; i < size.columns; ++i) visit(std::size_t{0}, i);
+  for (std::size_t i = 0; size.rows > 1 && i < size.columns; ++i) visit(size.rows - 1, i);
+  for (std::size_t i = 1; i + 1 < size.rows; ++i) visit(i, std::size_t{0});
+  for (std::size_t i = 1; size.columns > 1 && i + 1 < size.rows; ++i) visit(i, size.columns - 1);
+}
+
+inline bool is_on_rim(Extent size, std::size_t row, std::size_t column) {
+  return row == 0 || column == 0 || row + 1 == size.rows || column + 1 == size.columns;
+}
+
+/// How many cells each_rim_cell visits before this one.
+inline std::size_t rim_index(Extent size, std::size_t row, std::size_t column) {
+  if (row == 0) return column;
+  if (row + 1 == size.rows) return size.columns + column;
+  return 2 * size.columns + (column == 0 ? 0 : size.rows - 2) + row - 1;
+}
+
 namespace side {
 enum : std::size_t { top, bottom, left, right };
 }

@@ -2,6 +2,7 @@
 // blocks, a hub holds the tree. Each block is labelled anew in every round, so no cell is kept.
 #include <mutex>
 
+#include "pools/patches.hpp"
 #include "pools/survey.hpp"
 #include "terrain/verbs.hpp"
 
@@ -21,9 +22,10 @@ void require_doubles(const Ground& ground) {
 
 /// A block's summary. Each stage uses some of its fields.
 struct PoolSummary {
-  void fields(auto& visit) { visit(walls, tiles, largest_runoff, cells, catchments); }
+  void fields(auto& visit) { visit(walls, sinks, tiles, largest_runoff, cells, catchments); }
 
   Runs walls;
+  std::vector<Cell> sinks;
   std::vector<TileCatchments> tiles;
   double largest_runoff = 0;
   Tally cells;
@@ -38,30 +40,34 @@ class PoolHub final : public Hub {
         terrain_(terrain),
         type_(type),
         bytes_(bytes) {
-    if (has_hidden_walls()) stage_ = Stage::walls;
+    if (has_hidden_cells()) stage_ = Stage::rims;
   }
 
   [[nodiscard]] bool needs_round() const override { return stage_ != Stage::done; }
-  [[nodiscard]] std::size_t most_rounds() const override { return 3 + has_hidden_walls(); }
+  [[nodiscard]] std::optional<std::size_t> most_rounds() const override {
+    return 3 + has_hidden_cells();
+  }
 
   [[nodiscard]] Packet summarise(const Block& block, const ClosedCells& closed) const {
     PoolSummary summary;
-    const Window place = place_of(block);
-    if (stage_ == Stage::walls) {
-      // Other blocks can see only the walls near this one's rim.
+    Arena arena;
+    const Window place = block.place();
+    if (stage_ == Stage::rims) {
+      // Other blocks can see only the cells near this one's rim.
       for (const Run& run : closed.walls) {
         if (std::min({run.row, run.begin, place.rows - 1 - run.row, place.columns - run.end}) <
             rain_halo)
           summary.walls.push_back(
               {place.top + run.row, place.left + run.begin, place.left + run.end});
       }
+      if (options_.max_depth) summary.sinks = sinks_near_rim(block);
     } else if (stage_ == Stage::catchments) {
       require_doubles(block.ground);
       summary.largest_runoff = largest_runoff(block.ground.runoff, place);
-      std::ignore = label(block, closed, &summary.tiles);
+      std::ignore = label(block, closed, arena, &summary.tiles);
     } else if (stage_ != Stage::done) {
       std::mutex mutex;
-      label(block, closed).each_tile(survey_.seams, [&](const LabelledTile& tile) {
+      label(block, closed, arena).each_tile(survey_.seams, [&](const LabelledTile& tile) {
         const bool measures = stage_ == Stage::layers;
         Tally cells = measures ? tally_layers(tile, survey_.tree, survey_.index)
                                : search_.tally(survey_.tree, tile);
@@ -77,11 +83,13 @@ class PoolHub final : public Hub {
     return pack(summary);
   }
 
-  void add(const Packet& packet) override {
+  void add(std::size_t, const Packet& packet) override {
     PoolSummary summary;
     unpack(packet, summary);
-    if (stage_ == Stage::walls)
+    if (stage_ == Stage::rims) {
       walls_.insert(walls_.end(), summary.walls.begin(), summary.walls.end());
+      sinks_.insert(sinks_.end(), summary.sinks.begin(), summary.sinks.end());
+    }
     if (stage_ == Stage::catchments) add_tiles(summary);
     if (stage_ == Stage::levels) search_.add(summary.cells, survey_.weights);
     if (stage_ != Stage::layers) return;
@@ -91,12 +99,14 @@ class PoolHub final : public Hub {
 
   void end_round() override {
     switch (std::exchange(stage_, Stage::done)) {
-      case Stage::walls:
+      case Stage::rims:
+        std::ranges::sort(sinks_);
         std::ranges::sort(walls_, {}, in_row_order);
         stage_ = Stage::catchments;
         return;
       case Stage::catchments:
-        if (needed_bytes() > bytes_) throw HubTooLarge(pits_, needed_bytes());
+        if (needed_bytes() > bytes_)
+          throw HubTooLarge("its " + std::to_string(pits_) + " pits need", needed_bytes());
         survey_.join(std::move(tiles_), terrain_, options_);
         if (largest_runoff_ >= 0) survey_.catchments.runoffs.resize(survey_.tree.size());
         stage_ = Stage::layers;
@@ -115,7 +125,8 @@ class PoolHub final : public Hub {
 
   void finish(const Block& block, const ClosedCells& closed, Cells result, Changes* raised,
               Records& records) const {
-    const LabelledBlock labelled = label(block, closed);
+    Arena arena;
+    const LabelledBlock labelled = label(block, closed, arena);
     if (with_records_ && options_.query.wants_ids) {
       records.ids = survey_.ids(labelled, surfaces_, listing_,
                                 options_.query.is_nested ? &survey_.index : nullptr);
@@ -128,43 +139,74 @@ class PoolHub final : public Hub {
     account.records.left_out = listing_.left_out;
     if (!options_.rain) return;
     account.records.balance = water_.balance(survey_.units(options_).volume());
-    account.undrained += survey_.count_undrained(water_, type_);
+    if (!options_.max_depth) account.undrained += survey_.count_undrained(water_, type_);
   }
 
   void fields(auto& visit) {
-    visit(stage_, walls_, largest_runoff_, survey_, water_, search_, surfaces_, listing_);
+    visit(stage_, walls_, sinks_, largest_runoff_, survey_, water_, search_, surfaces_, listing_);
   }
   [[nodiscard]] Packet save() const override { return pack(*this); }
   void load(const Packet& saved) override { unpack(saved, *this); }
 
  private:
-  enum class Stage { walls, catchments, layers, levels, done };
+  enum class Stage { rims, catchments, layers, levels, done };
 
   static std::pair<std::size_t, std::size_t> in_row_order(const Run& run) {
     return {run.row, run.begin};
   }
-  static Window place_of(const Block& block) {
-    return {block.top, block.left, block.ground.cells.rows, block.ground.cells.columns};
-  }
-  /// A block cannot tell by itself whether a missing cell in its halo is a wall.
-  [[nodiscard]] bool has_hidden_walls() const {
-    return options_.holes == Holes::wall && !options_.only_sinks;
-  }
-  [[nodiscard]] double needed_bytes() const {
-    return hub_bytes(terrain_.cells(), pits_, passes_, with_records_) +
-           2.0 * sizeof(Run) * walls_.size();
+  /// A block cannot tell by itself whether a cell in its halo is a wall, or a deep pit.
+  [[nodiscard]] bool has_hidden_cells() const {
+    return (options_.holes == Holes::wall && !options_.only_sinks) || options_.max_depth;
   }
 
-  [[nodiscard]] LabelledBlock label(const Block& block, const ClosedCells& closed,
+  [[nodiscard]] std::vector<Cell> sinks_near_rim(const Block& block) const {
+    const Window place = block.place();
+    std::vector<Cell> cells;
+    for (std::size_t row = 0; row < place.rows; ++row) {
+      each_flag(block.ground.sinks.row(row), [&](std::size_t column) {
+        if (std::min({row, column, place.rows - 1 - row, place.columns - 1 - column}) < rain_halo)
+          cells.push_back((place.top + row) * terrain_.columns + place.left + column);
+      });
+    }
+    return cells;
+  }
+
+  /// Returns the sinks of a block and its halo, with all the deep pits there.
+  [[nodiscard]] Mask with_deep_pits(const Block& block, Arena& arena) const {
+    const Ground& wide = block.with_halo.value();
+    const auto sinks =
+        take_cells(arena, CellType::of<std::uint8_t>(), wide.cells.extent()).as<std::uint8_t>();
+    wide.sinks.empty() ? set_cells(sinks, 0) : copy_cells(wide.sinks, sinks);
+    copy_cells(block.ground.sinks, crop(sinks, block.inside));
+    const std::size_t columns = terrain_.columns;
+    const std::size_t top = block.top - block.inside.top;
+    // If the terrain wraps round, the halo may begin at the far side of the seam.
+    const std::size_t shift = block.inside.left + columns - block.left;
+    for (auto cell = std::ranges::lower_bound(sinks_, top * columns);
+         cell != sinks_.end() && *cell / columns < top + sinks.rows(); ++cell) {
+      for (std::size_t i = (*cell + shift) % columns; i < sinks.columns(); i += columns)
+        sinks(*cell / columns - top, i) = 1;
+    }
+    return sinks;
+  }
+
+  [[nodiscard]] double needed_bytes() const {
+    return hub_bytes(terrain_.cells(), pits_, passes_, with_records_) +
+           2.0 * sizeof(Run) * walls_.size() + 2.0 * sizeof(Cell) * sinks_.size();
+  }
+
+  [[nodiscard]] LabelledBlock label(const Block& block, const ClosedCells& closed, Arena& arena,
                                     std::vector<TileCatchments>* described = nullptr) const {
-    const Window place = place_of(block);
+    const Window place = block.place();
     const Window near = widened(place, rain_halo, terrain_.rows, terrain_.columns);
     Runs walls(std::ranges::lower_bound(walls_, near.top, {}, &Run::row),
                std::ranges::lower_bound(walls_, near.top + near.rows, {}, &Run::row));
     for (const Run& run : closed.walls)
       walls.push_back({place.top + run.row, place.left + run.begin, place.left + run.end});
     std::ranges::sort(walls, {}, in_row_order);
-    return {{block.with_halo.value(), static_cast<std::ptrdiff_t>(place.top - block.inside.top),
+    Ground wide = block.with_halo.value();
+    if (options_.max_depth) wide.sinks = with_deep_pits(block, arena);
+    return {{wide, static_cast<std::ptrdiff_t>(place.top - block.inside.top),
              static_cast<std::ptrdiff_t>(place.left - block.inside.left), terrain_, walls},
             place,
             described,
@@ -218,6 +260,7 @@ class PoolHub final : public Hub {
 
   Stage stage_ = Stage::catchments;
   Runs walls_;
+  std::vector<Cell> sinks_;
   double largest_runoff_ = -1;  // It is negative if the rain is uniform.
   Survey survey_;
   Water water_;
@@ -232,19 +275,17 @@ class PoolFill final : public VerbWithAccount {
 
   [[nodiscard]] const char* needs_whole() const override {
     const Query& query = options_.query;
-    return options_.max_depth   ? "max_depth"
-           : query.wants_curves ? "curves"
-           : query.wants_wet_at ? "wet_at"
-                                : nullptr;
+    return query.wants_curves ? "curves" : query.wants_wet_at ? "wet_at" : nullptr;
   }
-  [[nodiscard]] std::size_t halo() const override { return rain_halo; }
-  [[nodiscard]] std::unique_ptr<Hub> make_hub(Extent terrain, CellType type,
+  [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType type,
                                               double bytes) const override {
-    return std::make_unique<PoolHub>(options_, with_records(), terrain, type, bytes);
+    return std::make_unique<PoolHub>(options_, with_records(), blocks.terrain(), type, bytes);
   }
 
  private:
-  [[nodiscard]] bool with_records() const { return detail_ == Detail::records; }
+  [[nodiscard]] Schedule own_schedule() const override {
+    return {.has_hub = true, .shares_hub = true, .halo = rain_halo};
+  }
   [[nodiscard]] bool measures_itself() const override { return true; }
   [[nodiscard]] bool keeps_ground() const override { return false; }
 
@@ -257,25 +298,25 @@ class PoolFill final : public VerbWithAccount {
     const bool has_walls = options_.may_have_walls();
     // Noise has a pit in every ninth cell, or with four neighbours in every fifth.
     return {
-        .certain = 2 + (options_.max_depth ? 1 + has_walls * cell : 0) + 8 * query.wants_wet_at,
+        .certain = 2.0 + 8 * query.wants_wet_at,
         .allowance = 2 + for_pits(options_.has_diagonals() ? 0.12 : 0.21) + sorting,
         // The labels, the result and the ids; and a summary, which is held twice as it is packed.
         .in_blocks = 6 + cell + 2 * (with_records() ? 72 : 48) + (has_walls ? 96 : 0),
         .joining = has_walls ? 96.0 : 0,
-        .each_thread = 0,
-        .in_hub = for_pits(options_.has_diagonals() ? 0.3 : 0.55)};
+        .in_hub = for_pits(options_.has_diagonals() ? 0.3 : 0.55),
+        .often_in_hub = 1.0 / 3};
   }
 
-  [[nodiscard]] Packet summarise_within(const Block& block,
-                                        const ClosedCells& closed) const override {
-    return dynamic_cast<const PoolHub&>(*block.hub).summarise(block, closed);
+  [[nodiscard]] Packet summarise_for_hub(const Block& block,
+                                         const ClosedCells& closed) const override {
+    return dynamic_cast<const PoolHub&>(*block.told.hub).summarise(block, closed);
   }
 
   void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,
               Account& account) const override {
     Changes* const raised = detail_ == Detail::none ? nullptr : &account.raised;
     if (block.edges != all_sides)
-      return dynamic_cast<const PoolHub&>(*block.hub)
+      return dynamic_cast<const PoolHub&>(*block.told.hub)
           .finish(block, closed, result, raised, account.records);
     const Query& query = options_.query;
     const bool is_plain =
@@ -284,9 +325,7 @@ class PoolFill final : public VerbWithAccount {
       return change_exactly(block.ground, closed, result, account);
     require_doubles(block.ground);
 
-    Arena arena;
-    Ground ground = block.ground;
-    ground.sinks = find_sinks(ground, closed, arena);
+    const Ground& ground = block.ground;
     const TerrainPools pools(ground, closed.walls, with_records());
     const Water water =
         options_.rain ? pools.rain(*options_.rain, ground.runoff) : Water::brimming(pools.tree());

@@ -4,34 +4,50 @@
 
 namespace spillpoint::terrain {
 
-/// Each node's place holds first its summary, then what the join kept for it, and then its answer.
+bool Rounds::is_due(std::size_t block) const {
+  const std::lock_guard lock(hub_mutex_);
+  return !is_for_hub_ || hub_->is_due(block);
+}
+
+Told Rounds::tell(std::size_t block) {
+  Told told = {{}, is_for_hub_, {}, schedule_.shares_hub ? hub_.get() : nullptr};
+  for (const std::vector<Place>& round : answers_) told.answers.push_back(get(round[block]));
+  const std::lock_guard lock(hub_mutex_);
+  if (has_hub_begun()) told.brief = hub_->brief(block);
+  return told;
+}
+
+void Rounds::add_summary(std::size_t block, const Packet& summary) {
+  if (!is_for_hub_) return nodes_.push_back(put(summary));
+  const std::lock_guard lock(hub_mutex_);
+  hub_->add(block, summary);
+}
+
 void Rounds::end_round() {
-  if (nodes_.empty()) return hub_->end_round();
+  is_for_hub_ ? hub_->end_round() : join();
+  begin_round();
+}
+
+/// Each node's place holds first its summary, then what the join kept for it, and then its answer.
+void Rounds::join() {
   for (std::size_t node = tree_.pieces(); node < tree_.nodes(); ++node) {
     const JoinTree::Group group = tree_.group(node);
     std::vector<Packet> summaries(group.parts.size());
     for (std::size_t i = 0; i < summaries.size(); ++i) summaries[i] = get(nodes_[group.parts[i]]);
     const JoinedPackets joined =
-        verb_.join({summaries.data(), group.size.rows, group.size.columns});
+        join_packets({summaries.data(), group.size.rows, group.size.columns});
     for (std::size_t i = 0; i < summaries.size(); ++i)
       nodes_[group.parts[i]] = put(joined.spills[i]);
     nodes_.push_back(put(joined.summary));
   }
-  whole_ = std::exchange(nodes_.back(), {});
+  nodes_.back() = {};
   for (std::size_t node = tree_.nodes(); node-- > tree_.pieces();) {
     const Packet answer = get(nodes_[node]);
     for (const std::size_t part : tree_.group(node).parts)
-      nodes_[part] = put(verb_.descend(get(nodes_[part]), answer));
+      nodes_[part] = put(descend_packets(get(nodes_[part]), answer));
   }
   answers_.emplace_back(nodes_.data(), nodes_.data() + tree_.pieces());
   nodes_.clear();
-}
-
-std::vector<Packet> Rounds::answers(std::size_t block) const {
-  std::vector<Packet> packets(answers_.size());
-  for (std::size_t round = 0; round < packets.size(); ++round)
-    packets[round] = get(answers_[round][block]);
-  return packets;
 }
 
 Rounds::Place Rounds::put(const Packet& packet) {

@@ -2,6 +2,7 @@
 // driver may keep on disk, and only four at a time are in memory to be joined.
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "fill/join_tree.hpp"
@@ -15,27 +16,34 @@ struct Shelf {
   std::function<void(std::uint64_t offset, std::span<char> bytes)> read;
 };
 
+/// During a round, any thread may ask what a block is told, even while summaries are added.
 class Rounds {
  public:
-  /// `blocks` counts them down and across. `hub` is the verb's, or null. Both must outlive this.
-  Rounds(const Verb& verb, Extent blocks, Shelf shelf, Hub* hub = nullptr)
-      : verb_(verb), hub_(hub), tree_(blocks, 2), shelf_(std::move(shelf)) {}
+  /// The verb's hub may hold `hub_bytes`. Keeps a reference to the verb.
+  Rounds(const Verb& verb, const Partition& blocks, CellType type, double hub_bytes, Shelf shelf)
+      : schedule_(verb.schedule()),
+        hub_(blocks.size() > 1 ? verb.make_hub(blocks, type, hub_bytes) : nullptr),
+        tree_({blocks.down(), blocks.across()}, 2),
+        shelf_(std::move(shelf)) {
+    begin_round();
+  }
 
   [[nodiscard]] bool needs_another() const {
-    return tree_.pieces() > 1 && (needs_join() || (hub_ != nullptr && hub_->needs_round()));
+    return tree_.pieces() > 1 &&
+           (is_for_hub_ || answers_.size() < schedule_.joins + schedule_.joins_after_hub);
   }
 
-  /// Takes the blocks' summaries in row order.
-  void add_summary(const Packet& summary) {
-    if (nodes_.empty() && !needs_join()) return hub_->add(summary);
-    nodes_.push_back(put(summary));
-  }
-
-  /// Joins the summaries, which ends a round.
+  [[nodiscard]] bool is_due(std::size_t block) const;
+  /// Ask it once for each visit to the block.
+  [[nodiscard]] Told tell(std::size_t block);
+  /// Takes the summaries of the blocks that were due, in row order.
+  void add_summary(std::size_t block, const Packet& summary);
   void end_round();
 
-  /// Returns a block's answers so far. Any thread may call it, even while summaries are added.
-  [[nodiscard]] std::vector<Packet> answers(std::size_t block) const;
+  /// Call it with the sum of the blocks' accounts, after the last block.
+  void complete(Account& account) {
+    if (hub_) hub_->complete(account);
+  }
 
   /// The most rim cells that meet in one join, for blocks of this size.
   static std::size_t longest_joined_rims(Extent terrain, Extent block, bool wraps);
@@ -46,19 +54,20 @@ class Rounds {
     std::size_t size = 0;
   };
 
-  [[nodiscard]] bool needs_join() const {
-    return verb_.needs_round(answers_.size(), [&] { return get(whole_); });
-  }
+  [[nodiscard]] bool has_hub_begun() const { return hub_ && answers_.size() >= schedule_.joins; }
+  void begin_round() { is_for_hub_ = has_hub_begun() && hub_->needs_round(); }
+  void join();
   Place put(const Packet& packet);
   [[nodiscard]] Packet get(Place place) const;
 
-  const Verb& verb_;
-  Hub* hub_;
+  Schedule schedule_;
+  std::unique_ptr<Hub> hub_;
+  mutable std::mutex hub_mutex_;
+  bool is_for_hub_ = false;
   JoinTree tree_;
   Shelf shelf_;
   std::uint64_t used_ = 0;
   std::vector<Place> nodes_;
-  Place whole_;
   std::vector<std::vector<Place>> answers_;  // By round and block.
 };
 

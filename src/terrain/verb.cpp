@@ -1,12 +1,11 @@
-// What all verbs share, and three of them: the level fill, the sloping fill and the carve.
+// What all verbs share, and the level fill.
 #include "terrain/verb.hpp"
 
+#include <atomic>
 #include <mutex>
 
-#include "carve/bound.hpp"
 #include "carve/channels.hpp"
 #include "fill/fill.hpp"
-#include "slope/slope.hpp"
 #include "support/threads.hpp"
 #include "terrain/verbs.hpp"
 #include "terrain/wall_rounds.hpp"
@@ -14,13 +13,13 @@
 namespace spillpoint::terrain {
 namespace {
 
-Account check(const Ground& ground, ConstCells heights, bool with_limit) {
-  Options options = ground.options;
-  options.watches_nodata = false;
-  options.rain.reset();
-  if (!with_limit) options.max_depth.reset();
-  return run_in_memory(Action::check, {heights, ground.missing, ground.sinks, options}, {},
-                       Detail::verdict);
+/// Calls `work(ground)` with these heights in place of the block's, and with its walls raised.
+template <typename Work>
+auto within_walls(Ground ground, ConstCells heights, const ClosedCells& closed, Work work) {
+  Arena arena;
+  ground.cells = heights;
+  const Walls walls(ground, closed.empty() ? Cells() : copy_of(heights, arena), closed);
+  return work(walls.ground());
 }
 
 /// Returns the block with its channels cut, in a copy of its cells and its halo. `copy` is set to
@@ -44,41 +43,29 @@ Block with_channels_cut(const Block& given, Arena& arena, Cells& copy) {
     for (const Cell cell : channels.cells()) barriers(cell / own.columns, cell % own.columns) = 0;
     wide.barriers = barriers;
   }
-  return {wide.part(inside), given.edges, given.top, given.answers, given.left, wide, inside,
-          given.hub,         own};
+  return {wide.part(inside), given.edges, given.top, given.left, wide, inside, given.told, own};
 }
 
 class LevelFill : public VerbWithAccount {
  public:
   using VerbWithAccount::VerbWithAccount;
 
-  [[nodiscard]] const char* needs_whole() const override {
-    return options_.max_depth ? "max_depth" : nullptr;
-  }
-
  private:
+  [[nodiscard]] Schedule own_schedule() const override { return {.joins = 1}; }
   [[nodiscard]] bool measures_itself() const override { return true; }
-  [[nodiscard]] bool watches_tiles() const override { return true; }
+  /// Deep pits would pass for sinks.
+  [[nodiscard]] bool watches_tiles() const override { return !options_.max_depth; }
 
   [[nodiscard]] Footprint own_footprint(double cell, double key) const override {
-    const bool has_walls = options_.may_have_walls();
-    const bool is_limited = options_.max_depth.has_value();
-    return {.certain = (is_limited && has_walls ? cell : 0) + is_limited,
-            .allowance = (is_limited ? 1.5 : 0.75) * key,
-            // The result and the routes. The runs of a block's walls take the most on a chessboard.
-            .in_blocks = cell + 4.5 + key + (has_walls ? cell + 48 : 0),
-            .joining = 24 * key,
-            .each_thread = 0};
+    return level_footprint(cell, key);
   }
 
   void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher& watch,
               Account& account) const override {
     if (!closed.empty()) copy_cells(block.ground.cells, result);
     const Walls walls(block.ground, result, closed);
-    Ground ground = walls.ground();
-    Arena arena;
-    if (options_.max_depth) ground.sinks = sinks_with_deep_pits(ground, arena);
-    const Packet levels = block.edges == all_sides ? Packet() : block.answers.back();
+    const Ground& ground = walls.ground();
+    const Packet levels = levels_of(block);
     if (detail_ == Detail::none) return fill_level(ground, block.edges, levels, result, {}, watch);
 
     const std::vector<CellShape> shapes = options_.units.cells(block.top, ground.cells.rows);
@@ -98,90 +85,14 @@ class LevelFill : public VerbWithAccount {
   }
 };
 
-class SlopingFill : public VerbWithAccount {
- public:
-  using VerbWithAccount::VerbWithAccount;
-
-  [[nodiscard]] const char* needs_whole() const override {
-    return options_.strict ? "strict" : "min_slope";
-  }
-
- private:
-  [[nodiscard]] bool measures_itself() const override { return false; }
-
-  [[nodiscard]] Footprint own_footprint(double cell, double) const override {
-    // The marks, the floor and the sheet, a copy with a margin, and a copy for counting what stays
-    // undrained.
-    const int copies = 2 + options_.only_sinks + (options_.max_depth && options_.may_have_walls());
-    return {2 + copies * cell, 1.5 * cell, 0, 0, 0};
-  }
-
-  void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,
-              Account& account) const override {
-    copy_cells(block.ground.cells, result);
-    fill_sloping(Workspace(block.ground, result, closed));
-    if (detail_ == Detail::records)
-      account.records = find_raised_patches(block.ground, result, closed);
-  }
-};
-
-class Carve : public VerbWithAccount {
- public:
-  using VerbWithAccount::VerbWithAccount;
-
-  [[nodiscard]] const char* needs_whole() const override { return "carve"; }
-
- private:
-  [[nodiscard]] bool measures_itself() const override {
-    return !options_.fill_rest && !options_.fill_pits && !options_.wants_slope();
-  }
-  [[nodiscard]] bool keeps_ground() const override {
-    return options_.wants_bound || VerbWithAccount::keeps_ground();
-  }
-
-  [[nodiscard]] Footprint own_footprint(double cell, double) const override {
-    // The marks, a copy that is wider or has a margin, and a copy from which depths are measured.
-    const int copies = (options_.only_sinks || cell == 1) + options_.max_depth.has_value() +
-                       2 * options_.has_barriers;
-    const double log = options_.max_depth || options_.max_cells ? 20 : 16;
-    const double bound = options_.wants_bound ? bound_cell_bytes + cell : 0;
-    return {1 + 2 * options_.has_barriers + copies * std::max(cell, 2.0) + bound,
-            (options_.wants_slope() ? 32 + 12 * options_.has_barriers : log) +
-                (detail_ == Detail::records ? 40 : 0),
-            0, 0, 0};
-  }
-
-  void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,
-              Account& account) const override {
-    copy_cells(block.ground.cells, result);
-    std::vector<CutStep> steps;
-    if (block.ground.channels != nullptr && detail_ == Detail::records)
-      steps = block.ground.channels->steps();
-    {
-      Workspace work(block.ground, result, closed);
-      carve(work, {detail_ != Detail::none && measures_itself() ? &account : nullptr,
-                   detail_ == Detail::records ? &steps : nullptr});
-    }
-    if (options_.fill_rest && options_.wants_slope() && !block.ground.barriers.empty()) {
-      // Where a barrier could not be given its fall, the ground above it is raised.
-      Options options = options_;
-      options.max_depth.reset();
-      fill_sloping(
-          Workspace({result, block.ground.missing, block.ground.sinks, options}, result, closed));
-    }
-    if (options_.wants_bound) {
-      Arena arena;
-      const Workspace uncut(block.ground, copy_of(block.ground.cells, arena), closed);
-      account.least_cut = bound_least_cut(uncut, account.lowered);
-    }
-    if (detail_ != Detail::records) return;
-    Ground uncut = block.ground;
-    if (!block.uncut.empty()) uncut.cells = block.uncut;
-    account.records = find_cuts(uncut, result, steps);
-  }
-};
-
 }  // namespace
+
+Footprint VerbWithAccount::level_footprint(double cell, double key) const {
+  return {.allowance = 0.75 * key,
+          // The result and the routes. The runs of a block's walls take the most on a chessboard.
+          .in_blocks = cell + 4.5 + key + (options_.may_have_walls() ? cell + 48 : 0),
+          .joining = 24 * key};
+}
 
 Footprint VerbWithAccount::footprint(CellType type, bool in_place) const {
   const double cell = type.bytes;
@@ -192,31 +103,85 @@ Footprint VerbWithAccount::footprint(CellType type, bool in_place) const {
     need.certain += cell;
     need.in_blocks += cell;
   }
+  if (keeps_deep_pits()) {
+    need.certain += 1 + (options_.may_have_walls() ? cell : 0);
+    need.allowance += 0.75 * key;
+    need.in_blocks += 12 + 2 * cell + key;
+    need.joining = std::max(need.joining, 64 * key);
+  }
   if (options_.query.wants_ids) need.certain += 4;
   if (options_.may_have_walls()) need.allowance += 16;
-  need.each_thread = (4 + 1.5 * key) * (1 << 20);  // A tile's scratch space, in whole huge pages.
+  need.each_thread += (4 + 1.5 * key) * (1 << 20);  // A tile's scratch space, in whole huge pages.
   return need;
 }
 
-bool VerbWithAccount::needs_round(std::size_t rounds_done, const std::function<Packet()>&) const {
-  return rounds_done < count_questions(options_) + (halo() == 0);
+bool VerbWithAccount::recounts() const {
+  return (options_.max_depth || options_.max_cells || options_.has_barriers) &&
+         !options_.fill_rest && detail_ >= Detail::totals;
+}
+
+Schedule VerbWithAccount::schedule() const {
+  Schedule schedule = own_schedule();
+  schedule.joins += count_questions(options_) + keeps_deep_pits();
+  schedule.joins_after_hub = recounts();
+  return schedule;
+}
+
+Packet VerbWithAccount::levels_of(const Block& block) const {
+  return block.edges == all_sides ? Packet() : block.told.answers[schedule().joins - 1];
+}
+
+Mask VerbWithAccount::sinks_of(const Block& block, const ClosedCells& closed, Arena& arena) const {
+  if (!keeps_deep_pits()) return block.ground.sinks;
+  return find_sinks(
+      block.ground, closed, arena, {block.edges, block.top, block.left},
+      block.edges == all_sides ? Packet() : block.told.answers[count_questions(options_)]);
 }
 
 Packet VerbWithAccount::summarise(const Block& given) const {
   Arena arena;
   Cells copy;
-  const Block block =
-      given.ground.channels != nullptr ? with_channels_cut(given, arena, copy) : given;
+  Block block = given.ground.channels != nullptr ? with_channels_cut(given, arena, copy) : given;
   Packet question;
   const std::optional<ClosedCells> closed = find_closed_cells(block, question);
-  return closed ? summarise_within(block, *closed) : question;
+  if (!closed) return question;
+  const std::size_t joins_done = block.told.answers.size();
+  ConstCells heights = block.ground.cells;
+  if (keeps_deep_pits() && joins_done == count_questions(options_)) {
+    return within_walls(block.ground, heights, *closed, [&](const Ground& ground) {
+      return summarise_depths(ground, {block.edges, block.top, block.left});
+    });
+  }
+  block.ground.sinks = sinks_of(block, *closed, arena);
+  if (block.told.is_for_hub) return summarise_for_hub(block, *closed);
+  if (joins_done == schedule().joins) {
+    // This round is for count_undrained.
+    if (action_ != Action::check) {
+      const Cells result = take_cells(arena, heights.type, heights.extent());
+      Account unused;
+      change(block, *closed, result, {}, unused);
+      heights = result;
+    }
+    block.ground.sinks = given.ground.sinks;
+  }
+  return within_walls(block.ground, heights, *closed,
+                      [&](const Ground& ground) { return summarise_levels(ground, block.edges); });
 }
 
-Packet VerbWithAccount::summarise_within(const Block& block, const ClosedCells& closed) const {
-  Arena arena;
-  const Walls walls(block.ground, closed.empty() ? Cells() : copy_of(block.ground.cells, arena),
-                    closed);
-  return summarise_levels(walls.ground(), block.edges);
+/// Counts the cells that a fill with no limit would raise.
+std::uint64_t VerbWithAccount::count_undrained(const Block& block, const ClosedCells& closed,
+                                               ConstCells heights) const {
+  std::atomic<std::uint64_t> count = 0;
+  const std::vector shapes(tile_rows, CellShape{1, 1, 1});
+  within_walls(block.ground, heights, closed, [&](const Ground& ground) {
+    fill_level(ground, block.edges, block.edges == all_sides ? Packet() : block.told.answers.back(),
+               {}, [&](const Window& tile, ConstCells filled) {
+                 Changes raised;
+                 raised.add_tile(ground.cells.part(tile), filled, shapes, options_.target);
+                 count += raised.cells;
+               });
+  });
+  return count;
 }
 
 Account VerbWithAccount::finish(const Block& given, Cells result) const {
@@ -245,9 +210,6 @@ Account VerbWithAccount::finish_cut_block(const Block& block, Cells result) cons
   Packet unasked;
   const ClosedCells closed = find_closed_cells(block, unasked).value();
   for (const Run& run : closed.stranded) account.stranded += run.end - run.begin;
-  const bool is_limited =
-      (options_.max_depth || options_.max_cells || options_.has_barriers) && !options_.fill_rest;
-  const bool recounts = is_limited && detail_ >= Detail::totals;
   std::mutex mutex;
   TileWatcher watch;
   if (detail_ >= Detail::totals || options_.watches_nodata) {
@@ -266,44 +228,50 @@ Account VerbWithAccount::finish_cut_block(const Block& block, Cells result) cons
              [&](unsigned, std::size_t i) { watch(block.ground.part(tiles[i])); });
     watch = nullptr;
   }
-  if (recounts && action_ == Action::check)
-    account.undrained = check(block.ground, block.ground.cells, false).undrained;
+  if (recounts() && action_ == Action::check)
+    account.undrained = count_undrained(block, closed, block.ground.cells);
 
   Arena arena;
   Block original = block;
+  original.ground.sinks = sinks_of(block, closed, arena);
   if (keeps_ground() && result.data == block.ground.cells.data)
     original.ground.cells = copy_of(result, arena);
-  if (result.empty() && (keeps_ground() || options_.may_have_walls()))
+  if (result.empty() && (keeps_ground() || options_.may_have_walls() || recounts()))
     result = take_cells(arena, block.ground.cells.type, block.ground.cells.extent());
+  const std::uint64_t undrained_ground = account.undrained;
   change(original, closed, result, watch, account);
   if (detail_ != Detail::none && !measures_itself())
-    account.add_all(original.ground, result, options_.units.cells(0, result.rows));
+    account.add_all(original.ground, result, options_.units.cells(block.top, result.rows));
   account.deepest_free_cut = account.lowered.max;
 
-  if (!recounts)
-    account.undrained += account.stranded + (action_ == Action::check ? account.raised.cells : 0);
-  if (recounts && action_ != Action::check)
-    account.undrained = check(block.ground, result, false).undrained;
-  if (recounts && action_ == Action::carve && !options_.max_cells && !options_.has_barriers &&
-      account.undrained > account.stranded)
-    account.left_shallow_pit = check(block.ground, result, true).raised.cells > 0;
+  if (action_ == Action::check) {
+    account.undrained = recounts() ? undrained_ground : account.raised.cells;
+  } else if (recounts()) {
+    account.undrained = count_undrained(block, closed, result);
+  }
+  if (recounts() && action_ == Action::carve && !options_.max_cells && !options_.has_barriers &&
+      account.undrained > 0) {
+    original.ground.cells = result;
+    original.ground.sinks = find_sinks(original.ground, closed, arena);
+    account.left_shallow_pit = count_undrained(original, closed, result) > 0;
+  }
+  account.undrained += account.stranded;
   return account;
 }
 
-Mask sinks_with_deep_pits(const Ground& ground, Arena& arena) {
-  const ConstCells cells = ground.cells;
-  const GridView sinks(arena.take<std::uint8_t>(cells.rows * cells.stride).data(), cells.rows,
-                       cells.columns, cells.stride);
-  ground.sinks.empty() ? set_cells(sinks, 0) : copy_cells(ground.sinks, sinks);
-  for (const Cell cell : find_deep_pits(ground)) sinks.data()[cell] = 1;
-  return sinks;
-}
-
-Mask find_sinks(const Ground& ground, const ClosedCells& closed, Arena& arena) {
+Mask find_sinks(const Ground& ground, const ClosedCells& closed, Arena& arena,
+                const BlockPlace& place, const Packet& answer) {
   if (!ground.options.max_depth) return ground.sinks;
-  Arena scratch;
-  const Walls walls(ground, closed.empty() ? Cells() : copy_of(ground.cells, scratch), closed);
-  return sinks_with_deep_pits(walls.ground(), arena);
+  const auto sinks =
+      take_cells(arena, CellType::of<std::uint8_t>(), ground.cells.extent()).as<std::uint8_t>();
+  ground.sinks.empty() ? set_cells(sinks, 0) : copy_cells(ground.sinks, sinks);
+  within_walls(ground, ground.cells, closed, [&](const Ground& walled) {
+    const std::vector<Cell> pits = find_deep_pits(walled, place, answer);
+    // A level fill needs one outlet in a flat pit, but a slope would rise from that one.
+    if (ground.options.wants_slope()) return mark_level_patches(walled, pits, sinks);
+    for (const Cell cell : pits) sinks(cell / walled.cells.stride, cell % walled.cells.stride) = 1;
+  });
+  return sinks;
 }
 
 Account& Account::operator+=(const Account& other) {
@@ -312,12 +280,13 @@ Account& Account::operator+=(const Account& other) {
   Census::operator+=(other);
   stranded += other.stranded;
   undrained += other.undrained;
+  deepest_free_cut = std::max(deepest_free_cut, other.deepest_free_cut);
   return *this;
 }
 
 std::unique_ptr<Verb> make_verb(Action action, const Options& options, Detail detail) {
-  if (action == Action::carve) return std::make_unique<Carve>(action, options, detail);
-  if (options.wants_slope()) return std::make_unique<SlopingFill>(action, options, detail);
+  if (action == Action::carve) return make_carve(options, detail);
+  if (options.wants_slope()) return make_sloping_fill(action, options, detail);
   if (options.rain || detail == Detail::records) return make_pool_fill(action, options, detail);
   return std::make_unique<LevelFill>(action, options, detail);
 }

@@ -3,42 +3,50 @@
 // else passes between blocks, so they may be in memory, on a disk or on many machines. A terrain in
 // memory is a single block, which has no neighbours and so needs no rounds.
 //
-// Some verbs need all the summaries in one place. After the rounds of joins, they go on with rounds
-// in which a hub gathers the summaries, and is itself the answer to every block.
+// Some verbs need all the summaries in one place. After the rounds of joins, they go on with the
+// rounds of a hub (hub.hpp).
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 
 #include "fill/packets.hpp"
 #include "ground/changes.hpp"
 #include "pools/records.hpp"
+#include "terrain/hub.hpp"
 
 namespace spillpoint::terrain {
 
-class Hub;
+/// What the rounds so far have told a block.
+struct Told {
+  /// One for each round of joins that has ended.
+  std::vector<Packet> answers;
+  /// Whether the block's next summary goes to the hub.
+  bool is_for_hub = false;
+  Packet brief;
+  /// It is null unless the verb shares its hub.
+  const Hub* hub = nullptr;
+};
 
 /// A rectangle of a terrain, with its own masks. It is not empty.
 struct Block {
   Ground ground;
   /// The sides that lie on the terrain's edge.
   Sides edges = all_sides;
-  /// Its first row in the terrain, which decides the size of its cells.
+  /// Its first row and column in the terrain.
   std::size_t top = 0;
-  /// One for each round of joins that has ended.
-  std::span<const Packet> answers = {};
-
-  // These are for a verb with a hub, on a terrain of several blocks.
-
   std::size_t left = 0;
   /// The ground with the verb's halo, wherever the terrain has one, and the block's place in that.
   std::optional<Ground> with_halo = {};
   Window inside = {};
-  const Hub* hub = nullptr;
+  Told told = {};
 
   /// Once a verb has cut the channels into a copy: the cells as they were.
   ConstCells uncut = {};
+
+  [[nodiscard]] Window place() const {
+    return {top, left, ground.cells.rows, ground.cells.columns};
+  }
 };
 
 /// How much a verb must tell of what it did. Each includes those before it.
@@ -74,44 +82,32 @@ struct Account : Movement, Census {
 /// The memory that a verb needs besides the ground and its masks, in bytes for each cell.
 struct Footprint {
   /// What a whole terrain always needs.
-  double certain;
+  double certain = 0;
   /// What it may need besides, depending on the ground. It is measured on noise, flats and spirals.
-  double allowance;
+  double allowance = 0;
   /// A bound for a block of any ground, with its result.
-  double in_blocks;
+  double in_blocks = 0;
   /// For each cell of the rims that meet in one join.
-  double joining;
+  double joining = 0;
   /// Not for each cell, but for each thread.
-  double each_thread;
-  /// The most that its hub can need, on any ground.
+  double each_thread = 0;
+  /// The most that its hub can need on any ground, and what it needs on ground with few pits.
   double in_hub = 0;
+  double often_in_hub = 0;
+  /// What the hub needs besides, for each cell of each block's rim.
+  double each_rim_cell = 0;
 };
 
-/// Thrown by a hub that has counted what it would have to hold.
-struct HubTooLarge : std::runtime_error {
-  HubTooLarge(std::uint64_t count, double size)
-      : runtime_error("there are too many pits for the memory"), pits(count), bytes(size) {}
-
-  std::uint64_t pits;
-  double bytes;
-};
-
-/// Blocks may be summarised while the summaries of others are added.
-class Hub {
- public:
-  virtual ~Hub() = default;
-
-  [[nodiscard]] virtual bool needs_round() const = 0;
-  /// How many rounds it needs at most, if its memory has no limit.
-  [[nodiscard]] virtual std::size_t most_rounds() const = 0;
-  virtual void add(const Packet& summary) = 0;
-  virtual void end_round() = 0;
-  /// Moves what it knows to the sum of the blocks' accounts, after the last block.
-  virtual void complete(Account& account) = 0;
-
-  /// Between two rounds, it can travel to a new hub of the same verb.
-  [[nodiscard]] virtual Packet save() const = 0;
-  virtual void load(const Packet& saved) = 0;
+/// How a verb goes through a terrain of several blocks.
+struct Schedule {
+  std::size_t joins = 0;
+  bool has_hub = false;
+  bool shares_hub = false;
+  std::size_t joins_after_hub = 0;
+  /// How many cells a block must see beyond each of its sides.
+  std::size_t halo = 0;
+  /// Blocks must begin at rows and columns that are multiples of this.
+  std::size_t grain = 1;
 };
 
 /// All methods may be called from several threads at once.
@@ -119,29 +115,17 @@ class Verb {
  public:
   virtual ~Verb() = default;
 
-  /// Names the action or option for which the terrain must be one block, or returns null.
+  /// Names the option for which the terrain must be one block, or returns null.
   [[nodiscard]] virtual const char* needs_whole() const = 0;
   /// `in_place` says that the result will overwrite the ground.
   [[nodiscard]] virtual Footprint footprint(CellType type, bool in_place) const = 0;
 
-  /// Whether another round is needed. A verb that cannot know that in advance calls `whole` for the
-  /// last round's summary of the whole terrain.
-  [[nodiscard]] virtual bool needs_round(std::size_t rounds_done,
-                                         const std::function<Packet()>& whole) const = 0;
+  [[nodiscard]] virtual Schedule schedule() const = 0;
+  /// The summaries of a round of joins go to join_packets.
   [[nodiscard]] virtual Packet summarise(const Block& block) const = 0;
-  [[nodiscard]] virtual JoinedPackets join(GridView<const Packet> parts) const {
-    return join_packets(parts);
-  }
-  /// Returns a part's answer, from what `join` kept for it and from its group's answer.
-  [[nodiscard]] virtual Packet descend(const Packet& kept, const Packet& of_group) const {
-    return descend_packets(kept, of_group);
-  }
-
-  /// How many cells a block must see beyond each of its sides. A verb with a halo has a hub.
-  [[nodiscard]] virtual std::size_t halo() const { return 0; }
   /// The hub may hold `bytes`, and keeps a reference to the verb. `type` is that of the cells.
-  [[nodiscard]] virtual std::unique_ptr<Hub> make_hub(Extent /*terrain*/, CellType /*type*/,
-                                                      double /*bytes*/) const {
+  [[nodiscard]] virtual std::unique_ptr<Hub> make_hub(const Partition& /*blocks*/,
+                                                      CellType /*type*/, double /*bytes*/) const {
     return nullptr;
   }
 

@@ -48,9 +48,9 @@ inline std::optional<ClosedCells> find_closed_cells(const Block& block, Packet& 
   return find_closed_cells(block.ground, block.edges, [&](Regions& regions) {
     std::vector<Terminal> terminals;
     question = summarise_regions(regions, block, terminals);
-    if (round == block.answers.size()) return false;
+    if (round == block.told.answers.size()) return false;
     const std::vector<std::int32_t> levels =
-        unpack_levels<std::int32_t>(block.answers[round++], question);
+        unpack_levels<std::int32_t>(block.told.answers[round++], question);
     for (std::size_t part = 0; part < terminals.size(); ++part) {
       if (terminals[part] != outside) regions.is_open[part] = levels[terminals[part]] <= 0;
     }

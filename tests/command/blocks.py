@@ -33,19 +33,22 @@ def needed(*arguments, **keywords):
 
 
 def measured(*arguments):
-    """The peak memory in MB and the bytes read, of a run that succeeds."""
+    """The peak memory in MB and the bytes read, of a run that succeeds. It logs to "told"."""
     script = '/usr/bin/time -f %M -o peak "$@" && grep rchar /proc/$$/io'
     done = subprocess.run(["sh", "-c", script, "sh", PROGRAM, *arguments], capture_output=True)
     assert done.returncode == 0, done.stderr
+    Path("told").write_bytes(done.stderr)
     return int(Path("peak").read_text()) / 1024, int(done.stdout.split()[-1])
 
 
-def assert_same_in_blocks(source, *options, output="out.tif", extras=(), spare=0, **keywords):
+def assert_same_in_blocks(
+    source, *options, verb="fill", output="out.tif", extras=(), spare=0, **keywords
+):
     """Under the least cap that the program takes, and with none."""
     found = []
     for folder in (Path("whole"), Path("blocks")):
         folder.mkdir()
-        arguments = ["fill", source, *options, "-o", folder / output]
+        arguments = [verb, source, *options, "-o", folder / output]
         arguments += [word for option, name in extras for word in (option, folder / name)]
         if folder.name == "blocks":
             arguments += ["--memory", f"{needed(*arguments, **keywords) + spare}M"]
@@ -54,7 +57,7 @@ def assert_same_in_blocks(source, *options, output="out.tif", extras=(), spare=0
         blocks = re.search(rb"It was read in (\d+) blocks", told.stderr)
         assert int(blocks[1]) > 1 if folder.name == "blocks" else blocks is None
     assert found[0] == found[1]
-    assert found[0]["raised"]["cells"] > 0
+    assert found[0]["lowered" if verb == "carve" else "raised"]["cells"] > 0
     assert sorted(os.listdir("whole")) == sorted(os.listdir("blocks"))
     for name in (output, *(name for _, name in extras)):
         one, other = (gdal.Open(f"{folder}/{name}") for folder in ("whole", "blocks"))

@@ -223,12 +223,12 @@ def test_a_ulimit_is_seen_without_a_flag():
 
     gdal.Translate("big.vrt", write("in.tif", BOWL), width=12000, height=9000).FlushCache()
     assert summary("fill", "big.vrt", preexec_fn=limit)["raised"]["cells"] == 6000 * 3000
-    assert "is available" in error("carve", "big.vrt", preexec_fn=limit)
+    assert "is available" in error("carve", "big.vrt", "--max-cells", 9, preexec_fn=limit)
 
 
 @pytest.mark.parametrize(
     "options",
-    ["carve", "fill --strict", "check --min-slope 1", "fill --max-depth 1", "fill --curves c.csv"],
+    ["carve --max-depth 1", "carve --holes wall", "carve --report r.csv", "fill --curves c.csv"],
 )
 def test_a_job_that_needs_the_whole_raster_is_refused_before_it_reads(options):
     gdal.Translate("big.vrt", write("in.tif", BOWL), width=20000, height=20000).FlushCache()

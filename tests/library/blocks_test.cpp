@@ -79,44 +79,5 @@ TEST(TinyBlocks, GroundThatChangesBetweenReadingsIsRefused) {
                terrain::GroundChanged);
 }
 
-/// A verb that cannot know its rounds in advance, as a sloping fill cannot. It halves the sum of
-/// all cells in each round, until that is below 10, and then writes what is left to every cell.
-class Halving : public terrain::Verb {
-  [[nodiscard]] const char* needs_whole() const override { return nullptr; }
-  [[nodiscard]] terrain::Footprint footprint(terrain::CellType, bool) const override { return {}; }
-  [[nodiscard]] bool needs_round(std::size_t done,
-                                 const std::function<Packet()>& whole) const override {
-    return done == 0 || std::stod(whole()) >= 10;
-  }
-  [[nodiscard]] Packet summarise(const terrain::Block& block) const override {
-    return std::to_string(
-        std::ldexp(value_at(block.ground.cells, 0, 0), -static_cast<int>(block.answers.size())));
-  }
-  [[nodiscard]] terrain::JoinedPackets join(GridView<const Packet> parts) const override {
-    double sum = 0;
-    for (const Packet& part : std::span(parts.data(), parts.rows() * parts.columns()))
-      sum += std::stod(part);
-    return {std::to_string(sum), std::vector(parts.rows() * parts.columns(), std::to_string(sum))};
-  }
-  [[nodiscard]] Packet descend(const Packet& kept, const Packet& of_group) const override {
-    return of_group.empty() ? kept : of_group;
-  }
-  [[nodiscard]] terrain::Account finish(const terrain::Block& block,
-                                        terrain::Cells result) const override {
-    set_cells(result, std::stod(block.answers.back()));
-    return {};
-  }
-};
-
-TEST(Rounds, GoOnUntilTheVerbIsSatisfied) {
-  const Ground<float> ground{3, 5, std::vector<float>(15, 8)};
-  std::vector<float> result = ground.z;
-  const terrain::Options options;
-  EXPECT_EQ(
-      run_in_blocks(Halving(), inner_ground(ground, options), {1, 1}, ground.view(result)).second,
-      5U);
-  EXPECT_EQ(result, std::vector<float>(15, 7.5));
-}
-
 }  // namespace
 }  // namespace spillpoint::tests

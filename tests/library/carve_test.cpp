@@ -51,21 +51,22 @@ std::size_t count_pits(const Ground<T>& ground) {
 }
 
 template <typename T>
-terrain::CarveStages carve_with_effort(const Ground<T>& ground, unsigned effort,
-                                       std::vector<T>& result) {
+bool carve_with_effort(const Ground<T>& ground, unsigned effort, std::vector<T>& result) {
   result = ground.z;
+  if (result.empty()) return false;
   const terrain::Options options = inner_options(ground);
   const terrain::ClosedCells no_walls;
   terrain::Workspace work(inner_ground(ground, options), ground.view(result), no_walls);
   return terrain::carve(work, {}, effort);
 }
 
-/// With no effort to spend on searches, the flood does everything.
+/// With no effort to spend on searches, the plan's tree does everything, or under limits the flood.
 template <typename T>
 std::vector<T> carved_with_effort(const Ground<T>& ground, unsigned effort) {
   std::vector<T> result;
-  const bool flooded = carve_with_effort(ground, effort, result).flooded;
-  EXPECT_TRUE(flooded || effort > 0 || same_bits(result, ground.z));
+  const bool flooded = carve_with_effort(ground, effort, result);
+  const bool has_limits = ground.rules.max_depth || ground.rules.max_cells;
+  EXPECT_TRUE(flooded || !has_limits || effort > 0 || same_bits(result, ground.z));
   return result;
 }
 
@@ -229,7 +230,7 @@ TEST(Carve, WorksInPlaceOnAWindowAndTouchesNothingElse) {
   EXPECT_EQ(z, (std::vector{7, 5, 5, 5, 0, 7, 5, 1, 1, 0, 7, 5, 5, 5, 0}));
 }
 
-TEST(Carve, LargeBasinsDrainThroughCorridors) {
+TEST(Carve, LargeBasinsDrainAlongPlannedWays) {
   for (const unsigned connectivity : {8, 4}) {
     Random random(16);
     Ground<float> ground{1100, 1500, {}, {.connectivity = connectivity}};
@@ -240,10 +241,60 @@ TEST(Carve, LargeBasinsDrainThroughCorridors) {
       const double roughness = static_cast<double>(random() % 100) / 100;
       ground.z.push_back(static_cast<float>(20 * (std::sin(x) + std::sin(y)) + x + roughness));
     }
-    std::vector<float> result;
-    const terrain::CarveStages stages = carve_with_effort(ground, 32, result);
-    EXPECT_TRUE(stages.corridors > 0 && !stages.flooded);
     expect_a_plain_carve(ground);
+  }
+}
+
+/// A wide basin behind walls of 100, whose cheapest way out is a gorge along `row_at(column)`.
+void expect_to_follow_gorge(const std::function<double(double)>& row_at, unsigned connectivity) {
+  constexpr std::size_t size = 700;
+  Ground<double> ground{
+      size, size, std::vector(size * size, 100.0), {.connectivity = connectivity}};
+  const GridView<double> z = ground.view(ground.z);
+  for (std::size_t row = 3; row + 3 < size; ++row) {
+    for (std::size_t column = 3; column < 500; ++column)
+      z(row, column) = 1e-6 * std::hypot(distance<double>(row, 350), distance<double>(column, 250));
+  }
+  double gorge = 0;
+  for (std::size_t i = 0; i < 200; ++i) {
+    const auto x = static_cast<double>(i);
+    const auto [top, bottom] = std::minmax({std::lround(row_at(x)), std::lround(row_at(x + 1))});
+    for (long row = top; row <= bottom; ++row) gorge += z(row, 500 + i) = 0.01;
+  }
+  const std::vector<double> result = carved(ground);
+  EXPECT_TRUE(all_drains(ground, result));
+  EXPECT_LT(std::transform_reduce(ground.z.begin(), ground.z.end(), result.begin(), 0.0,
+                                  std::plus(), std::minus()),
+            gorge + 0.3);
+}
+
+TEST(Carve, ALargeBasinFindsANarrowGorge) {
+  expect_to_follow_gorge([](double) { return 350; }, 8);
+  expect_to_follow_gorge([](double x) { return 403 + x; }, 8);
+  expect_to_follow_gorge([](double x) { return 650 - 3 * x; }, 4);
+  expect_to_follow_gorge([](double x) { return 500 + 30 * std::sin(x / 4); }, 8);
+}
+
+TEST(Carve, EveryTargetAndTypeCutsAlike) {
+  Random random(18);
+  for (int trial = 0; trial < 6; ++trial) {
+    const auto ground = random_ground<float>(random, 60 + 100 * trial, 600);
+    const std::vector<float> wanted = carved(ground);
+    terrain::Options options = inner_options(ground);
+    const auto expect_same_as = [&]<typename T>(T) {
+      std::vector<T> cells(ground.z.begin(), ground.z.end());
+      terrain::Ground inner = inner_ground(ground, options);
+      const GridView view(cells.data(), ground.rows, ground.columns);
+      inner.cells = view;
+      run_in_memory(Action::carve, inner, view, terrain::Detail::none);
+      EXPECT_TRUE(std::ranges::equal(cells, wanted)) << trial;
+    };
+    for (const Target target : supported_targets()) {
+      options.target = target;
+      expect_same_as(float{});
+      expect_same_as(std::int16_t{});
+      expect_same_as(std::int64_t{});
+    }
   }
 }
 
@@ -279,7 +330,7 @@ TEST(Carve, ManyPocketsAroundOnePlain) {
   expect_a_plain_carve(ground);
   ground.rules.max_depth = 10;
   std::vector<double> flooded;
-  EXPECT_TRUE(carve_with_effort(ground, 32, flooded).flooded);
+  EXPECT_TRUE(carve_with_effort(ground, 32, flooded));
   const auto result = carved(ground);
   EXPECT_TRUE(nothing_rose(ground, result) && all_drains(ground, result));
   EXPECT_LE(deepest_cut(ground, result), 10);

@@ -17,6 +17,7 @@ terrain::Options inner_options(const Ground<T>& ground, unsigned threads = 1) {
   options.holes = rules.holes;
   options.max_depth = rules.max_depth;
   options.max_cells = rules.max_cells;
+  options.fill_pits = rules.fill_pits;
   options.wrap = rules.wrap;
   options.strict = rules.strict;
   options.min_slope = rules.min_slope;
@@ -37,43 +38,72 @@ terrain::Ground inner_ground(const Ground<T>& ground, const terrain::Options& op
   return {ground.view(), masks.missing, masks.sinks, options};
 }
 
-/// Takes a terrain through a verb's rounds, and finishes it in `result`. A verb without a halo
-/// finds its ground there in the last reading. Returns the account and the number of rounds of
-/// joins.
+/// Takes a terrain through a verb's rounds, and finishes it in `result`. A verb without a hub finds
+/// its ground there in the last reading. Returns the account, with the ids of all cells if they are
+/// wanted, and how often blocks were summarised.
 inline std::pair<terrain::Account, std::size_t> run_in_blocks(const terrain::Verb& verb,
                                                               const terrain::Ground& ground,
                                                               Extent size, terrain::Cells result,
                                                               double hub_bytes = HUGE_VAL) {
   const Extent whole = ground.cells.extent();
-  const Tiling blocks(whole, size);
-  const auto hub = verb.make_hub(whole, ground.cells.type, hub_bytes);
+  const terrain::Partition blocks(whole, size);
   std::string shelf;
-  terrain::Rounds rounds(verb, {blocks.down(), blocks.across()},
+  terrain::Rounds rounds(verb, blocks, ground.cells.type, hub_bytes,
                          {[&](std::uint64_t, std::span<const char> bytes) {
                             shelf.append(bytes.data(), bytes.size());
                           },
                           [&](std::uint64_t offset, std::span<char> bytes) {
                             shelf.copy(bytes.data(), bytes.size(), offset);
-                          }},
-                         hub.get());
-  std::vector<Packet> answers;
-  const auto block = [&](const terrain::Ground& all, std::size_t i) {
-    answers = rounds.answers(i);
-    return terrain::Block{all.part(blocks[i]), sides_of(blocks[i], whole),
-                          blocks[i].top,       answers,
-                          blocks[i].left,      all,
-                          blocks[i],           hub.get()};
+                          }});
+  Arena arena;
+  const std::size_t halo = verb.schedule().halo;
+  const std::size_t margin = ground.options.wrap && blocks.across() > 1 ? halo : 0;
+  const auto wrapped = [&](terrain::ConstCells cells) -> terrain::ConstCells {
+    if (cells.empty() || margin == 0) return cells;
+    const auto wide = take_cells(arena, cells.type, {whole.rows, whole.columns + 2 * margin});
+    for (std::size_t i = 0; i < wide.columns; ++i) {
+      const std::size_t column = (i + margin * (whole.columns - 1)) % whole.columns;
+      copy_cells(cells.part({0, column, whole.rows, 1}), wide.part({0, i, whole.rows, 1}));
+    }
+    return wide;
   };
+  const terrain::Ground first = {wrapped(ground.cells),
+                                 wrapped(ground.missing).as<const std::uint8_t>(),
+                                 wrapped(ground.sinks).as<const std::uint8_t>(), ground.options,
+                                 wrapped(ground.runoff).as<const double>()};
+  const auto block = [&](const terrain::Ground& all, std::size_t i) {
+    const Window place = blocks[i];
+    const Window own = {place.top, place.left + margin, place.rows, place.columns};
+    const Window wide = widened(own, halo, all.cells.rows, all.cells.columns);
+    return terrain::Block{
+        all.part(own),  sides_of(place, whole),
+        place.top,      place.left,
+        all.part(wide), {own.top - wide.top, own.left - wide.left, own.rows, own.columns},
+        rounds.tell(i)};
+  };
+  std::size_t visits = 0;
   for (; rounds.needs_another(); rounds.end_round()) {
-    for (std::size_t i = 0; i < blocks.size(); ++i)
-      rounds.add_summary(verb.summarise(block(ground, i)));
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      if (!rounds.is_due(i)) continue;
+      rounds.add_summary(i, verb.summarise(block(first, i)));
+      ++visits;
+    }
   }
   terrain::Account account;
   const terrain::Ground last = {result, ground.missing, ground.sinks, ground.options};
-  for (std::size_t i = 0; i < blocks.size(); ++i)
-    account += verb.finish(block(hub ? ground : last, i), result.part(blocks[i]));
-  if (hub && blocks.size() > 1) hub->complete(account);
-  return {account, answers.size()};
+  std::vector<std::uint32_t> ids(ground.options.query.wants_ids ? whole.cells() : 0);
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    terrain::Account own =
+        verb.finish(block(verb.schedule().has_hub ? first : last, i), result.part(blocks[i]));
+    if (!ids.empty()) {
+      terrain::copy_cells(GridView(own.records.ids.data(), blocks[i].rows, blocks[i].columns),
+                          crop(GridView(ids.data(), whole.rows, whole.columns), blocks[i]));
+    }
+    blocks.size() == 1 ? account = std::move(own) : account += own;
+  }
+  rounds.complete(account);
+  account.records.ids = std::move(ids);
+  return {account, visits};
 }
 
 }  // namespace spillpoint::tests

@@ -46,6 +46,45 @@ def test_options(options):
         assert drains(da.from_array(ground, 300), **options) == drains(ground, **options)
 
 
+LINE = np.eye(*Z.shape, dtype=bool)
+
+
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        (fill, {"strict": True}),
+        (fill, {"min_slope": 0.01, "cell_size": (2, 3), "wrap": True, "holes": "wall"}),
+        (fill, {"strict": True, "max_depth": 9, "channels": LINE, "depths": True}),
+        (fill, {"max_depth": 9, "connectivity": 4}),
+        (fill, {"max_depth": 9, "rain": 3, "wrap": True}),
+        (carve, {}),
+        (carve, {"wrap": True, "sinks": SINKS, "fill_pits": True}),
+        (carve, {"channels": LINE, "connectivity": 4}),
+        (carve, {"min_slope": 0.01, "wrap": True, "channels": LINE}),
+    ],
+    ids=lambda value: ",".join(value) if isinstance(value, dict) else None,
+)
+def test_slopes_limits_and_the_carve(verb, options):
+    z = da.from_array(Z, (260, 270))
+    lazy = verb(z, **options)
+    assert lazy.chunks == z.chunks
+    same(lazy.compute(), verb(Z, **options))
+
+
+def test_integers_get_their_slope_as_floats():
+    z = np.nan_to_num(Z).astype(np.int16)
+    options = {"strict": True, "channels": LINE}
+    sloped = fill(da.from_array(z, 300), **options)
+    same(sloped.compute(), fill(z, **options))
+    assert drains(sloped, strict=True)
+    assert not drains(da.from_array(fill(z), 300), strict=True)
+
+
+def test_the_carve_is_lazy():
+    with dask.config.set(scheduler=pytest.fail):
+        assert carve(da.from_array(Z, 300)).shape == Z.shape
+
+
 @pytest.mark.parametrize("dtype", ["?", "i1", ">u2", "i8", "f2", "f8", "g"])
 def test_chunks_that_are_not_merged_join_in_tiers(monkeypatch, dtype):
     monkeypatch.setattr(_chunks, "THINNEST", 1)
@@ -98,8 +137,13 @@ def test_ground_that_differs_when_it_is_made_again_is_an_error():
 @pytest.mark.parametrize(
     ("verb", "options"),
     [
-        *((verb, {}) for verb in (carve, pools, cuts)),
-        *((fill, {name: 1}) for name in ("min_slope", "strict", "max_depth", "axis")),
+        (pools, {}),
+        (cuts, {}),
+        (fill, {"axis": 1}),
+        (carve, {"max_depth": 1}),
+        (carve, {"max_cells": 1}),
+        (carve, {"holes": "wall"}),
+        (carve, {"barriers": BOWL == 0}),
     ],
 )
 def test_what_cannot_be_distributed_is_refused(verb, options):
@@ -128,8 +172,17 @@ def test_zarr_to_zarr_on_a_cluster(client, tmp_path):
     same(fill(da.from_array(Z, 256).persist()).compute(), fill(Z))
 
 
-@pytest.mark.parametrize("fatal_reading", [5, 13])
-def test_a_worker_may_die_in_either_pass(client, tmp_path, fatal_reading):
+@pytest.mark.parametrize(
+    ("verb", "options", "fatal_reading"),
+    [
+        (fill, {}, 5),
+        (fill, {}, 13),
+        (carve, {}, 5),
+        (carve, {}, 13),
+        (fill, {"strict": True}, 22),
+    ],
+)
+def test_a_worker_may_die_in_any_round(client, tmp_path, verb, options, fatal_reading):
     def read(chunk):
         with open(tmp_path / "readings", "ab", buffering=0) as log:
             log.write(b".")
@@ -139,6 +192,8 @@ def test_a_worker_may_die_in_either_pass(client, tmp_path, fatal_reading):
         return chunk
 
     client.wait_for_workers(2, timeout=60)
-    lazy = fill(da.from_array(Z, 256).map_blocks(read, meta=Z[:0, :0]))
-    same(client.compute(lazy).result(timeout=120), fill(Z))
+    da.from_array(Z, 256).to_zarr(tmp_path / "in.zarr")
+    ground = da.from_zarr(tmp_path / "in.zarr").map_blocks(read, meta=Z[:0, :0])
+    verb(ground, **options).to_zarr(tmp_path / "out.zarr")
+    same(da.from_zarr(tmp_path / "out.zarr").compute(), verb(Z, **options))
     assert (tmp_path / "died").exists()

@@ -1,0 +1,170 @@
+// The carve of ground without limits, walls or barriers: a first pass over the sectors, a plan, and
+// a second pass. A terrain in memory and a block of a larger one take the same passes, so the
+// result depends on the terrain alone.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "carve/pieces.hpp"
+#include "ground/changes.hpp"
+
+namespace spillpoint::terrain {
+
+/// Every lowering, in batches and in the order in which they were made.
+template <typename T>
+using CutLog = std::vector<std::vector<Lowering<T>>>;
+
+template <typename T>
+class SectorPasses {
+ public:
+  using Height = PlanHeight<T>;
+
+  /// `block` is a window of the workspace, and begins at the corner of a sector. Keeps a reference
+  /// to `work`.
+  SectorPasses(const Workspace& work, const Window& block, bool is_whole, unsigned effort)
+      : surface_(work.surface<T>()),
+        options_(work.options()),
+        shapes_(work.shapes()),
+        block_(block),
+        sectors_(block.extent(), {sector_side, sector_side}),
+        workers_(worker_count(options_.threads, sectors_.size())),
+        is_only_sector_(is_whole && sectors_.size() == 1),
+        effort_(effort),
+        cuts_(sectors_.size()) {}
+
+  /// The first pass, which leaves the ground as it is. The sketches are empty unless wanted.
+  std::vector<Sketch<Height>> open_pits(bool wants_sketches) {
+    struct alignas(128) Worker {
+      SectorCopy<T> copy;
+      Sketcher sketcher;
+    };
+    std::vector<Worker> workers(workers_);
+    std::vector<Sketch<Height>> sketches(sectors_.size());
+    run_jobs(workers_, sectors_.size(), [&](unsigned number, std::size_t i) {
+      auto& [copy, sketcher] = workers[number];
+      copy.copy(surface_, nullptr, sector(i));
+      cuts_[i].all = copy.open_pits(effort_, is_only_sector_, options_.target);
+      if (wants_sketches) sketches[i] = sketcher.sketch(copy, options_.target);
+      sort_out_cuts(copy, cuts_[i], sketches[i]);
+    });
+    return sketches;
+  }
+
+  /// The second pass. It adds what it lowers to `movement` and `log`, unless they are null.
+  void cut(const std::vector<Orders<Height>>& orders, Movement* movement, CutLog<T>* log) {
+    struct alignas(128) Worker {
+      PieceCutter<T> cutter;
+      std::vector<CellHeight<T>> uncut;
+      Movement movement;
+    };
+    std::vector<Worker> workers(workers_);
+    std::vector<CutLog<T>> pieces(sectors_.size());
+    run_jobs(workers_, sectors_.size(), [&](unsigned number, std::size_t i) {
+      Worker& worker = workers[number];
+      const auto lower = [&](Cell cell, T height) {
+        if (!(height < surface_.z[cell])) return;
+        if (movement != nullptr && !surface_.has(cell, mark::seen)) {
+          surface_.marks[cell] |= mark::seen;
+          worker.uncut.push_back({surface_.z[cell], cell});
+        }
+        surface_.move(cell, height);
+      };
+      pieces[i] = cut_sector(i, orders[i], worker.cutter, lower);
+      for (const auto [height, cell] : std::exchange(worker.uncut, {})) {
+        worker.movement.add(height, surface_.z[cell], false,
+                            shapes_[cell / surface_.grid.stride()].area);
+      }
+      if (log != nullptr) return;
+      release(pieces[i]);
+      cuts_[i] = {};
+    });
+    for (std::size_t i = 0; movement != nullptr && i < workers.size(); ++i)
+      movement->lowered += workers[i].movement.lowered;
+    if (log != nullptr) add_to_log(orders, pieces, *log);
+  }
+
+ private:
+  /// A sector's cuts of the first pass.
+  struct Cuts {
+    std::vector<Lowering<T>> all;
+    std::vector<bool> is_in_halo;
+  };
+
+  [[nodiscard]] Window sector(std::size_t index) const {
+    const Window own = sectors_[index];
+    return {block_.top + own.top, block_.left + own.left, own.rows, own.columns};
+  }
+
+  /// Moves the cuts to the cells of the workspace, and tells the sketch of those in the halo.
+  static void sort_out_cuts(const SectorCopy<T>& copy, Cuts& cuts, Sketch<Height>& sketch) {
+    const Window inside = copy.inside();
+    constexpr std::size_t stride = SectorCopy<T>::stride;
+    cuts.is_in_halo.resize(cuts.all.size());
+    for (std::size_t i = 0; i < cuts.all.size(); ++i) {
+      const Cell cell = cuts.all[i].cell;
+      const std::size_t row = cell / stride - inside.top;
+      const std::size_t column = cell % stride - inside.left;
+      cuts.all[i].cell = copy.in_whole(cell);
+      if (row < inside.rows && column < inside.columns) continue;
+      cuts.is_in_halo[i] = true;
+      sketch.halo_cuts.push_back({static_cast<Height>(cuts.all[i].after),
+                                  static_cast<std::int16_t>(row),
+                                  static_cast<std::int16_t>(column)});
+    }
+  }
+
+  /// Where two cuts meet, the lower one is kept. Returns the cuts of each piece.
+  template <typename Lower>
+  CutLog<T> cut_sector(std::size_t index, const Orders<Height>& orders, PieceCutter<T>& cutter,
+                       Lower lower) const {
+    const Window own = sector(index);
+    const auto& [cuts, is_in_halo] = cuts_[index];
+    for (std::size_t i = 0; i < cuts.size(); ++i) {
+      __builtin_prefetch(surface_.z + cuts[std::min(i + 16, cuts.size() - 1)].cell);
+      if (!is_in_halo[i]) lower(cuts[i].cell, cuts[i].after);
+    }
+    for (const auto [height, spot] : orders.halo_cuts) {
+      lower((own.top + spot.row) * surface_.grid.stride() + own.left + spot.column,
+            static_cast<T>(height));
+    }
+    CutLog<T> pieces;
+    if (!orders.pieces.empty()) cutter.copy(surface_, own);
+    for (std::size_t begin = 0; const auto& piece : orders.pieces) {
+      cutter.cut(piece,
+                 std::span(orders.waypoints)
+                     .first(piece.waypoints_end)
+                     .subspan(std::exchange(begin, piece.waypoints_end)),
+                 pieces.emplace_back());
+      for (const Lowering<T>& cut : pieces.back()) lower(cut.cell, cut.after);
+    }
+    return pieces;
+  }
+
+  /// Each way is logged from its pit outward.
+  void add_to_log(const std::vector<Orders<Height>>& orders, std::vector<CutLog<T>>& pieces,
+                  CutLog<T>& log) {
+    std::vector<std::pair<std::size_t, std::size_t>> places;
+    for (std::size_t i = 0; i < sectors_.size(); ++i) {
+      log.push_back(std::move(cuts_[i].all));
+      for (std::size_t piece = 0; piece < pieces[i].size(); ++piece) places.emplace_back(i, piece);
+    }
+    std::ranges::sort(places, {}, [&](const auto& place) {
+      const auto& piece = orders[place.first].pieces[place.second];
+      return std::pair(piece.way, ~piece.pieces_after);
+    });
+    for (const auto& [i, piece] : places) log.push_back(std::move(pieces[i][piece]));
+  }
+
+  Surface<T> surface_;
+  const Options& options_;
+  std::vector<CellShape> shapes_;
+  Window block_;
+  Tiling sectors_;
+  unsigned workers_;
+  bool is_only_sector_;
+  unsigned effort_;
+  std::vector<Cuts> cuts_;
+};
+
+}  // namespace spillpoint::terrain

@@ -1,0 +1,70 @@
+"""Slopes, depth limits and the carve under a memory cap: the same files as with none."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from blocks import TILED, measured, terrain, unsanitized
+from program import error, run
+from rasters import noise, read, write
+
+GRID = {"crs": "EPSG:4326", "transform": (10, 0.01, 0, 60, 0, -0.01)}
+
+
+def least_cap(*arguments):
+    """The least cap for ground with few pits."""
+    return min(
+        map(int, re.findall(r"(\d+)M (?:of memory|will do)", error(*arguments, "--memory=1M")))
+    )
+
+
+@unsanitized
+@pytest.mark.parametrize(
+    "options",
+    [
+        "fill --strict --change c.tif",
+        "fill --min-slope 0.001 --wrap --holes wall --depths --channels line.geojson",
+        "fill --strict --max-depth 3 --report r.csv --ids i.tif --min-depth 1",
+        "fill --max-depth 3 --connectivity 4 --report r.csv --ids i.tif",
+        "fill --max-depth 2 --rain 0.5 --wrap",
+        "carve --change c.tif",
+        "carve --wrap --fill-pits --channels line.geojson --connectivity 4",
+        "carve --min-slope 0.0001 --wrap",
+        "carve --strict --depths",
+    ],
+)
+def test_blocks_give_the_same_files_within_the_cap(options):
+    write(
+        "in.tif",
+        np.rint(terrain((2100, 2600)) / 90).clip(min=-99),
+        nodata=-99,
+        options=TILED,
+        **GRID,
+    )
+    line = {"type": "LineString", "coordinates": [[20, 59], [24, 50]]}
+    Path("line.geojson").write_text(json.dumps(line))
+    arguments = [*options.split(), "in.tif", "-o", "o.tif", "--json", "s.json"]
+    names = [word for word in arguments if re.fullmatch(r"[a-z]\.\w+", word)]
+
+    def outputs():
+        return [
+            read(name).tobytes() if ".tif" in name else Path(name).read_text() for name in names
+        ]
+
+    run(*arguments)
+    wanted = outputs()
+    cap = least_cap(*arguments) + 25
+    assert measured(*arguments, "--memory", f"{cap}M")[0] <= cap
+    assert outputs() == wanted
+    assert re.search(r"It was read in \d+ blocks", Path("told").read_text())
+
+
+@unsanitized
+def test_too_many_sloped_pools_name_a_cap_that_is_enough():
+    write("in.tif", noise(1500, 1500), "uint8", options=TILED)
+    arguments = ["fill", "in.tif", "--strict", "--report", "r.csv"]
+    message = error(*arguments, "--memory", f"{least_cap(*arguments)}M")
+    enough = int(re.search(r"pools need (\d+)M of memory", message)[1])
+    assert measured(*arguments, "--memory", f"{enough}M")[0] <= enough
