@@ -1,9 +1,11 @@
 """Terrains that are larger than the memory allowed."""
 
+import filecmp
 import json
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import harness
@@ -91,6 +93,63 @@ def under_a_cap() -> None:
                 against,
             )
     OUTPUT.unlink(missing_ok=True)
+
+
+def better_of_two(command: harness.Command, output: Path) -> tuple[float, int]:
+    """The shorter time, and the greater peak."""
+    results = []
+    for _ in range(2):
+        output.unlink(missing_ok=True)
+        results.append(harness.once(command))
+    times, peaks = zip(*results, strict=True)
+    return min(times), max(peaks)
+
+
+def other_verbs() -> None:
+    table(
+        f"Carve, slopes and reports under a memory cap, on {SIDE}² hills",
+        *("Run", "With no cap", "Peak", "`--memory`", "Time", "Peak", "Against no cap"),
+    )
+    source, report = harness.terrain_file("hills", SIDE), DATA / "report.csv"
+    whole, whole_report = DATA / "whole.tif", DATA / "whole.csv"
+    for job, cap in (
+        ("carve", "256M"),
+        ("fill --strict", "256M"),
+        ("fill --report", "4G"),
+        ("fill --max-depth 1", "256M"),
+        ("carve --strict", "512M"),
+    ):
+        command: harness.Command = [PROGRAM, *job.split(), *([report] * ("report" in job))]
+        command = [*command, source, "--quiet", "-o"]
+        report.write_text("")
+        free, free_peak = better_of_two([*command, whole], whole)
+        report.replace(whole_report)
+        report.write_text("")
+        capped, peak = better_of_two([*command, OUTPUT, "--memory", cap], OUTPUT)
+        require(same_bits(whole, OUTPUT) and filecmp.cmp(report, whole_report), f"{job} agrees")
+        row(
+            f"`{job}`",
+            *(duration(free), f"{free_peak >> 20} MiB"),
+            *(cap, duration(capped), f"{peak >> 20} MiB"),
+            ratio(capped / free),
+        )
+        for path in (whole, OUTPUT, report, whole_report):
+            path.unlink()
+
+
+def serial_share() -> None:
+    """While only one of two threads works, the time that passes exceeds half the processor's."""
+    table(f"The serial share, on {SIDE}² hills", "Verb", "One thread", "Two", "Serial share")
+    ground = harness.terrain("hills", SIDE)
+    for verb, more in (("fill", ()), ("carve", (0,))):
+        runs = []
+        for threads in (1, 2) * 3:
+            z = ground.copy()
+            start, used = time.perf_counter(), time.process_time()
+            harness.call("ours", verb, z, SIDE, harness.NODATA, threads, *more)
+            runs.append((time.perf_counter() - start, time.process_time() - used))
+        share = np.median([(2 * passed - used) / used for passed, used in runs[1::2]])
+        row(f"`{verb}`", duration(min(runs[::2])[0]), duration(min(runs[1::2])[0]), f"{share:.1%}")
 
 
 def summaries() -> None:

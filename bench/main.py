@@ -37,8 +37,11 @@ SECTIONS = {
 }
 LONG_SECTIONS = {
     "memory": large.under_a_cap,
+    "memory-verbs": large.other_verbs,
+    "serial": large.serial_share,
     "summaries": large.summaries,
     "dask": package.zarr_to_zarr,
+    "dask-verbs": package.other_verbs_on_dask,
 }
 
 if __name__ == "__main__":

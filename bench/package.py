@@ -3,8 +3,11 @@
 import re
 import shutil
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import dask.array as da
 import harness
@@ -42,6 +45,21 @@ def peak_of_worker() -> int:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) >> 10
 
 
+@contextmanager
+def cluster_of(workers: int, memory_limit: int) -> Iterator[Client]:
+    with (
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=memory_limit,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
 def zarr_to_zarr() -> None:
     source, output = DATA / "hills.zarr", DATA / "filled.zarr"
     with rasterio.open(harness.terrain_file("hills", large.SIDE)) as file:
@@ -58,16 +76,7 @@ def zarr_to_zarr() -> None:
     )
     for workers in (1, 2):
         times = []
-        with (
-            LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                memory_limit=WORKER_LIMIT,
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-            ) as cluster,
-            Client(cluster) as client,
-        ):
+        with cluster_of(workers, WORKER_LIMIT) as client:
             for work in (da.asarray, spillpoint.fill):
                 shutil.rmtree(output, ignore_errors=True)
                 start = time.perf_counter()
@@ -77,5 +86,31 @@ def zarr_to_zarr() -> None:
         require((da.from_zarr(output) == wanted).all().compute(), "it equals the fill in memory")
         copy, own = times
         row(str(workers), duration(own), duration(copy), ratio(own / copy), f"{peak} MiB")
+    for folder in (source, output):
+        shutil.rmtree(folder)
+
+
+def other_verbs_on_dask() -> None:
+    source, output = DATA / "hills.zarr", DATA / "result.zarr"
+    ground = harness.terrain("hills", large.SIDE)
+    shutil.rmtree(source, ignore_errors=True)
+    da.from_array(ground, 2048, name=False).to_zarr(source, compressors=None)
+    table(
+        f"Dask, Zarr to Zarr: {large.SIDE}² hills, two workers of {2 * WORKER_LIMIT >> 20} MiB",
+        *("Call", "Time", "A worker's peak"),
+    )
+    works: dict[str, Callable[[Any], Any]] = {
+        "carve": spillpoint.carve,
+        "fill(strict=True)": partial(spillpoint.fill, strict=True),
+    }
+    for name, work in works.items():
+        shutil.rmtree(output, ignore_errors=True)
+        with cluster_of(2, 2 * WORKER_LIMIT) as client:
+            start = time.perf_counter()
+            work(da.from_zarr(source)).to_zarr(output, compressors=None)
+            seconds = time.perf_counter() - start
+            peak = max(client.run(peak_of_worker).values())
+        require(np.array_equal(da.from_zarr(output), work(ground)), f"{name} is as in memory")
+        row(f"`{name}`", duration(seconds), f"{peak} MiB")
     for folder in (source, output):
         shutil.rmtree(folder)

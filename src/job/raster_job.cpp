@@ -134,7 +134,11 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   const bool is_tight = job.memory || !plan.is_whole;
   if (is_tight) {
 #ifdef M_MMAP_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);  // Otherwise malloc learns to keep large freed allocations.
+    // Left alone, malloc learns to keep large freed allocations. But it should keep a sector's
+    // scratch space, which the next block needs again at once.
+    const bool has_sectors = !plan.is_whole && job.action == Action::carve;
+    mallopt(M_MMAP_THRESHOLD, has_sectors ? 4 << 20 : 1 << 20);
+    if (has_sectors) mallopt(M_TRIM_THRESHOLD, 12 << 20);
 #endif
     file.limit_cache(plan.cache_bytes);
   }

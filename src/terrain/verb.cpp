@@ -111,7 +111,8 @@ Footprint VerbWithAccount::footprint(CellType type, bool in_place) const {
   }
   if (options_.query.wants_ids) need.certain += 4;
   if (options_.may_have_walls()) need.allowance += 16;
-  need.each_thread += (4 + 1.5 * key) * (1 << 20);  // A tile's scratch space, in whole huge pages.
+  // A tile's scratch space, in whole huge pages.
+  need.each_thread = std::max(need.each_thread, (4 + 1.5 * key) * (1 << 20));
   return need;
 }
 
