@@ -15,7 +15,7 @@ constexpr std::size_t parcel_side = 16;
 /// Several parcels, interleaved so that each has one lane of a vector.
 struct ParcelBatch {
   static constexpr std::size_t lanes = 8;
-  static constexpr std::size_t most_waypoints = 6;
+  static constexpr std::size_t most_waypoints = 8;
   /// A parcel is padded all round with cells that no way can cross.
   static constexpr std::size_t pitch = parcel_side + 2;
 

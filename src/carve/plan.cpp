@@ -24,11 +24,11 @@ class Planner {
         patches_(patches_before_.back() + 1),
         sectors_(grid_.size()),
         orders_(grid_.size()) {
-    run_jobs(worker_count(options.threads, grid_.size()), grid_.size(),
-             [&](unsigned, std::size_t i) {
-               sectors_[i].seams =
-                   find_seams<Height>(i, grid_, sketches_, patches_before_, options.connectivity);
-             });
+    const unsigned workers = worker_count(options.threads, grid_.size());
+    run_jobs(workers, grid_.size(), [&](unsigned, std::size_t i) {
+      sectors_[i].seams =
+          find_seams<Height>(i, grid_, sketches_, patches_before_, options.connectivity);
+    });
     for (std::size_t i = 0; i < grid_.size(); ++i) {
       for (const auto& [one, other] : sectors_[i].seams.unions) patches_.unite(one, other);
       const Window sector = grid_[i];
@@ -39,8 +39,12 @@ class Planner {
       release(sectors_[i].seams.unions);
       release(sketches_[i].halo_cuts);
       release(sketches_[i].rim);
-      sectors_[i].labels.resize(sketches_[i].waypoints.size());
     }
+    run_jobs(workers, grid_.size(), [&](unsigned, std::size_t i) {
+      sectors_[i].labels.resize(sketches_[i].waypoints.size());
+      for (const Gate& gate : sectors_[i].seams.gates)
+        sectors_[i].labels[gate.from].has_gates = true;
+    });
   }
 
   std::vector<Orders<Height>> run(unsigned effort) {
@@ -59,6 +63,7 @@ class Planner {
  private:
   using Waypoint = typename Sketch<Height>::Waypoint;
   using Source = typename Sketch<Height>::Source;
+  static constexpr std::size_t most_edges = 9 * ParcelBatch::most_waypoints;
   static constexpr std::uint32_t on_a_way = UINT32_MAX;  // In place of a waypoint's patch.
 
   /// A waypoint, and whether the step to it goes through a gate.
@@ -74,6 +79,7 @@ class Planner {
     std::uint32_t parent_sector;
     std::uint16_t parent;
     bool is_past_gate;
+    bool has_gates;
   };
   struct Sector {
     SectorSeams seams;
@@ -84,6 +90,10 @@ class Planner {
     std::uint32_t sector;
     std::uint16_t waypoint;
     bool ends_at_outlet;
+  };
+  struct Better {
+    std::uint16_t waypoint;
+    float cost;
   };
   /// One sector's share of a patch.
   struct Part {
@@ -130,9 +140,10 @@ class Planner {
 
   /// What the sketch's costs leave out for each cell: the parcel's lowest height above the level.
   [[nodiscard]] float surcharge(const Waypoint& point) const {
-    if (!(point.height > level_)) return 0;
-    const auto above = static_cast<float>(std::min(rise(level_, point.height), 1e30));
-    return std::max(above - point.above_lowest, 0.0F);
+    const auto above = static_cast<float>(rise(level_, point.height)) - point.above_lowest;
+    // A mask spares the search a branch that cannot be predicted.
+    const std::uint32_t keep = -static_cast<std::uint32_t>((point.height > level_) & (above > 0));
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(above) & keep);
   }
 
   /// The fewest steps between two cells, the second of which is `down` and `right` of the first.
@@ -144,11 +155,15 @@ class Planner {
     return count_steps(to.row - from.row, to.column - from.column);
   }
 
-  void reach(Stop stop, float cost, std::uint32_t parent_sector, std::uint16_t parent) {
+  void relabel(Stop stop, float cost, std::uint32_t parent_sector, std::uint16_t parent) {
     Label& label = label_at(stop);
-    if (label.search == searches_ && !(cost < label.cost)) return;
-    label = {cost, searches_, parent_sector, parent, stop.is_past_gate};
+    label = {cost, searches_, parent_sector, parent, stop.is_past_gate, label.has_gates};
     queue_.push({cost, stop.sector, stop.waypoint, false});
+  }
+
+  void reach(Stop stop, float cost, std::uint32_t parent_sector, std::uint16_t parent) {
+    if (label_at(stop).search != searches_ || cost < label_at(stop).cost)
+      relabel(stop, cost, parent_sector, parent);
   }
 
   void expand(const Offer& from) {
@@ -156,11 +171,21 @@ class Planner {
     const Waypoint& point = sketch.waypoints[from.waypoint];
     const float own = surcharge(point);
     const std::size_t first = from.waypoint == 0 ? 0 : (&point - 1)->edges_end;
-    for (const auto [to, cost] : std::span(sketch.edges).first(point.edges_end).subspan(first)) {
+    // Which edges improve a label cannot be predicted, so they are sorted out without a branch.
+    const Label* const labels = sectors_[from.sector].labels.data();
+    std::array<Better, most_edges> better;
+    std::size_t count = 0;
+    for (const auto [to, rough] : std::span(sketch.edges).first(point.edges_end).subspan(first)) {
       const Waypoint& next = sketch.waypoints[to];
       const float extra = count_steps(point.spot, next.spot) * (own + surcharge(next)) / 2;
-      reach({from.sector, to, false}, from.cost + (cost + extra), from.sector, from.waypoint);
+      const float cost = from.cost + (rough + extra);
+      better[count] = {to, cost};
+      count += (labels[to].search != searches_) | (cost < labels[to].cost);
     }
+    for (const auto [to, cost] : std::span(better).first(count)) {
+      relabel({from.sector, to, false}, cost, from.sector, from.waypoint);
+    }
+    if (!label_at(from).has_gates) return;
     const std::vector<Gate>& gates = sectors_[from.sector].seams.gates;
     for (auto gate = std::ranges::lower_bound(gates, from.waypoint, {}, &Gate::from);
          gate != gates.end() && gate->from == from.waypoint; ++gate) {
