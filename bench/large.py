@@ -117,7 +117,6 @@ def other_verbs() -> None:
         ("fill --strict", "256M"),
         ("fill --report", "4G"),
         ("fill --max-depth 1", "256M"),
-        ("carve --strict", "512M"),
     ):
         command: harness.Command = [PROGRAM, *job.split(), *([report] * ("report" in job))]
         command = [*command, source, "--quiet", "-o"]

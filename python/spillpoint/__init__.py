@@ -45,7 +45,8 @@ def fill(z: _Ground, **options: Unpack[Options]) -> _Ground: ...
 def fill(z: Any, **options: Unpack[Options]) -> Any:
     """The lowest draining surface that is nowhere below `z`, as an array of the same kind.
 
-    On a Dask array it is lazy, and has the same chunks.
+    On a Dask array it is lazy, and has the same chunks. But a slope computes all except its last
+    pass at once.
 
     >>> fill([3, 8, 7, 4, 6], depths=True)
     array([3, 4, 4, 4, 6])
@@ -65,7 +66,8 @@ def carve(z: _Ground, **options: Unpack[Options]) -> _Ground: ...
 def carve(z: Any, **options: Unpack[Options]) -> Any:
     """A draining surface that is nowhere above `z`, as an array of the same kind.
 
-    It removes the least possible from a profile, and close to that from a terrain.
+    It removes the least possible from a profile, and close to that from a terrain. On a Dask
+    array it is as `fill`.
 
     >>> carve([10, 0, 9, 8])
     array([10,  0,  0,  0])

@@ -153,7 +153,7 @@ bool carve_as(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
     if (outputs.movement != nullptr) measure_cuts(log, work, *outputs.movement);
   } else {
     const Extent size = work.ground().cells.extent();
-    SectorPasses<T> passes(work, {0, 0, size.rows, size.columns}, true, effort);
+    SectorPasses<T> passes(work, {0, 0, size.rows, size.columns}, size, effort);
     passes.cut(plan_ways(passes.open_pits(true), size, options, effort), outputs.movement,
                outputs.steps != nullptr ? &log : nullptr);
   }
@@ -172,10 +172,11 @@ bool carve_as(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
 
 /// Runs the first pass on a block, and gives the passes and their sketches to `go_on`.
 template <typename GoOn>
-void open_block(const Workspace& work, const Window& block, bool wants_sketches, GoOn go_on) {
+void open_block(const Workspace& work, const Window& block, Extent terrain, bool wants_sketches,
+                GoOn go_on) {
   with_working_type(work.ground().cells.type, [&]<typename T>(T) {
     if (work.options().fill_pits) fill_one_cell_pits(work.surface<T>(), work.ground());
-    SectorPasses<T> passes(work, block, false, usual_effort);
+    SectorPasses<T> passes(work, block, terrain, usual_effort);
     go_on(passes, passes.open_pits(wants_sketches));
   });
 }
@@ -187,15 +188,16 @@ bool carve(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
                            [&]<typename T>(T) { return carve_as<T>(work, outputs, effort); });
 }
 
-Packet sketch_block(const Workspace& work, const Window& block) {
+Packet sketch_block(const Workspace& work, const Window& block, Extent terrain) {
   Packet packet;
-  open_block(work, block, true, [&](auto&, const auto& sketches) { packet = pack(sketches); });
+  open_block(work, block, terrain, true,
+             [&](auto&, const auto& sketches) { packet = pack(sketches); });
   return packet;
 }
 
-void carve_block(const Workspace& work, const Window& block, std::string_view packet,
-                 Movement* movement) {
-  open_block(work, block, false, [&]<typename T>(SectorPasses<T>& passes, const auto&) {
+void carve_block(const Workspace& work, const Window& block, Extent terrain,
+                 std::string_view packet, Movement* movement) {
+  open_block(work, block, terrain, false, [&]<typename T>(SectorPasses<T>& passes, const auto&) {
     std::vector<Orders<PlanHeight<T>>> orders;
     unpack(packet, orders);
     passes.cut(orders, movement, nullptr);

@@ -39,11 +39,11 @@ bool carve(Workspace& work, const CarveOutputs& outputs = {}, unsigned effort = 
 
 /// The first pass over a block, which is a window of the workspace. It begins at the corner of a
 /// sector, and has a halo one cell wider than a sector's. Returns the sketches of its sectors.
-Packet sketch_block(const Workspace& work, const Window& block);
+Packet sketch_block(const Workspace& work, const Window& block, Extent terrain);
 
 /// Repeats the first pass, and carries out the packed orders of the block's sectors. `movement` may
 /// be null.
-void carve_block(const Workspace& work, const Window& block, std::string_view packet,
-                 Movement* movement);
+void carve_block(const Workspace& work, const Window& block, Extent terrain,
+                 std::string_view packet, Movement* movement);
 
 }  // namespace spillpoint::terrain

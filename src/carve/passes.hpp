@@ -22,14 +22,14 @@ class SectorPasses {
 
   /// `block` is a window of the workspace, and begins at the corner of a sector. Keeps a reference
   /// to `work`.
-  SectorPasses(const Workspace& work, const Window& block, bool is_whole, unsigned effort)
+  SectorPasses(const Workspace& work, const Window& block, Extent terrain, unsigned effort)
       : surface_(work.surface<T>()),
         options_(work.options()),
         shapes_(work.shapes()),
         block_(block),
         sectors_(block.extent(), {sector_side, sector_side}),
         workers_(worker_count(options_.threads, sectors_.size())),
-        is_only_sector_(is_whole && sectors_.size() == 1),
+        is_small_(terrain.cells() <= options_.small_carve_cells),
         effort_(effort),
         cuts_(sectors_.size()) {}
 
@@ -44,7 +44,7 @@ class SectorPasses {
     run_jobs(workers_, sectors_.size(), [&](unsigned number, std::size_t i) {
       auto& [copy, sketcher] = workers[number];
       copy.copy(surface_, nullptr, sector(i));
-      cuts_[i].all = copy.open_pits(effort_, is_only_sector_, options_.target);
+      cuts_[i].all = copy.open_pits(effort_, is_small_, options_.target);
       if (wants_sketches) sketches[i] = sketcher.sketch(copy, options_.target);
       sort_out_cuts(copy, cuts_[i], sketches[i]);
     });
@@ -162,7 +162,7 @@ class SectorPasses {
   Window block_;
   Tiling sectors_;
   unsigned workers_;
-  bool is_only_sector_;
+  bool is_small_;
   unsigned effort_;
   std::vector<Cuts> cuts_;
 };

@@ -46,10 +46,10 @@ class SectorCopy {
     });
   }
 
-  /// Takes the pits lowest first, and gives up on a search once it grows large, unless this is the
-  /// terrain's only sector. The searches may expand `effort` cells for every two of the sector.
-  /// Returns the cuts, at the cells of the copy.
-  std::vector<Lowering<T>> open_pits(unsigned effort, bool is_only_sector, Target target) {
+  /// Takes the pits lowest first, and gives up on a search once it grows large, unless the terrain
+  /// is small. The searches may expand `effort` cells for every two of the sector. Returns the
+  /// cuts, at the cells of the copy.
+  std::vector<Lowering<T>> open_pits(unsigned effort, bool is_small, Target target) {
     pits_ = find_pits(surface_);
     std::erase_if(pits_, [&](const CellHeight<T>& pit) { return !is_inside(pit.cell); });
     spare_.resize(pits_.size());
@@ -59,7 +59,7 @@ class SectorCopy {
     log_.clear();
     // The floor is for small grids, where a search in full is cheap whatever its order.
     const std::uint64_t budget = effort * std::max<std::size_t>(inside_.cells(), 1 << 15) / 2;
-    if (!is_only_sector && !has_obstacles_) {
+    if (!is_small && !has_obstacles_) {
       quick_search_.begin(surface_, budget, log_, target);
       try_pits(quick_search_);
       return log_;
@@ -67,8 +67,8 @@ class SectorCopy {
     // With several turns, a long cut can use the short ones.
     Search<T> search(surface_, limits_, budget, log_);
     try_pits(search, 1 << 12);
-    if (is_only_sector) try_pits(search, 1 << 14);
-    if (is_only_sector) try_pits(search, heights_.size());
+    if (is_small) try_pits(search, 1 << 14);
+    if (is_small) try_pits(search, heights_.size());
     return log_;
   }
 

@@ -57,6 +57,8 @@ struct Options {
   Query query = {};
   Units units = {};
   Target target = best_target();
+  /// The carve of a terrain with no more cells than this can afford longer, exact searches.
+  std::size_t small_carve_cells = 1 << 20;
 
   [[nodiscard]] bool wants_slope() const { return strict || min_slope > 0; }
   /// Whether the result has heights between those of the ground, so that it needs floats.

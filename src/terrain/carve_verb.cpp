@@ -11,11 +11,11 @@
 namespace spillpoint::terrain {
 namespace {
 
-/// It is empty before the ways are planned.
 struct CarveBrief {
-  void fields(auto& visit) { visit(orders, ring); }
+  void fields(auto& visit) { visit(terrain, orders, ring); }
 
-  std::vector<char> orders;
+  Extent terrain;
+  std::vector<char> orders;  // It is empty before the ways are planned.
   std::vector<FlowNote> ring;
 };
 
@@ -39,11 +39,12 @@ class CarveHub final : public Hub {
   [[nodiscard]] bool is_due(std::size_t block) const override { return notes_.is_due(block); }
 
   Packet brief(std::size_t block) override {
-    if (orders_.empty()) return {};
+    CarveBrief brief = {blocks_.terrain(), {}, {}};
+    if (orders_.empty()) return pack(brief);
     std::vector<Orders<Height>> own;
     each_sector(block, [&](std::size_t sector) { own.push_back(orders_[sector]); });
     const Packet orders = pack(own);
-    CarveBrief brief = {{orders.begin(), orders.end()}, {}};
+    brief.orders.assign(orders.begin(), orders.end());
     notes_.set_due(block, false);
     if (options_.wants_slope()) brief.ring = notes_.ring(block, FlowNote(), std::identity());
     return pack(brief);
@@ -91,7 +92,7 @@ class CarveHub final : public Hub {
         block, [&](std::size_t i) { return before[i] != rim[i]; },
         [&](std::size_t i, auto place, const FlowNote& facing) {
           if (before[i].demand != rim[i].demand || before[i].direction != rim[i].direction ||
-              facing.height == rim[i].height)
+              (facing.height == rim[i].height && rim[i].steps < facing.steps))
             notes_.set_due(place.block, true);
         });
   }
@@ -115,19 +116,22 @@ class CarvedBlock {
     options_.wrap &= block.edges[side::left] && block.edges[side::right];
     options_.units.cell = [&units = block.ground.options.units, top = block.top - block.inside.top](
                               std::size_t row) { return units.cell(top + row); };
+    unpack(block.told.brief, brief_);
     cells_ = copy_of(wide_.cells, arena_);
     work_.emplace(Ground{wide_.cells, wide_.missing, wide_.sinks, options_}, cells_, no_walls_);
   }
 
-  [[nodiscard]] Packet sketch() const { return sketch_block(*work_, block_.inside); }
+  Packet summarise() {
+    return brief_.orders.empty() ? sketch_block(*work_, block_.inside, brief_.terrain)
+                                 : pack(carve(nullptr, false));
+  }
 
   /// Returns the notes of its rim, if the carve has a slope.
-  std::vector<FlowNote> carve(Movement* movement, bool is_last_visit) const {
-    CarveBrief brief;
-    unpack(block_.told.brief, brief);
-    carve_block(*work_, block_.inside, {brief.orders.data(), brief.orders.size()}, movement);
+  std::vector<FlowNote> carve(Movement* movement, bool is_last_visit) {
+    carve_block(*work_, block_.inside, brief_.terrain, {brief_.orders.data(), brief_.orders.size()},
+                movement);
     if (!options_.wants_slope()) return {};
-    return slope_block_by_lowering(*work_, block_.inside, brief.ring, is_last_visit);
+    return slope_block_by_lowering(*work_, block_.inside, brief_.ring, is_last_visit);
   }
 
   void write(Cells result) {
@@ -137,6 +141,7 @@ class CarvedBlock {
 
  private:
   const Block& block_;
+  CarveBrief brief_;
   Options options_;
   Ground wide_;
   ClosedCells no_walls_;
@@ -198,8 +203,7 @@ class Carve final : public VerbWithAccount {
   }
 
   [[nodiscard]] Packet summarise_for_hub(const Block& block, const ClosedCells&) const override {
-    const CarvedBlock carved(block);
-    return block.told.brief.empty() ? carved.sketch() : pack(carved.carve(nullptr, false));
+    return CarvedBlock(block).summarise();
   }
 
   void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,

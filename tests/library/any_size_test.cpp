@@ -161,7 +161,9 @@ Ground<T> basins(Random& random, std::size_t rows, std::size_t columns) {
 
 template <typename T>
 void expect_to_drain_once_carved(const Ground<T>& ground) {
-  Ground<T> after = ground.with(carved(ground, 3));
+  const terrain::Options options = inner_options(ground, 3);
+  Ground<T> after = ground;
+  run_in_memory(Action::carve, inner_ground(ground, options), after.view(after.z), Detail::none);
   after.rules.fill_pits = false;
   EXPECT_TRUE(drains(after.view(), after.options()));
 }
@@ -199,7 +201,9 @@ TEST(CarveInBlocks, AHubThatIsTooSmallSaysWhatItNeeds) {
   } catch (const terrain::HubTooLarge& need) {
     carve_with(need.bytes);
   }
-  EXPECT_TRUE(same_bits(result, carved(ground)));
+  std::vector<float> wanted = ground.z;
+  run_in_memory(Action::carve, inner_ground(ground, options), ground.view(wanted), Detail::none);
+  EXPECT_TRUE(same_bits(result, wanted));
 }
 
 }  // namespace

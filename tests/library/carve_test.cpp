@@ -77,9 +77,11 @@ void expect_a_plain_carve(const Ground<T>& ground) {
   ASSERT_TRUE(all_drains(ground, result));
   ASSERT_TRUE(same_bits(carved(ground.with(result)), result));
   for (const unsigned threads : {2, 5}) ASSERT_TRUE(same_bits(carved(ground, threads), result));
-  const std::vector<T> flooded = carved_with_effort(ground, 0);
-  ASSERT_TRUE(nothing_rose(ground, flooded));
-  ASSERT_TRUE(all_drains(ground, flooded));
+  for (const unsigned effort : {0U, terrain::usual_effort}) {
+    const std::vector<T> as_if_large = carved_with_effort(ground, effort);
+    ASSERT_TRUE(nothing_rose(ground, as_if_large));
+    ASSERT_TRUE(all_drains(ground, as_if_large));
+  }
 }
 
 template <typename T>
@@ -261,7 +263,7 @@ void expect_to_follow_gorge(const std::function<double(double)>& row_at, unsigne
     const auto [top, bottom] = std::minmax({std::lround(row_at(x)), std::lround(row_at(x + 1))});
     for (long row = top; row <= bottom; ++row) gorge += z(row, 500 + i) = 0.01;
   }
-  const std::vector<double> result = carved(ground);
+  const std::vector<double> result = carved_with_effort(ground, terrain::usual_effort);
   EXPECT_TRUE(all_drains(ground, result));
   EXPECT_LT(std::transform_reduce(ground.z.begin(), ground.z.end(), result.begin(), 0.0,
                                   std::plus(), std::minus()),
@@ -279,7 +281,7 @@ TEST(Carve, EveryTargetAndTypeCutsAlike) {
   Random random(18);
   for (int trial = 0; trial < 6; ++trial) {
     const auto ground = random_ground<float>(random, 60 + 100 * trial, 600);
-    const std::vector<float> wanted = carved(ground);
+    const std::vector<float> wanted = carved_with_effort(ground, terrain::usual_effort);
     terrain::Options options = inner_options(ground);
     const auto expect_same_as = [&]<typename T>(T) {
       std::vector<T> cells(ground.z.begin(), ground.z.end());
@@ -295,6 +297,20 @@ TEST(Carve, EveryTargetAndTypeCutsAlike) {
       expect_same_as(std::int16_t{});
       expect_same_as(std::int64_t{});
     }
+  }
+}
+
+TEST(Carve, TheQuickSearchGivesALonePitItsCheapestCut) {
+  Random random(19);
+  for (int trial = 0; trial < 300; ++trial) {
+    // The ground rises from its one pit in every direction, so its edge is the only way out.
+    Ground<int> ground{15, 15, {}, {.connectivity = trial % 2 == 0 ? 8U : 4U}};
+    for (int cell = 0; cell < 225; ++cell) {
+      const int steps = std::abs(cell / 15 - 7) + std::abs(cell % 15 - 7);
+      ground.z.push_back(9 * steps + static_cast<int>(random() % 9));
+    }
+    const auto sum = [](const std::vector<int>& z) { return std::reduce(z.begin(), z.end()); };
+    ASSERT_EQ(sum(carved_with_effort(ground, terrain::usual_effort)), sum(carved(ground)));
   }
 }
 

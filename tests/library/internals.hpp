@@ -28,6 +28,7 @@ terrain::Options inner_options(const Ground<T>& ground, unsigned threads = 1) {
     };
   }
   options.threads = threads;
+  options.small_carve_cells = 0;  // The public calls test what small terrains get.
   return options;
 }
 
