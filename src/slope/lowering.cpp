@@ -3,6 +3,7 @@
 // order of the cells, so blocks can do the same by exchanging rims. Linear time. The ordering is
 // that of Braun and Willett 2013.
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <vector>
 
@@ -159,15 +160,19 @@ class Descent {
   /// Returns false if no neighbour is lower.
   [[nodiscard]] bool point_downhill(Cell cell) const {
     const StepLengths::Row& length = lengths_.from(cell);
-    double steepest = -1;
+    // Which neighbour wins cannot be predicted, so the choice is made on bits, without a branch.
+    // The bits of a slope that is not negative sort as it does.
+    std::int64_t steepest = -1;
+    unsigned down = 0;
     for (unsigned direction = 0; direction < surface_.directions; ++direction) {
       const T next = z_[surface_.neighbour(cell, direction)];
-      if (!(next < z_[cell])) continue;
-      if (const double slope = gap(z_[cell], next) / length[direction]; slope > steepest) {
-        steepest = slope;
-        point(cell, direction);
-      }
+      const double slope = rise(next, z_[cell]) / length[direction];
+      const std::int64_t bits =
+          std::bit_cast<std::int64_t>(slope) | -std::int64_t{next >= z_[cell]};
+      down += (direction - down) * (bits > steepest);
+      steepest = std::max(steepest, bits);
     }
+    point(cell, down);
     return steepest >= 0;
   }
 
