@@ -204,6 +204,7 @@ class Rounds:
             for _ in range(rounds):
                 self.from_hub = self.latest = share(self.each_chunk("hub"), self.from_hub)
         else:
+            self.from_hub = as_chunks(hub.briefs())
             self.from_hub = self.latest = brief_lazily(self.each_chunk("hub"), hub)
 
     def inputs(self) -> list[Any]:
