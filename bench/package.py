@@ -110,7 +110,7 @@ def other_verbs_on_dask() -> None:
             work(da.from_zarr(source)).to_zarr(output, compressors=None)
             seconds = time.perf_counter() - start
             peak = max(client.run(peak_of_worker).values())
-        require(np.array_equal(da.from_zarr(output), work(ground)), f"{name} is as in memory")
+        require(np.array_equal(da.from_zarr(output).compute(), work(ground)), f"{name} agrees")
         row(f"`{name}`", duration(seconds), f"{peak} MiB")
     for folder in (source, output):
         shutil.rmtree(folder)
