@@ -266,16 +266,15 @@ class Planner {
   }
 
   [[nodiscard]] static Spot source_at(std::span<const Part> parts, Stop stop) {
-    const Source* cheapest = nullptr;
+    std::optional<Source> cheapest;
     for (const Part& part : parts) {
-      for (const Source& source :
-           part.sector == stop.sector ? part.sources : part.sources.first(0)) {
-        if (source.waypoint == stop.waypoint &&
-            (cheapest == nullptr || source.cost < cheapest->cost))
-          cheapest = &source;
+      if (part.sector != stop.sector) continue;
+      for (const Source& source : part.sources) {
+        if (source.waypoint == stop.waypoint && (!cheapest || source.cost < cheapest->cost))
+          cheapest = source;
       }
     }
-    return cheapest->spot;
+    return cheapest.value().spot;
   }
 
   /// `way` runs from its end backward. Its waypoints become goals for all later ways.

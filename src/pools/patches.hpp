@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "ground/surface.hpp"
@@ -18,7 +19,10 @@ struct SpillPoint {
   bool is_dead_end = true;
   Cell cell = SIZE_MAX;
 
-  auto operator<=>(const SpillPoint&) const = default;
+  bool operator<(const SpillPoint& other) const {
+    return std::tie(height, is_dead_end, cell) <
+           std::tie(other.height, other.is_dead_end, other.cell);
+  }
 };
 
 /// A patch, or the part of one that lies in a block. Heights count upward, and cells are the

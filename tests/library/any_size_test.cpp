@@ -52,7 +52,7 @@ std::size_t expect_as_in_memory(Action action, const Ground<T>& ground, Extent b
 }
 
 template <typename T>
-Ground<T> small_ground(Random& random, int trial) {
+Ground<T> ground_with_walls(Random& random, int trial) {
   auto ground = random_ground<T>(random, 1 + random() % 24, 3 + random() % 24);
   if (trial % 2 == 0) add_walls(ground, random);
   ground.rules.wrap = trial % 5 == 0;
@@ -81,7 +81,7 @@ TYPED_TEST(FloatBlocks, SlopesAndTheirPatches) {
   Random random(60);
   for (int trial = 0; trial < 200 && !this->HasFailure(); ++trial) {
     SCOPED_TRACE(trial);
-    auto ground = small_ground<TypeParam>(random, trial);
+    auto ground = ground_with_walls<TypeParam>(random, trial);
     add_slope(ground, random);
     if (trial % 3 == 0) ground.rules.max_depth = random() % 6;
     expect_as_in_memory(trial % 7 == 0 ? Action::check : Action::fill, ground, small_block(random),
@@ -131,8 +131,8 @@ TYPED_TEST(AnyBlocks, DepthLimits) {
   for (int trial = 0; trial < 150 && !this->HasFailure(); ++trial) {
     SCOPED_TRACE(trial);
     const bool large = trial % 74 == 0;
-    auto ground =
-        large ? random_ground<TypeParam>(random, 300, 560) : small_ground<TypeParam>(random, trial);
+    auto ground = large ? random_ground<TypeParam>(random, 300, 560)
+                        : ground_with_walls<TypeParam>(random, trial);
     ground.rules.max_depth = random() % 6;
     const bool rains = std::is_floating_point_v<TypeParam> && trial % 4 == 1;
     expect_as_in_memory(trial % 7 == 0 && !rains ? Action::check : Action::fill, ground,
