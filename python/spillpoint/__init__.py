@@ -26,7 +26,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def _run(verb: Verb, z: Any, options: Mapping[str, Any], kept: Kept | None = None) -> Any:
     is_labelled = _arrays.is_a(z, "xarray", "DataArray")
     call = replace(read_call(verb, options), kept=kept)
-    result = (_labelled.run if is_labelled else _arrays.run_on_plain)(call, z)
+    if "out" in call.given:
+        result = _arrays.run_into(call, z, call.given["out"])
+    else:
+        result = (_labelled.run if is_labelled else _arrays.run_on_plain)(call, z)
     for message in dict.fromkeys(call.warnings):
         warnings.warn(message, stacklevel=3)
     return result

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _profiles, _rain, _terrains
+from ._heights import result_type
 from ._options import FOR_PROFILES, FOR_TERRAINS, Call
 
 
@@ -119,3 +120,21 @@ def run_on_plain(call: Call, ground: Any) -> Any:
             "or for a pandas DataFrame column="
         )
     return run_on_array(call, np.asarray(ground))
+
+
+def run_into(call: Call, ground: Any, out: Any) -> Any:
+    """For out=. Everything about it is checked before the first cell is written."""
+    for name, array in (("the ground", ground), ("out=", out)):
+        if not isinstance(array, np.ndarray) or isinstance(array, np.ma.MaskedArray):
+            raise TypeError(
+                f"out= is for plain NumPy arrays, and {name} is a {type(array).__name__}"
+            )
+    if out.shape != ground.shape:
+        raise ValueError(f"out= has the shape {out.shape}, and the ground {ground.shape}")
+    if out.dtype != (wanted := result_type(ground.dtype, call)):
+        raise TypeError(f"out= holds {out.dtype}, and the result is {wanted}")
+    if not out.flags.writeable:
+        raise ValueError("out= is read-only")
+    # NumPy copies nothing if the library has already written into this very memory.
+    np.copyto(out, run_on_array(call, np.asarray(ground)))
+    return out

@@ -100,7 +100,15 @@ class Heights:
         self.values = ranks.reshape(ground.shape).astype(np.int64)
         self.rules = replace(self.rules, missing=as_flags(missing), nodata=None)
 
-    def room_for_result(self) -> Array:
+    def room_for_result(self, out: Array | None = None) -> Array:
+        """The library writes straight into `out` if that has the working type and layout."""
+        if out is not None and out.dtype == self.values.dtype == self._type and is_usable(out):
+            is_ground = (out.ctypes.data, out.strides) == (
+                self.values.ctypes.data,
+                self.values.strides,
+            )
+            if is_ground or not np.may_share_memory(out, self.values):
+                return out
         return self.values if self._is_copy else np.empty(self.values.shape, self.values.dtype)
 
     def restore(self, result: Array, inside: tuple[slice, ...] = ()) -> Array:

@@ -50,6 +50,9 @@ class Options(TypedDict, total=False):
         A pool or cut that falls short of any of these does not count.
     threads : int
         By default all cores, or one for each chunk of a Dask array. No result depends on it.
+    out : NumPy array, for fill and carve of one
+        Takes the result, and is returned. It has the result's shape and type, and may be the
+        ground itself.
 
     For profiles:
 
@@ -118,6 +121,7 @@ class Options(TypedDict, total=False):
     strict: bool
     max_cells: int | None
     wrap: bool
+    out: Array | None
 
 
 FOR_PROFILES = {"axis", "outlet", "distance", "by", "flows_to"}
@@ -280,5 +284,7 @@ def read_call(verb: Verb, options: Mapping[str, Any]) -> Call:
         call.refuse({*LIMITS}, "is for pools, cuts and drains")
     if verb not in ("pools", "curves"):
         call.refuse({"tree"}, "is for pools")
+    if verb not in ("fill", "carve"):
+        call.refuse({"out"}, "is for the functions fill and carve")
     _core.check_options(call.action, rules, "sinks" in given)
     return call

@@ -85,7 +85,11 @@ def run(call: Call, ground: Array) -> Any:
         call.warnings.extend(_core.likely_nodata(heights.values, rules))
         found = _core.terrain_records(call.action, heights.values, replace(rules, wants_ids=True))
         return list_features(call, found, ground.shape)
-    result = None if call.verb == "drains" else heights.room_for_result()
+    out = call.given.get("out")
+    if out is not None and any(np.may_share_memory(out, grid) for grid in grids.values()):
+        out = None  # The library would overwrite what it has yet to read.
+    room = out.T if turns and out is not None else out
+    result = None if call.verb == "drains" else heights.room_for_result(room)
     rules = replace(rules, watches_nodata=True)
     drains, doubts = _core.finish_block(call.action, heights.values, result, rules, None)
     call.warnings.extend(doubts)
