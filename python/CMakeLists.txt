@@ -16,7 +16,8 @@ install(TARGETS _core DESTINATION spillpoint COMPONENT python EXCLUDE_FROM_ALL)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/spillpoint)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 file(MAKE_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/spillpoint spillpoint/*.py)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/spillpoint
+  spillpoint/*.py spillpoint/*.cu)
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/spillpoint/${module} ${package}/${module}
     SYMBOLIC COPY_ON_ERROR)

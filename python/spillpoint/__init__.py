@@ -1,7 +1,8 @@
 """Where does water stay (fill), and what is the least to cut so that it runs off (carve)?
 
 A 1-D array is a profile, and a 2-D array a terrain. It may be a NumPy array or masked array, a
-pandas Series or DataFrame, an xarray DataArray or a Dask array, and it is never changed.
+pandas Series or DataFrame, an xarray DataArray or a Dask array. `fill` and `drains` also take a
+CuPy, PyTorch or JAX array on a GPU. The ground is never changed, unless it is given as `out` too.
 """
 
 import inspect

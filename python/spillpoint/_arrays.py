@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _profiles, _rain, _terrains
+from . import _core, _gpu, _profiles, _rain, _terrains
 from ._heights import result_type
 from ._options import FOR_PROFILES, FOR_TERRAINS, Call
 
@@ -18,7 +18,9 @@ def is_a(value: Any, module: str, name: str) -> bool:
 
 
 def run_on_array(call: Call, ground: Any) -> Any:
-    """On a NumPy, masked or Dask array."""
+    """On a NumPy, masked or Dask array, or one on a GPU."""
+    if _gpu.holds(ground) and (reason := _gpu.obstacle(call, ground)):
+        ground = _gpu.on_host(call, ground, reason)
     call.refuse({"column"}, "is for a pandas DataFrame")
     call = _rain.with_depth(call)
     is_terrain = ground.ndim == 2 and "axis" not in call.given
@@ -44,8 +46,11 @@ def run_on_array(call: Call, ground: Any) -> Any:
 
         if call.kept is not None:
             raise _chunks.refuse_to_gather("Depressions")
-
+        if _gpu.holds(ground._meta):
+            raise ValueError("a Dask array's chunks must be on the host; map cupy.asnumpy over them")
         return (_chunks.run_on_terrain if is_terrain else _chunks.run_on_profiles)(call, ground)
+    if _gpu.holds(ground):
+        return _gpu.run(call, ground)
     return (_terrains if is_terrain else _profiles).run(call, ground)
 
 
@@ -106,7 +111,8 @@ def run_on_plain(call: Call, ground: Any) -> Any:
         return run_on_series(call, ground)
     if is_a(ground, "pandas", "DataFrame") and "column" in call.given:
         return run_on_frame(call, ground)
-    if isinstance(ground, np.ma.MaskedArray) or is_a(ground, "dask.array", "Array"):
+    is_lazy = is_a(ground, "dask.array", "Array")
+    if isinstance(ground, np.ma.MaskedArray) or is_lazy or _gpu.holds(ground):
         return run_on_array(call, ground)
     if isinstance(ground, str | bytes | os.PathLike):
         raise TypeError(

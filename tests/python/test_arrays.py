@@ -226,3 +226,59 @@ def test_the_examples_are_true(tmp_path, monkeypatch):
         results.append(doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(example))
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) > 20
+
+
+@pytest.mark.parametrize("verb", [spillpoint.fill, spillpoint.carve])
+@pytest.mark.parametrize("dtype", ["f4", "i2", ">f8", "f2", "?"])
+@pytest.mark.parametrize("options", [{}, {"axis": 1}, {"max_depth": 20}])
+def test_out_takes_the_result_wherever_it_lies(verb, dtype, options):
+    wide = noise(300, 601).astype(dtype)
+    wanted = verb(wide[:, :300], **options)
+    places = [
+        lambda z: np.empty_like(wanted),
+        lambda z: np.empty_like(wanted, order="F"),
+        lambda z: z[:, :300],  # The ground itself.
+        lambda z: z[:, :300].T,
+        lambda z: z[:, 1:301],
+        lambda z: z[:, 301:],
+        lambda z: z[:, 1::2],
+    ]
+    for place, order in itertools.product(places, "CF"):
+        z = wide.copy(order)
+        out = place(z)
+        assert verb(z[:, :300], out=out, **options) is out
+        same(out, wanted)
+
+
+def test_out_may_be_the_sinks():
+    z, sinks = noise(300, 600).astype(np.uint8), (noise(300, 600, seed=2) == 0).astype(np.uint8)
+    wanted = spillpoint.fill(z, sinks=sinks)
+    same(spillpoint.fill(z, sinks=sinks, out=sinks), wanted)
+
+
+def test_a_fill_into_out_allocates_no_array():
+    z = noise(1000, 1000).astype(np.float32)
+    tracemalloc.start()
+    spillpoint.fill(z, out=z)
+    spillpoint.fill(z[0], out=z[0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < z.nbytes / 10
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda z: spillpoint.fill(z, out=z[1:]), ValueError, r"out= has the shape \(2, 4\)"),
+        (lambda z: spillpoint.fill(z, out=z, strict=True), TypeError, "the result is float64"),
+        (lambda z: spillpoint.fill(z, out=np.broadcast_to(z, z.shape)), ValueError, "read-only"),
+        (lambda z: spillpoint.fill(np.ma.array(z), out=z), TypeError, "ground is a MaskedArray"),
+        (lambda z: spillpoint.fill(z, out=z.tolist()), TypeError, "out= is a list"),
+        (lambda z: spillpoint.pools(z, out=z), ValueError, "for the functions fill and carve"),
+    ],
+)
+def test_a_wrong_out_is_refused_and_left_alone(call, error, message):
+    z = BOWL.copy()
+    with pytest.raises(error, match=message):
+        call(z)
+    same(z, BOWL)
