@@ -165,7 +165,7 @@ def test_the_map_has_north_up_and_loses_no_cell(south_up, verb, colour):
     xs, ys = left + columns * width, top + rows * height - (1000 if south_up else 0)
     on_map = ys > -1000
     assert on_map.any()
-    assert np.allclose(ys[on_map], -100.5, atol=2)
+    assert np.allclose(ys[on_map], -100.5, atol=3)  # The cut of two cells may run diagonally.
     assert np.allclose(xs[on_map], 1800, atol=3)
     assert (~on_map).sum() > 1000  # The legend.
 

@@ -1,6 +1,7 @@
 """NumPy arrays of every type and layout, options, errors, threads and fork."""
 
 import doctest
+import itertools
 import multiprocessing
 import subprocess
 import sys
