@@ -36,11 +36,9 @@ bool is_side_file(const std::string& member) {
 
 std::string open_zip(const std::string& path) {
   const std::string folder = "/vsizip/{" + path + "}/";
-  const CPLStringList members(VSIReadDirRecursive(folder.c_str()));
-  std::vector<std::string> data;
-  for (int i = 0; i < members.size(); ++i) {
-    if (!is_side_file(members[i])) data.emplace_back(members[i]);
-  }
+  const auto members = take_strings(VSIReadDirRecursive(folder.c_str()));
+  std::vector<std::string> data = members;
+  std::erase_if(data, is_side_file);
   ignore_failures();
   if (data.empty())
     throw failure(
@@ -108,10 +106,9 @@ std::function<void(std::string_view)> write_bytes(const std::string& path,
 
 void require_modest_zip(const std::string& path) {
   const std::string folder = "/vsizip/{" + path + "}/";
-  const CPLStringList members(VSIReadDirRecursive(folder.c_str()));
   std::uint64_t bytes = 0;
-  for (int i = 0; i < members.size(); ++i) {
-    if (VSIStatBufL status{}; VSIStatL((folder + members[i]).c_str(), &status) == 0)
+  for (const std::string& member : take_strings(VSIReadDirRecursive(folder.c_str()))) {
+    if (VSIStatBufL status{}; VSIStatL((folder + member).c_str(), &status) == 0)
       require_small_enough(bytes += status.st_size, path);
   }
   ignore_failures();

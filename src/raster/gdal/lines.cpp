@@ -1,27 +1,40 @@
 // Lines with heights, such as GPX tracks, as profiles; and distances on the ellipsoid, by PROJ.
+#include <dlfcn.h>
 #include <geodesic.h>
-#include <ogrsf_frmts.h>
 
 #include <cmath>
 
 #include "raster/gdal/module.hpp"
+#include "table/text.hpp"
 
 namespace spillpoint::raster {
 namespace {
 
+/// Finds a function of the PROJ that GDAL has loaded. The one in rasterio's wheel renames them all.
+template <typename Function>
+Function* from_proj(const std::string& name) {
+  for (const std::string prefix : {"", "internal_"}) {
+    if (void* found = dlsym(RTLD_DEFAULT, (prefix + name).c_str()))
+      return reinterpret_cast<Function*>(found);
+  }
+  throw failure("distances on the earth need PROJ's {}, which the GDAL in use lacks", name);
+}
+
 double geodesic(Corner from, Corner to, double radius, double flattening) {
+  static const auto set_up = from_proj<decltype(geod_init)>("geod_init");
+  static const auto measure = from_proj<decltype(geod_inverse)>("geod_inverse");
   geod_geodesic earth{};
-  geod_init(&earth, radius, flattening);
+  set_up(&earth, radius, flattening);
   double metres = 0;
-  geod_inverse(&earth, from[1], from[0], to[1], to[0], &metres, nullptr, nullptr);
+  measure(&earth, from[1], from[0], to[1], to[0], &metres, nullptr, nullptr);
   return metres;
 }
 
 /// Sets the distances along a line, in metres if its CRS is geographic, and otherwise in the CRS's
 /// unit.
-void measure_line(Line& line, const OGRSpatialReference* crs, const Unproject& unproject) {
-  line.is_geographic = crs != nullptr && crs->IsGeographic() != 0;
-  const double metres = crs == nullptr || line.is_geographic ? 1 : crs->GetLinearUnits();
+void measure_line(Line& line, OGRSpatialReferenceH crs, const Unproject& unproject) {
+  line.is_geographic = crs != nullptr && OSRIsGeographic(crs) != 0;
+  const double metres = crs == nullptr || line.is_geographic ? 1 : OSRGetLinearUnits(crs, nullptr);
   line.unit = crs == nullptr ? "" : terrain::unit_of_length(metres).value_or("");
   std::vector<Corner> degrees = line.places;
   if (unproject) unproject(degrees);
@@ -32,8 +45,9 @@ void measure_line(Line& line, const OGRSpatialReference* crs, const Unproject& u
     line.distances.push_back(line.distances.back() +
                              std::hypot(line.places[i][0] - x, line.places[i][1] - y));
     if (crs == nullptr || (!line.is_geographic && !unproject)) continue;
-    const double inverse = crs->GetInvFlattening();
-    on_ground.push_back(on_ground.back() + geodesic(degrees[i - 1], degrees[i], crs->GetSemiMajor(),
+    const double inverse = OSRGetInvFlattening(crs, nullptr);
+    on_ground.push_back(on_ground.back() + geodesic(degrees[i - 1], degrees[i],
+                                                    OSRGetSemiMajor(crs, nullptr),
                                                     inverse == 0 ? 0 : 1 / inverse) /
                                                metres);
   }
@@ -43,51 +57,52 @@ void measure_line(Line& line, const OGRSpatialReference* crs, const Unproject& u
     line.distances = on_ground;
 }
 
-std::string name_of(const OGRFeature& feature) {
-  const int field = feature.GetFieldIndex("name");
-  return field < 0 ? "" : feature.GetFieldAsString(field);
+std::string name_of(OGRFeatureH feature) {
+  const int field = OGR_F_GetFieldIndex(feature, "name");
+  return field < 0 ? "" : OGR_F_GetFieldAsString(feature, field);
 }
 
 /// The driver's own tracks give a point with no height the height 0, so the points are read
 /// instead.
-void read_gpx(GDALDataset& file, std::vector<Line>& lines) {
+void read_gpx(GDALDatasetH file, std::vector<Line>& lines) {
   for (const std::string kind : {"track", "route"}) {
     const std::size_t first = lines.size();
-    for (const auto& feature : *file.GetLayerByName((kind + "s").c_str()))
-      lines.push_back({.name = name_of(*feature)});
-    OGRLayer& points = *file.GetLayerByName((kind + "_points").c_str());
-    for (const auto& feature : points) {
-      const OGRGeometry* shape = feature->GetGeometryRef();
-      if (shape == nullptr) continue;
-      Line& line = lines.at(first + feature->GetFieldAsInteger((kind + "_fid").c_str()));
-      const int height = feature->GetFieldIndex("ele");
-      line.places.push_back({shape->toPoint()->getX(), shape->toPoint()->getY()});
-      line.heights.push_back(
-          feature->IsFieldSetAndNotNull(height) ? feature->GetFieldAsDouble(height) : NAN);
+    each_feature(GDALDatasetGetLayerByName(file, (kind + "s").c_str()),
+                 [&](OGRFeatureH feature) { lines.push_back({.name = name_of(feature)}); });
+    OGRLayerH points = GDALDatasetGetLayerByName(file, (kind + "_points").c_str());
+    each_feature(points, [&](OGRFeatureH feature) {
+      OGRGeometryH point = OGR_F_GetGeometryRef(feature);
+      if (point == nullptr) return;
+      const int owner = OGR_F_GetFieldIndex(feature, (kind + "_fid").c_str());
+      Line& line = lines.at(first + OGR_F_GetFieldAsInteger(feature, owner));
+      const int height = OGR_F_GetFieldIndex(feature, "ele");
+      line.places.push_back({OGR_G_GetX(point, 0), OGR_G_GetY(point, 0)});
+      line.heights.push_back(OGR_F_IsFieldSetAndNotNull(feature, height) != 0
+                                 ? OGR_F_GetFieldAsDouble(feature, height)
+                                 : NAN);
       line.height_unit = "m";
-    }
+    });
     for (Line& line : std::span(lines).subspan(first))
-      measure_line(line, points.GetSpatialRef(), {});
+      measure_line(line, OGR_L_GetSpatialRef(points), {});
   }
 }
 
 /// Adds each part of a shape that is a line. Returns false if one has no heights.
-bool add_lines(const OGRGeometry* shape, const std::string& name, std::vector<Line>& lines) {
-  if (shape == nullptr || shape->IsEmpty() != 0) return true;
-  if (OGR_GT_IsSubClassOf(shape->getGeometryType(), wkbGeometryCollection) != 0) {
+bool add_lines(OGRGeometryH shape, const std::string& name, std::vector<Line>& lines) {
+  if (shape == nullptr || OGR_G_IsEmpty(shape) != 0) return true;
+  if (OGR_GT_IsSubClassOf(OGR_G_GetGeometryType(shape), wkbGeometryCollection) != 0) {
     bool has_heights = true;
-    for (const OGRGeometry* part : *shape->toGeometryCollection())
-      has_heights &= add_lines(part, name, lines);
+    for (OGRGeometryH part : parts_of(shape)) has_heights &= add_lines(part, name, lines);
     return has_heights;
   }
-  if (OGR_GT_IsCurve(shape->getGeometryType()) == 0) return true;
-  const std::unique_ptr<OGRLineString> points(shape->toCurve()->CurveToLine());
+  if (OGR_GT_IsCurve(OGR_G_GetGeometryType(shape)) == 0) return true;
+  const Shape points = straightened(shape);
   Line& line = lines.emplace_back(Line{.name = name});
-  for (const OGRPoint& point : *points) {
-    line.places.push_back({point.getX(), point.getY()});
-    line.heights.push_back(point.getZ());
+  for (int i = 0; i < OGR_G_GetPointCount(points); ++i) {
+    line.places.push_back({OGR_G_GetX(points, i), OGR_G_GetY(points, i)});
+    line.heights.push_back(OGR_G_GetZ(points, i));
   }
-  return shape->Is3D() != 0;
+  return OGR_G_Is3D(shape) != 0;
 }
 
 }  // namespace
@@ -98,14 +113,11 @@ double metres_between(Corner from, Corner to) {
 
 bool holds_shapes(const std::string& path) {
   start_gdal();
-  const auto opens_as = [&](unsigned kind) {
-    return GDALDatasetUniquePtr(GDALDataset::Open(path.c_str(), kind));
-  };
   bool has_shapes = false;
   if (GDALIdentifyDriverEx(path.c_str(), GDAL_OF_VECTOR, nullptr, nullptr) != nullptr &&
-      !opens_as(GDAL_OF_RASTER)) {
-    if (const GDALDatasetUniquePtr file = opens_as(GDAL_OF_VECTOR)) {
-      for (OGRLayer* layer : file->GetLayers()) has_shapes |= layer->GetGeomType() != wkbNone;
+      !try_to_open(path, GDAL_OF_RASTER)) {
+    if (const Dataset file = try_to_open(path, GDAL_OF_VECTOR)) {
+      for (OGRLayerH layer : layers_of(file)) has_shapes |= OGR_L_GetGeomType(layer) != wkbNone;
     }
   }
   ignore_failures();
@@ -114,30 +126,29 @@ bool holds_shapes(const std::string& path) {
 
 Lines read_lines(const std::string& path, const std::string& name) {
   start_gdal();
-  const GDALDatasetUniquePtr file(
-      GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR));
+  if (table::extension_of(path) == ".gpx") require_driver("GPX", name);
+  const Dataset file = try_to_open(path, GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR);
   if (file) ignore_failures();
   check(file != nullptr, name, "cannot open it");
   std::vector<Line> lines;
-  const bool is_gpx = EQUAL(file->GetDriverName(), "GPX");
-  if (is_gpx) read_gpx(*file, lines);
-  for (int i = 0; !is_gpx && i < file->GetLayerCount(); ++i) {
-    OGRLayer& layer = *file->GetLayer(i);
-    const OGRSpatialReference* crs = layer.GetSpatialRef();
-    if (crs != nullptr && STARTS_WITH_CI(crs->GetName(), "Undefined")) crs = nullptr;
+  const bool is_gpx = is_from(file, "GPX");
+  if (is_gpx) read_gpx(file, lines);
+  for (OGRLayerH layer : is_gpx ? std::vector<OGRLayerH>() : layers_of(file)) {
+    OGRSpatialReferenceH crs = OGR_L_GetSpatialRef(layer);
+    if (crs != nullptr && STARTS_WITH_CI(OSRGetName(crs), "Undefined")) crs = nullptr;
     const Unproject unproject =
-        crs != nullptr && crs->IsProjected() != 0 ? unprojection(*crs) : Unproject();
+        crs != nullptr && OSRIsProjected(crs) != 0 ? unprojection(crs) : Unproject();
     const std::size_t first = lines.size();
-    for (const auto& feature : layer) {
-      if (!add_lines(feature->GetGeometryRef(), name_of(*feature), lines))
+    each_feature(layer, [&](OGRFeatureH feature) {
+      if (!add_lines(OGR_F_GetGeometryRef(feature), name_of(feature), lines))
         throw failure("{}: feature {} is a line with no heights; a profile needs 3-D lines", name,
-                      feature->GetFID());
-    }
+                      OGR_F_GetFID(feature));
+    });
     for (Line& line : std::span(lines).subspan(first)) {
       measure_line(line, crs, unproject);
-      if (crs != nullptr && crs->IsVertical() != 0)
+      if (crs != nullptr && OSRIsVertical(crs) != 0)
         line.height_unit =
-            terrain::unit_of_length(crs->GetTargetLinearUnits("VERT_CS")).value_or("");
+            terrain::unit_of_length(OSRGetTargetLinearUnits(crs, "VERT_CS", nullptr)).value_or("");
     }
   }
   check(true, name, "cannot read it");
@@ -148,7 +159,7 @@ Lines read_lines(const std::string& path, const std::string& name) {
     if (!std::isfinite(lines[i].distances.back()))
       throw failure("{}: line {} has a point that lies outside its CRS", name, i + 1);
   }
-  return {std::move(lines), files_behind(*file)};
+  return {std::move(lines), files_behind(file)};
 }
 
 }  // namespace spillpoint::raster

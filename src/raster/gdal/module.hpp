@@ -1,19 +1,18 @@
 // What the files of the GDAL module share. Each section is defined in the file that it names.
 #pragma once
 
-#include <gdal_priv.h>
-
 #include <mutex>
 #include <string_view>
 
 #include "files/errors.hpp"
+#include "raster/gdal/handles.hpp"
 #include "raster/raster.hpp"
 #include "table/text_grid.hpp"
 
 namespace spillpoint::raster {
 
 struct NetcdfAxis {
-  std::shared_ptr<GDALMDArray> array;
+  NamedArray array;
   std::vector<double> values;
 
   [[nodiscard]] double step() const {
@@ -23,8 +22,8 @@ struct NetcdfAxis {
 
 /// A netCDF variable that has coordinates along its rows and columns.
 struct NetcdfVariable {
-  GDALDatasetUniquePtr file;
-  std::shared_ptr<GDALMDArray> array;
+  Dataset file;
+  NamedArray array;
   std::array<NetcdfAxis, 2> axes;
   bool is_flipped = false;  // Its rows are read from the last to the first.
   bool is_turned = false;   // It runs north along its rows, and east down its columns.
@@ -40,8 +39,8 @@ class GdalRaster final : public Raster {
   /// Completes the description with the sizes of the cells and the unit of the heights.
   void measure(const Reading& reading);
   /// A dataset with no cells that holds the transform and the CRS, as they are understood.
-  [[nodiscard]] GDALDataset& place() const { return *place_; }
-  [[nodiscard]] GDALRasterBand& band() const { return *band_; }
+  [[nodiscard]] GDALDatasetH place() const { return place_; }
+  [[nodiscard]] GDALRasterBandH band() const { return band_; }
   [[nodiscard]] const std::optional<NetcdfVariable>& netcdf() const { return netcdf_; }
   [[nodiscard]] bool states_crs() const { return states_crs_; }
   /// Reads a window's values exactly, with NaN for every missing cell.
@@ -68,13 +67,13 @@ class GdalRaster final : public Raster {
  private:
   void open_band(const Reading& reading);
   void read_colours(const Window& window, float* heights) const;
-  GDALRasterBand* borrow_band();
+  GDALRasterBandH borrow_band();
 
   std::string path_;
   std::string name_;
-  GDALDatasetUniquePtr dataset_;
-  GDALRasterBand* band_ = nullptr;
-  GDALDatasetUniquePtr place_;
+  Dataset dataset_;
+  GDALRasterBandH band_ = nullptr;
+  Dataset place_;
   bool states_crs_ = false;  // The file or the user gave it, and it was not inferred.
   std::vector<std::string> side_files_;
   std::optional<table::TextGrid> text_grid_;
@@ -82,8 +81,8 @@ class GdalRaster final : public Raster {
   std::optional<Encoding> encoding_;
   Description description_;
   std::mutex mutex_;
-  std::vector<GDALRasterBand*> idle_;
-  std::vector<GDALDatasetUniquePtr> others_;
+  std::vector<GDALRasterBandH> idle_;
+  std::vector<Dataset> others_;
 };
 
 // session.cpp: GDAL's set-up, its errors, and opening a file.
@@ -105,14 +104,14 @@ inline void check(bool succeeded, std::string_view file, std::string_view action
 /// Forgets failures that were expected.
 void ignore_failures();
 
-GDALDatasetUniquePtr open_dataset(const std::string& path, std::string_view name);
+Dataset open_dataset(const std::string& path, std::string_view name);
 
 /// The files that GDAL lists for a dataset: its own, and those that a VRT names directly.
-std::vector<std::string> files_of(GDALDataset& dataset);
+std::vector<std::string> files_of(GDALDatasetH dataset);
 
 /// Every local file that reading the dataset may touch, which no output may overwrite: also the
 /// sources of its sources, their side files, and the archives that hold any of them.
-std::vector<std::string> files_behind(GDALDataset& dataset);
+std::vector<std::string> files_behind(GDALDatasetH dataset);
 /// The same for paths that GDAL does not open itself.
 std::vector<std::string> files_behind(const std::vector<std::string>& paths);
 
@@ -120,41 +119,45 @@ std::vector<std::string> files_behind(const std::vector<std::string>& paths);
 
 /// How many of a VRT's files stay open once the cache is limited.
 constexpr std::size_t open_sources = 8;
-GDALRasterBand& band_of(GDALDataset& dataset, int number, const std::string& name);
-Description describe(GDALRasterBand& band, const std::string& name);
+GDALRasterBandH band_of(GDALDatasetH dataset, int number, const std::string& name);
+Description describe(GDALRasterBandH band, const std::string& name);
 /// GDAL's name for `type`, which is the type of `model`, a float or uint32.
-GDALDataType gdal_type(GDALRasterBand& model, terrain::CellType type);
-bool holds_depths(GDALRasterBand& band);
+GDALDataType gdal_type(GDALRasterBandH model, terrain::CellType type);
+bool holds_depths(GDALRasterBandH band);
+/// The bands must be of one type.
+void copy_nodata(GDALRasterBandH from, GDALRasterBandH to);
 
 // place.cpp
 
 /// Makes a dataset with one band and no cells.
-GDALDatasetUniquePtr make_labels(Extent size, GDALDataType type);
-void copy_place(GDALDataset& from, GDALDataset& to);
-void set_crs(GDALDataset& place, const std::string& text, const std::string& name);
+Dataset make_labels(Extent size, GDALDataType type);
+/// Returns a copy with no heights, and with east before north.
+Crs flat(OGRSpatialReferenceH crs);
+void copy_place(GDALDatasetH from, GDALDatasetH to);
+void set_crs(GDALDatasetH place, const std::string& text, const std::string& name);
 /// Turns a projection's points into degrees, or NaN. It is empty if the projection has no inverse.
 using Unproject = std::function<void(std::vector<Corner>&)>;
-Unproject unprojection(const OGRSpatialReference& crs);
+Unproject unprojection(OGRSpatialReferenceH crs);
 /// Whether `found` lies where `wanted` does. It is true if `wanted` has no place.
-bool same_place(GDALDataset& wanted, GDALDataset& found);
+bool same_place(GDALDatasetH wanted, GDALDatasetH found);
 /// It is true if either has no CRS. A vertical datum does not matter.
-bool same_crs(GDALDataset& place, const OGRSpatialReference* other);
+bool same_crs(GDALDatasetH place, OGRSpatialReferenceH other);
 
 // text_grid.cpp
 
 std::optional<table::TextGrid> open_text_grid(const std::string& path, const std::string& name);
 /// Makes a dataset with the labels of a text grid, and adds its side files to the description.
-GDALDatasetUniquePtr label_text_grid(const table::GridHeader& header, const std::string& path,
-                                     Description& description);
-void write_text_grid(GDALRasterBand& band, const Destination& destination);
+Dataset label_text_grid(const table::GridHeader& header, const std::string& path,
+                        Description& description);
+void write_text_grid(GDALRasterBandH band, const Destination& destination);
 
 // netcdf.cpp
 
 /// Replaces `dataset` by one of its variables. Returns nothing if that has no coordinates.
-std::optional<NetcdfVariable> open_netcdf(GDALDatasetUniquePtr& dataset, const std::string& name,
+std::optional<NetcdfVariable> open_netcdf(Dataset& dataset, const std::string& name,
                                           const std::string& wanted);
-void place_netcdf(const NetcdfVariable& variable, GDALDataset& place, Description& description);
-void write_netcdf(GDALRasterBand& band, const NetcdfVariable& like, bool with_crs,
+void place_netcdf(const NetcdfVariable& variable, GDALDatasetH place, Description& description);
+void write_netcdf(GDALRasterBandH band, const NetcdfVariable& like, bool with_crs,
                   const Destination& destination);
 
 // archive.cpp
@@ -173,32 +176,32 @@ double metres_between(Corner from, Corner to);
 
 // read.cpp
 
-void require_whole_file(GDALRasterBand& band, const std::string& name);
+void require_whole_file(GDALRasterBandH band, const std::string& name);
 /// `type` is that of `cells`. GDAL converts to it, so a band of another type cannot overrun them.
-void read_window(GDALRasterBand& band, const Window& window, const std::string& name,
+void read_window(GDALRasterBandH band, const Window& window, const std::string& name,
                  GDALDataType type, void* cells);
 /// Reads a window's values exactly, with NaN for every missing cell.
-std::vector<terrain::Value> read_values(GDALRasterBand& band, const Description& description,
+std::vector<terrain::Value> read_values(GDALRasterBandH band, const Description& description,
                                         const Window& window, const std::string& name);
 
 // formats.cpp
 
-GDALDriver* named_driver(const char* name);
-GDALDriver& driver_for(const Destination& destination);
-CPLStringList creation_options(GDALDataset& source, const Destination& destination);
+/// Fails, naming the file `name`, if this GDAL was built without that driver.
+GDALDriverH require_driver(const char* driver, std::string_view name);
+GDALDriverH driver_for(const Destination& destination);
+DriverOptions creation_options(GDALDatasetH source, const Destination& destination);
 /// Whether this is a GeoTIFF in our own tiles, with no option that could lose anything.
 bool is_plain_geotiff(const Destination& destination);
 
 // write.cpp
 
 /// Makes a dataset over cells where they lie, with the bands of a pixel together.
-GDALDatasetUniquePtr wrap_cells(const void* cells, int columns, int rows, GDALDataType type,
-                                int bands = 1);
+Dataset wrap_cells(const void* cells, int columns, int rows, GDALDataType type, int bands = 1);
 
 // verify.cpp
 
 /// Fails unless the file just written reads back as `wanted`.
-void require_faithful(GDALRasterBand& wanted, const Destination& destination);
+void require_faithful(GDALRasterBandH wanted, const Destination& destination);
 
 // workbook.cpp
 

@@ -11,9 +11,13 @@
 namespace spillpoint::raster {
 namespace {
 
-const GDALExtendedDataType& doubles() {
-  static const GDALExtendedDataType type = GDALExtendedDataType::Create(GDT_Float64);
-  return type;
+using Group = Owned<GDALGroupH, GDALGroupRelease>;
+using Dimension = Owned<GDALDimensionH, GDALDimensionRelease>;
+using Attribute = Owned<GDALAttributeH, GDALAttributeRelease>;
+using ValueType = Owned<GDALExtendedDataTypeH, GDALExtendedDataTypeRelease>;
+
+ValueType doubles() {
+  return ValueType(GDALExtendedDataTypeCreate(GDT_Float64));
 }
 
 std::string variable_in(const std::string& subdataset) {
@@ -21,18 +25,18 @@ std::string variable_in(const std::string& subdataset) {
 }
 
 /// Returns the name by which GDAL opens the variable that is wanted, or else the only one.
-std::string choose_variable(GDALDataset& file, const std::string& name, const std::string& wanted) {
+std::string choose_variable(GDALDatasetH file, const std::string& name, const std::string& wanted) {
   std::vector<std::string> names;
   for (int i = 1;
-       const char* part = CSLFetchNameValue(file.GetMetadata("SUBDATASETS"),
+       const char* part = CSLFetchNameValue(GDALGetMetadata(file, "SUBDATASETS"),
                                             fmt::format("SUBDATASET_{}_NAME", i).c_str());
        ++i) {
     const std::string variable = variable_in(part);
     if (!variable.ends_with("_bnds") && !variable.ends_with("_bounds")) names.push_back(variable);
   }
-  const char* lone = file.GetRasterCount() == 0
-                         ? nullptr
-                         : file.GetRasterBand(1)->GetMetadataItem("NETCDF_VARNAME");
+  const char* lone = GDALGetRasterCount(file) == 0 ? nullptr
+                                                   : GDALGetMetadataItem(GDALGetRasterBand(file, 1),
+                                                                         "NETCDF_VARNAME", nullptr);
   if (names.empty() && lone != nullptr) names.emplace_back(lone);
   if (names.empty()) throw failure("{}: it has no variable with two dimensions", name);
   if (wanted.empty() && names.size() == 1) return names[0];
@@ -49,23 +53,29 @@ std::string choose_variable(GDALDataset& file, const std::string& name, const st
 
 /// CF spells the unit of latitude in six ways, such as degrees_north and degreeN.
 bool is_latitude(const NetcdfAxis& axis) {
-  const std::string unit = table::lower_case(axis.array->GetUnit());
+  const std::string unit = table::lower_case(GDALMDArrayGetUnit(axis.array));
   if (unit.starts_with("degree") && (unit.ends_with("north") || unit.ends_with('n'))) return true;
-  return table::is_one_of(table::lower_case(axis.array->GetName()), {"lat", "latitude"}) &&
+  return table::is_one_of(table::lower_case(GDALMDArrayGetName(axis.array)), {"lat", "latitude"}) &&
          (unit.empty() || unit.starts_with("deg"));
 }
 
-std::optional<NetcdfAxis> read_axis(GDALGroup& root, const GDALDimension& dimension) {
-  NetcdfAxis axis = {root.OpenMDArrayFromFullname(dimension.GetFullName()), {}};
-  if (!axis.array || axis.array->GetDimensionCount() != 1 || dimension.GetSize() < 2 ||
-      dimension.GetSize() > 1 << 26)
+/// Reads the coordinates along one of an array's dimensions, which are counted from the last.
+std::optional<NetcdfAxis> read_axis(GDALGroupH root, GDALMDArrayH array, std::size_t from_last) {
+  if (array == nullptr || GDALMDArrayGetDimensionCount(array) <= from_last) return std::nullopt;
+  std::size_t rank = 0;
+  GDALDimensionH* dimensions = GDALMDArrayGetDimensions(array, &rank);
+  const std::string name = GDALDimensionGetFullName(dimensions[rank - 1 - from_last]);
+  const std::size_t count = GDALDimensionGetSize(dimensions[rank - 1 - from_last]);
+  GDALReleaseDimensions(dimensions, rank);
+
+  NetcdfAxis axis = {NamedArray(GDALGroupOpenMDArrayFromFullname(root, name.c_str(), nullptr)), {}};
+  if (!axis.array || GDALMDArrayGetDimensionCount(axis.array) != 1 || count < 2 || count > 1 << 26)
     return std::nullopt;
-  axis.values.resize(dimension.GetSize());
+  axis.values.resize(count);
   const GUInt64 start = 0;
-  const std::size_t count = axis.values.size();
-  const bool is_read =
-      axis.array->Read(&start, &count, nullptr, nullptr, doubles(), axis.values.data());
-  return is_read && std::isnormal(axis.step()) ? std::optional(axis) : std::nullopt;
+  const bool is_read = GDALMDArrayRead(axis.array, &start, &count, nullptr, nullptr, doubles(),
+                                       axis.values.data(), nullptr, 0) != 0;
+  return is_read && std::isnormal(axis.step()) ? std::optional(std::move(axis)) : std::nullopt;
 }
 
 bool is_even(const NetcdfAxis& axis) {
@@ -77,61 +87,56 @@ bool is_even(const NetcdfAxis& axis) {
          }) == axis.values.end();
 }
 
-void copy_text_attributes(GDALMDArray& from, GDALMDArray& to, bool keeps_positive) {
+void copy_text_attributes(GDALMDArrayH from, GDALMDArrayH to, bool keeps_positive) {
+  const ValueType text_type(GDALExtendedDataTypeCreateString(0));
   for (const char* name : {"standard_name", "long_name", "axis", "positive"}) {
-    const auto attribute = from.GetAttribute(name);
-    if (!attribute || attribute->ReadAsString() == nullptr ||
-        (!keeps_positive && EQUAL(name, "positive")))
-      continue;
-    if (const auto copy = to.CreateAttribute(name, {}, GDALExtendedDataType::CreateString()))
-      copy->Write(attribute->ReadAsString());
+    const Attribute attribute(GDALMDArrayGetAttribute(from, name));
+    const char* text = attribute ? GDALAttributeReadAsString(attribute) : nullptr;
+    if (text == nullptr || (!keeps_positive && EQUAL(name, "positive"))) continue;
+    if (const Attribute copy{GDALMDArrayCreateAttribute(to, name, 0, nullptr, text_type, nullptr)})
+      GDALAttributeWriteString(copy, text);
   }
 }
 
 }  // namespace
 
-std::optional<NetcdfVariable> open_netcdf(GDALDatasetUniquePtr& dataset, const std::string& name,
+std::optional<NetcdfVariable> open_netcdf(Dataset& dataset, const std::string& name,
                                           const std::string& wanted) {
-  const std::string file = files_of(*dataset).at(0);
-  const bool is_named = STARTS_WITH_CI(dataset->GetDescription(), "NETCDF:");
-  const std::string variable = is_named && wanted.empty() ? variable_in(dataset->GetDescription())
-                                                          : choose_variable(*dataset, name, wanted);
+  const std::string file = files_of(dataset).at(0);
+  const bool is_named = STARTS_WITH_CI(GDALGetDescription(dataset), "NETCDF:");
+  const std::string variable = is_named && wanted.empty() ? variable_in(GDALGetDescription(dataset))
+                                                          : choose_variable(dataset, name, wanted);
   const std::string source = fmt::format("NETCDF:\"{}\":{}", file, variable);
-  if (dataset->GetRasterCount() == 0) dataset = open_dataset(source, name);
+  if (GDALGetRasterCount(dataset) == 0) dataset = open_dataset(source, name);
 
   NetcdfVariable found;
-  found.file.reset(GDALDataset::Open(file.c_str(), GDAL_OF_MULTIDIM_RASTER));
-  const auto root = found.file ? found.file->GetRootGroup() : nullptr;
-  found.array =
-      root ? root->OpenMDArrayFromFullname(variable.starts_with('/') ? variable : "/" + variable)
-           : nullptr;
-  const std::size_t rank = found.array ? found.array->GetDimensionCount() : 0;
-  const auto rows =
-      rank < 2 ? std::nullopt : read_axis(*root, *found.array->GetDimensions()[rank - 2]);
-  const auto columns =
-      rank < 2 ? std::nullopt : read_axis(*root, *found.array->GetDimensions()[rank - 1]);
+  found.file = try_to_open(file, GDAL_OF_MULTIDIM_RASTER);
+  const Group root(found.file ? GDALDatasetGetRootGroup(found.file) : nullptr);
+  const std::string full_name = variable.starts_with('/') ? variable : "/" + variable;
+  if (root) found.array.reset(GDALGroupOpenMDArrayFromFullname(root, full_name.c_str(), nullptr));
+  auto rows = read_axis(root, found.array, 1);
+  auto columns = read_axis(root, found.array, 0);
   ignore_failures();
   if (!rows || !columns) return std::nullopt;
-  found.axes = {*rows, *columns};
-  found.is_depth = holds_depths(*dataset->GetRasterBand(1));
+  found.is_depth = holds_depths(GDALGetRasterBand(dataset, 1));
 
   // Rows that run north are read from the last, so that north is up.
   found.is_flipped = rows->step() > 0;
-  found.is_turned = is_latitude(*columns) || (EQUAL(columns->array->GetName().c_str(), "y") &&
-                                              EQUAL(rows->array->GetName().c_str(), "x"));
+  found.is_turned = is_latitude(*columns) || (EQUAL(GDALMDArrayGetName(columns->array), "y") &&
+                                              EQUAL(GDALMDArrayGetName(rows->array), "x"));
   if (std::array<double, 6> own{};
-      dataset->GetGeoTransform(own.data()) == CE_None && !found.is_turned) {
+      GDALGetGeoTransform(dataset, own.data()) == CE_None && !found.is_turned) {
     found.is_flipped &= own[5] < 0;
   } else {
-    const CPLConfigOptionSetter order("GDAL_NETCDF_BOTTOMUP", found.is_flipped ? "YES" : "NO",
-                                      false);
+    const ScopedSetting order("GDAL_NETCDF_BOTTOMUP", found.is_flipped ? "YES" : "NO");
     dataset = open_dataset(source, name);
     found.needs_placing = true;
   }
+  found.axes = {std::move(*rows), std::move(*columns)};
   return found;
 }
 
-void place_netcdf(const NetcdfVariable& variable, GDALDataset& place, Description& description) {
+void place_netcdf(const NetcdfVariable& variable, GDALDatasetH place, Description& description) {
   const auto& [rows, columns] = variable.axes;
   if (variable.needs_placing) {
     const double down = variable.is_flipped ? -rows.step() : rows.step();
@@ -139,71 +144,80 @@ void place_netcdf(const NetcdfVariable& variable, GDALDataset& place, Descriptio
     const double left = columns.values.front() - columns.step() / 2;
     auto transform = variable.is_turned ? std::array{top, 0.0, down, left, columns.step(), 0.0}
                                         : std::array{left, columns.step(), 0.0, top, 0.0, down};
-    place.SetGeoTransform(transform.data());
+    GDALSetGeoTransform(place, transform.data());
   }
   const NetcdfAxis& north = variable.is_turned ? columns : rows;
-  if (place.GetSpatialRef() == nullptr && is_latitude(north)) set_crs(place, "EPSG:4326", "");
-  if (const auto metres = terrain::in_metres(north.array->GetUnit());
-      metres && place.GetSpatialRef() == nullptr)
+  if (GDALGetSpatialRef(place) == nullptr && is_latitude(north)) set_crs(place, "EPSG:4326", "");
+  if (const auto metres = terrain::in_metres(GDALMDArrayGetUnit(north.array));
+      metres && GDALGetSpatialRef(place) == nullptr)
     description.geometry.unit = terrain::unit_of_length(*metres).value_or("");
   for (const NetcdfAxis& axis : variable.axes) {
     if (is_even(axis)) continue;
     description.warnings.push_back(
         fmt::format("the coordinate {} is not evenly spaced, so its mean spacing is used; gdalwarp "
                     "can make an even grid",
-                    in_quotes(axis.array->GetName())));
+                    in_quotes(GDALMDArrayGetName(axis.array))));
   }
 }
 
-void write_netcdf(GDALRasterBand& band, const NetcdfVariable& like, bool with_crs,
+void write_netcdf(GDALRasterBandH band, const NetcdfVariable& like, bool with_crs,
                   const Destination& destination) {
   const auto require = [&](bool succeeded) {
     check(succeeded, destination.name, "cannot write it");
   };
   const Description cells = describe(band, destination.name);
-  GDALDatasetUniquePtr file(
-      named_driver("netCDF")->CreateMultiDimensional(destination.path.c_str(), nullptr, nullptr));
+  Dataset file(GDALCreateMultiDimensional(require_driver("netCDF", destination.name),
+                                          destination.path.c_str(), nullptr, nullptr));
   require(file != nullptr);
   {
-    const auto root = file->GetRootGroup();
-    std::vector<std::shared_ptr<GDALDimension>> dimensions;
+    const Group root(GDALDatasetGetRootGroup(file));
+    std::vector<Dimension> owners;
+    std::vector<GDALDimensionH> dimensions;
     for (const auto& [source, values] : like.axes) {
-      dimensions.push_back(root->CreateDimension(source->GetName(), "", "", values.size()));
-      const auto axis =
-          root->CreateMDArray(source->GetName(), {dimensions.back()}, source->GetDataType());
+      const char* name = GDALMDArrayGetName(source);
       const GUInt64 start = 0;
       const std::size_t count = values.size();
-      require(axis && axis->Write(&start, &count, nullptr, nullptr, doubles(), values.data()));
-      if (!source->GetUnit().empty()) axis->SetUnit(source->GetUnit());
-      copy_text_attributes(*source, *axis, true);
+      dimensions.push_back(
+          owners.emplace_back(GDALGroupCreateDimension(root, name, "", "", count, nullptr)));
+      require(dimensions.back() != nullptr);
+      const NamedArray axis(GDALGroupCreateMDArray(
+          root, name, 1, &dimensions.back(), ValueType(GDALMDArrayGetDataType(source)), nullptr));
+      require(axis && GDALMDArrayWrite(axis, &start, &count, nullptr, nullptr, doubles(),
+                                       values.data(), nullptr, 0) != 0);
+      if (const char* unit = GDALMDArrayGetUnit(source); *unit != '\0')
+        GDALMDArraySetUnit(axis, unit);
+      copy_text_attributes(source, axis, true);
     }
-    const auto type = GDALExtendedDataType::Create(band.GetRasterDataType());
-    CPLStringList options;
-    if (cells.type.bytes == 1 && cells.type.is_signed) options.SetNameValue("NC_TYPE", "NC_BYTE");
-    const auto array = root->CreateMDArray(like.array->GetName(), dimensions, type, options.List());
+    const ValueType type(GDALExtendedDataTypeCreate(GDALGetRasterDataType(band)));
+    DriverOptions options;
+    if (cells.type.bytes == 1 && cells.type.is_signed) options.set("NC_TYPE", "NC_BYTE");
+    const NamedArray array(GDALGroupCreateMDArray(root, GDALMDArrayGetName(like.array), 2,
+                                                  dimensions.data(), type, options.list()));
     require(array != nullptr);
     Arena arena;
     if (cells.nodata || cells.nodata_is_nan) {
       const terrain::Cells nodata = take_cells(arena, cells.type, {1, 1});
       set_cells(nodata, cells.nodata.value_or(NAN));
-      array->SetRawNoDataValue(nodata.data);
+      GDALMDArraySetRawNoDataValue(array, nodata.data);
     }
     if (cells.units.scale != 1 || cells.units.offset != 0)
-      require(array->SetScale(cells.units.scale) && array->SetOffset(cells.units.offset));
-    if (!cells.height_unit.empty()) array->SetUnit(cells.height_unit);
-    copy_text_attributes(*like.array, *array, cells.is_depth == like.is_depth);
-    if (with_crs) array->SetSpatialRef(band.GetDataset()->GetSpatialRef());
+      require(GDALMDArraySetScale(array, cells.units.scale) != 0 &&
+              GDALMDArraySetOffset(array, cells.units.offset) != 0);
+    if (!cells.height_unit.empty()) GDALMDArraySetUnit(array, cells.height_unit.c_str());
+    copy_text_attributes(like.array, array, cells.is_depth == like.is_depth);
+    if (with_crs) GDALMDArraySetSpatialRef(array, GDALGetSpatialRef(GDALGetBandDataset(band)));
 
     const Tiling bands(cells.extent(), cells.piece(cells.columns));
     const terrain::Cells room = take_cells(arena, cells.type, bands[0].extent());
     for (std::size_t i = 0; i < bands.size(); ++i) {
       const Window window = bands[i];
-      read_window(band, window, destination.name, band.GetRasterDataType(), room.data);
+      read_window(band, window, destination.name, GDALGetRasterDataType(band), room.data);
       for (std::size_t row = 0; row < window.rows; ++row) {
         const std::array<GUInt64, 2> start = {
             like.is_flipped ? cells.rows - 1 - window.top - row : window.top + row, 0};
         const std::array<std::size_t, 2> count = {1, cells.columns};
-        require(array->Write(start.data(), count.data(), nullptr, nullptr, type, room.at(row)));
+        require(GDALMDArrayWrite(array, start.data(), count.data(), nullptr, nullptr, type,
+                                 room.at(row), nullptr, 0) != 0);
       }
     }
   }

@@ -1,7 +1,5 @@
 // What other files put on a raster's grid: a second raster, or the cells that shapes touch.
 #include <gdal_alg.h>
-#include <ogr_spatialref.h>
-#include <ogrsf_frmts.h>
 #include <array>
 #include <cmath>
 #include <memory>
@@ -10,26 +8,27 @@
 namespace spillpoint::raster {
 namespace {
 
-std::string describe_grid(GDALDataset& dataset) {
+std::string describe_grid(GDALDatasetH dataset) {
   std::string text =
-      fmt::format("{} × {} cells", dataset.GetRasterXSize(), dataset.GetRasterYSize());
-  if (std::array<double, 6> transform{}; dataset.GetGeoTransform(transform.data()) == CE_None) {
+      fmt::format("{} × {} cells", GDALGetRasterXSize(dataset), GDALGetRasterYSize(dataset));
+  if (std::array<double, 6> transform{};
+      GDALGetGeoTransform(dataset, transform.data()) == CE_None) {
     text += fmt::format(" of {} × {} from ({}, {})", transform[1], transform[5], transform[0],
                         transform[3]);
   }
-  const OGRSpatialReference* crs = dataset.GetSpatialRef();
-  return crs == nullptr ? text : text + " in " + crs->GetName();
+  OGRSpatialReferenceH crs = GDALGetSpatialRef(dataset);
+  return crs == nullptr ? text : text + " in " + OSRGetName(crs);
 }
 
 /// `convert` makes a value of the overlay from a cell's stored value and the raster's units.
 template <typename T, typename Convert>
-Overlay<T> open_overlay(GDALDataset& heights, const std::string& path, const std::string& subject,
+Overlay<T> open_overlay(GDALDatasetH heights, const std::string& path, const std::string& subject,
                         Convert convert) {
   const auto file = std::make_shared<GdalRaster>(path, path, Reading{.band = 1});
-  GDALDataset& place = file->place();
-  if (place.GetRasterXSize() != heights.GetRasterXSize() ||
-      place.GetRasterYSize() != heights.GetRasterYSize() || !same_place(heights, place) ||
-      !same_crs(heights, place.GetSpatialRef())) {
+  GDALDatasetH place = file->place();
+  if (GDALGetRasterXSize(place) != GDALGetRasterXSize(heights) ||
+      GDALGetRasterYSize(place) != GDALGetRasterYSize(heights) || !same_place(heights, place) ||
+      !same_crs(heights, GDALGetSpatialRef(place))) {
     throw failure("{}: {} on another grid: {}, and the terrain has {}; gdalwarp can move it", path,
                   subject, describe_grid(place), describe_grid(heights));
   }
@@ -74,24 +73,24 @@ struct Placement {
   }
 };
 
-using TakeShape = std::function<void(std::unique_ptr<OGRGeometry>)>;
+using TakeShape = std::function<void(Shape)>;
 
 /// Moves a shape to the terrain's CRS. A straight line in one CRS is a curve in another, so a shape
 /// that spans more than `straight` cells first gets more corners. Returns null if that fails.
-std::unique_ptr<OGRGeometry> moved(const OGRGeometry& given, OGRCoordinateTransformation& move,
-                                   const Placement& place, double straight) {
-  std::unique_ptr<OGRGeometry> shape(given.getLinearGeometry());
-  if (shape->transform(&move) != OGRERR_NONE) return nullptr;
+Shape moved(OGRGeometryH given, OGRCoordinateTransformationH move, const Placement& place,
+            double straight) {
+  Shape shape = straightened(given);
+  if (OGR_G_Transform(shape, move) != OGRERR_NONE) return {};
   OGREnvelope box;
-  shape->getEnvelope(&box);
+  OGR_G_GetEnvelope(shape, &box);
   const auto [left, top] = place(box.MinX, box.MinY);
   const auto [right, bottom] = place(box.MaxX, box.MaxY);
   if (std::hypot(right - left, bottom - top) <= straight) return shape;
-  given.getEnvelope(&box);
-  shape.reset(given.getLinearGeometry());
+  OGR_G_GetEnvelope(given, &box);
+  shape = straightened(given);
   const double pieces = std::min(std::hypot(right - left, bottom - top) / straight, 32.0);
-  shape->segmentize(std::max(box.MaxX - box.MinX, box.MaxY - box.MinY) / pieces);
-  return shape->transform(&move) == OGRERR_NONE ? std::move(shape) : nullptr;
+  OGR_G_Segmentize(shape, std::max(box.MaxX - box.MinX, box.MaxY - box.MinY) / pieces);
+  return OGR_G_Transform(shape, move) == OGRERR_NONE ? std::move(shape) : Shape();
 }
 
 /// Hands `take` every shape, and returns the files; or nothing if this is no vector file. A layer
@@ -101,85 +100,77 @@ std::optional<std::vector<std::string>> each_shape(const std::string& path,
                                                    const TakeShape& take) {
   constexpr std::array<const char*, 3> csv_columns = {"X_POSSIBLE_NAMES=x,easting",
                                                       "Y_POSSIBLE_NAMES=y,northing", nullptr};
-  const GDALDatasetUniquePtr file(
-      GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR, nullptr, csv_columns.data()));
+  const Dataset file(
+      GDALOpenEx(path.c_str(), GDAL_OF_VECTOR, nullptr, csv_columns.data(), nullptr));
   ignore_failures();
   if (!file) return std::nullopt;
   const Placement place(terrain.description().geometry, path);
-  const OGRSpatialReference* terrain_crs = terrain.place().GetSpatialRef();
+  OGRSpatialReferenceH terrain_crs = GDALGetSpatialRef(terrain.place());
   bool has_shapes = false;
-  for (OGRLayer* layer : file->GetLayers()) {
-    has_shapes |= layer->GetGeomType() != wkbNone;
-    const OGRSpatialReference* own_crs = layer->GetSpatialRef();
-    std::unique_ptr<OGRCoordinateTransformation> move;
-    if (own_crs != nullptr && terrain_crs != nullptr && own_crs->IsLocal() == 0 &&
-        !STARTS_WITH_CI(own_crs->GetName(), "Undefined") && !same_crs(terrain.place(), own_crs)) {
-      move.reset(OGRCreateCoordinateTransformation(own_crs, terrain_crs));
+  for (OGRLayerH layer : layers_of(file)) {
+    has_shapes |= OGR_L_GetGeomType(layer) != wkbNone;
+    OGRSpatialReferenceH own_crs = OGR_L_GetSpatialRef(layer);
+    Transformation move;
+    if (own_crs != nullptr && terrain_crs != nullptr && OSRIsLocal(own_crs) == 0 &&
+        !STARTS_WITH_CI(OSRGetName(own_crs), "Undefined") && !same_crs(terrain.place(), own_crs)) {
+      move.reset(OCTNewCoordinateTransformation(own_crs, terrain_crs));
       check(move != nullptr, path, "cannot move it to the terrain's CRS");
     }
-    for (const auto& feature : *layer) {
-      const OGRGeometry* given = feature->GetGeometryRef();
-      if (given == nullptr || given->IsEmpty() != 0) continue;
-      auto shape = move ? moved(*given, *move, place, straight)
-                        : std::unique_ptr<OGRGeometry>(given->getLinearGeometry());
+    each_feature(layer, [&](OGRFeatureH feature) {
+      OGRGeometryH given = OGR_F_GetGeometryRef(feature);
+      if (given == nullptr || OGR_G_IsEmpty(given) != 0) return;
+      auto shape = move ? moved(given, move, place, straight) : straightened(given);
       if (!shape)
         fail(path, fmt::format("cannot move feature {} from {} to the terrain's CRS",
-                               feature->GetFID(), layer->GetSpatialRef()->GetName()));
+                               OGR_F_GetFID(feature), OSRGetName(own_crs)));
       take(std::move(shape));
-    }
+    });
     check(true, path, "cannot read it");
   }
-  return has_shapes ? std::optional(files_behind(*file)) : std::nullopt;
+  return has_shapes ? std::optional(files_behind(file)) : std::nullopt;
 }
 
 /// Takes a shape apart into points, lines and polygons on the grid.
-class Gatherer final : public OGRDefaultConstGeometryVisitor {
- public:
-  explicit Gatherer(const Placement& place) : place_(place) {}
-
-  using OGRDefaultConstGeometryVisitor::visit;
-  void visit(const OGRPoint* point) override {
-    if (point->IsEmpty() == 0) shapes.points.push_back(on_grid(point->getX(), point->getY()));
-  }
-  void visit(const OGRLineString* line) override { shapes.lines.push_back(on_grid(*line)); }
-  void visit(const OGRPolygon* polygon) override {
-    auto& rings = shapes.polygons.emplace_back();
-    for (const OGRLinearRing* ring : *polygon) rings.push_back(on_grid(*ring));
-  }
-
-  terrain::Shapes shapes;
-
- private:
-  [[nodiscard]] GridPoint on_grid(double x, double y) const {
-    const auto [column, row] = place_(x, y);
-    return {row - 0.5, column - 0.5};
-  }
-  [[nodiscard]] GridLine on_grid(const OGRSimpleCurve& curve) const {
-    GridLine line(curve.getNumPoints());
-    for (int i = 0; i < curve.getNumPoints(); ++i) line[i] = on_grid(curve.getX(i), curve.getY(i));
+void gather(OGRGeometryH shape, const Placement& place, terrain::Shapes& shapes) {
+  const auto on_grid = [&](OGRGeometryH points) {
+    GridLine line(OGR_G_GetPointCount(points));
+    for (int i = 0; GridPoint & point : line) {
+      const auto [column, row] = place(OGR_G_GetX(points, i), OGR_G_GetY(points, i));
+      point = {row - 0.5, column - 0.5};
+      ++i;
+    }
     return line;
+  };
+  const OGRwkbGeometryType type = OGR_GT_Flatten(OGR_G_GetGeometryType(shape));
+  if (type == wkbPoint) {
+    if (OGR_G_IsEmpty(shape) == 0) shapes.points.push_back(on_grid(shape)[0]);
+  } else if (type == wkbLineString) {
+    shapes.lines.push_back(on_grid(shape));
+  } else if (type == wkbPolygon || type == wkbTriangle) {
+    auto& rings = shapes.polygons.emplace_back();
+    for (OGRGeometryH ring : parts_of(shape)) rings.push_back(on_grid(ring));
+  } else {
+    for (OGRGeometryH part : parts_of(shape)) gather(part, place, shapes);
   }
+}
 
-  Placement place_;
-};
-
-using Shapes = std::vector<std::unique_ptr<OGRGeometry>>;
+using Shapes = std::vector<Shape>;
 
 Mask rasterise(const Shapes& shapes, Placement place, const Window& band, const std::string& path) {
   place.top = band.top;
   std::vector<OGRGeometryH> near;
   for (const auto& shape : shapes) {
     OGREnvelope box;
-    shape->getEnvelope(&box);
+    OGR_G_GetEnvelope(shape, &box);
     const auto [first, last] =
         std::minmax({place(box.MinX, box.MinY)[1], place(box.MinX, box.MaxY)[1],
                      place(box.MaxX, box.MinY)[1], place(box.MaxX, box.MaxY)[1]});
-    if (last >= -1 && first <= band.rows + 1) near.push_back(OGRGeometry::ToHandle(shape.get()));
+    if (last >= -1 && first <= band.rows + 1) near.push_back(shape);
   }
   Mask sinks(band.cells());
   if (near.empty()) return sinks;
-  const GDALDatasetUniquePtr grid = wrap_cells(sinks.data(), static_cast<int>(band.columns),
-                                               static_cast<int>(band.rows), GDT_Byte);
+  const Dataset grid = wrap_cells(sinks.data(), static_cast<int>(band.columns),
+                                  static_cast<int>(band.rows), GDT_Byte);
   const std::vector<double> ones(near.size(), 1);
   const int first_band = 1;
   // GDAL would choose its method and its chunks by the size of its cache, and they round
@@ -187,10 +178,10 @@ Mask rasterise(const Shapes& shapes, Placement place, const Window& band, const 
   const std::string chunk = fmt::format("CHUNKYSIZE={}", band.rows);
   const std::array<const char*, 4> options = {"ALL_TOUCHED=TRUE", "OPTIM=RASTER", chunk.c_str(),
                                               nullptr};
-  const CPLErr status = GDALRasterizeGeometries(
-      grid.get(), 1, &first_band, static_cast<int>(near.size()), near.data(), Placement::apply,
-      &place, ones.data(), options.data(), nullptr, nullptr);
-  grid->FlushCache();
+  const CPLErr status = GDALRasterizeGeometries(grid, 1, &first_band, static_cast<int>(near.size()),
+                                                near.data(), Placement::apply, &place, ones.data(),
+                                                options.data(), nullptr, nullptr);
+  GDALFlushCache(grid);
   check(status == CE_None, path, "cannot put it on the terrain's grid");
   return sinks;
 }
@@ -210,20 +201,22 @@ Sinks GdalRaster::open_sinks(const std::string& path) {
 }
 
 std::optional<ShapeFile> GdalRaster::read_shapes(const std::string& path) {
-  Gatherer gatherer({description_.geometry, path});
-  const auto files = each_shape(path, *this, 256, [&](auto shape) { shape->accept(&gatherer); });
+  const Placement place(description_.geometry, path);
+  terrain::Shapes shapes;
+  const auto files =
+      each_shape(path, *this, 256, [&](auto shape) { gather(shape, place, shapes); });
   if (!files) return std::nullopt;
-  return ShapeFile{std::move(gatherer.shapes), *files};
+  return ShapeFile{std::move(shapes), *files};
 }
 
 Overlay<std::uint8_t> GdalRaster::open_mask(const std::string& path, const std::string& what) {
   return open_overlay<std::uint8_t>(
-      *place_, path, "the " + what + " are",
+      place_, path, "the " + what + " are",
       [](terrain::Value value, const terrain::Units&) { return value < 0 || value > 0; });
 }
 
 Overlay<double> GdalRaster::open_runoff(const std::string& path) {
-  return open_overlay<double>(*place_, path, "the rain is",
+  return open_overlay<double>(place_, path, "the rain is",
                               [](terrain::Value value, const terrain::Units& units) {
                                 return static_cast<double>(value) * units.scale + units.offset;
                               });

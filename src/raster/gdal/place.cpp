@@ -1,5 +1,4 @@
 // Where a raster lies, and what its cells and heights measure there.
-#include <ogr_spatialref.h>
 
 #include <cmath>
 
@@ -11,74 +10,83 @@ namespace spillpoint::raster {
 namespace {
 
 /// Returns the unit that the CRS gives to heights, or that an old ESRI .prj file does.
-std::string vertical_unit(const OGRSpatialReference* crs, const std::vector<std::string>& files) {
-  if (crs != nullptr && crs->IsVertical() != 0) {
-    const char* name = "";
-    const double metres = crs->GetTargetLinearUnits("VERT_CS", &name);
-    return terrain::unit_of_length(metres).value_or(name);
+std::string vertical_unit(OGRSpatialReferenceH crs, const std::vector<std::string>& files) {
+  if (crs != nullptr && OSRIsVertical(crs) != 0) {
+    char* name = nullptr;
+    const double metres = OSRGetTargetLinearUnits(crs, "VERT_CS", &name);
+    return terrain::unit_of_length(metres).value_or(name == nullptr ? "" : name);
   }
   for (const std::string& file : files) {
     if (table::extension_of(file) != ".prj") continue;
-    const CPLStringList lines(CSLLoad2(file.c_str(), 100, 1 << 16, nullptr));
-    for (int i = 0; i < lines.size(); ++i) {
-      const CPLStringList words(CSLTokenizeString(lines[i]));
-      if (words.size() == 2 && EQUAL(words[0], "Zunits") && !EQUAL(words[1], "NO"))
+    for (const std::string& line : take_strings(CSLLoad2(file.c_str(), 100, 1 << 16, nullptr))) {
+      const auto words = take_strings(CSLTokenizeString(line.c_str()));
+      if (words.size() == 2 && EQUAL(words[0].c_str(), "Zunits") && !EQUAL(words[1].c_str(), "NO"))
         return table::lower_case(words[1]);
     }
   }
   return "";
 }
 
-OGRSpatialReference flat(const OGRSpatialReference& crs) {
-  OGRSpatialReference copy = crs;
-  copy.DemoteTo2D(nullptr);
-  copy.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
-  return copy;
+/// GDAL would fetch a CRS from any web address but those of the OGC, which it knows by heart.
+bool needs_network(const std::string& crs) {
+  const std::string address = table::lower_case(crs);
+  const std::string rest = address.substr(std::min(address.find("://"), address.size()));
+  return address.find("http") == address.find_first_not_of(" \t\r\n") &&
+         !rest.starts_with("://opengis.net/def/crs") &&
+         !rest.starts_with("://www.opengis.net/def/crs");
 }
 
 }  // namespace
 
-GDALDatasetUniquePtr make_labels(Extent size, GDALDataType type) {
-  return GDALDatasetUniquePtr(named_driver("VRT")->Create(
-      "", static_cast<int>(size.columns), static_cast<int>(size.rows), 1, type, nullptr));
+Crs flat(OGRSpatialReferenceH crs) {
+  Crs copy(OSRClone(crs));
+  OSRDemoteTo2D(copy, nullptr);
+  OSRSetAxisMappingStrategy(copy, OAMS_TRADITIONAL_GIS_ORDER);
+  return copy;
 }
 
-void copy_place(GDALDataset& from, GDALDataset& to) {
+Dataset make_labels(Extent size, GDALDataType type) {
+  return Dataset(GDALCreate(GDALGetDriverByName("VRT"), "", static_cast<int>(size.columns),
+                            static_cast<int>(size.rows), 1, type, nullptr));
+}
+
+void copy_place(GDALDatasetH from, GDALDatasetH to) {
   // A file with no transform reports a default one, which must not be written out.
   std::array<double, 6> transform{};
-  if (from.GetGeoTransform(transform.data()) == CE_None) to.SetGeoTransform(transform.data());
-  to.SetSpatialRef(from.GetSpatialRef());
-  if (from.GetGCPCount() > 0)
-    to.SetGCPs(from.GetGCPCount(), from.GetGCPs(), from.GetGCPSpatialRef());
-  if (auto* polynomials = from.GetMetadata("RPC")) to.SetMetadata(polynomials, "RPC");
-  if (const char* anchor = from.GetMetadataItem(GDALMD_AREA_OR_POINT))
-    to.SetMetadataItem(GDALMD_AREA_OR_POINT, anchor);
+  if (GDALGetGeoTransform(from, transform.data()) == CE_None)
+    GDALSetGeoTransform(to, transform.data());
+  GDALSetSpatialRef(to, GDALGetSpatialRef(from));
+  if (GDALGetGCPCount(from) > 0)
+    GDALSetGCPs2(to, GDALGetGCPCount(from), GDALGetGCPs(from), GDALGetGCPSpatialRef(from));
+  if (auto* polynomials = GDALGetMetadata(from, "RPC")) GDALSetMetadata(to, polynomials, "RPC");
+  if (const char* anchor = GDALGetMetadataItem(from, GDALMD_AREA_OR_POINT, nullptr))
+    GDALSetMetadataItem(to, GDALMD_AREA_OR_POINT, anchor, nullptr);
 }
 
-void set_crs(GDALDataset& place, const std::string& text, const std::string& name) {
-  OGRSpatialReference crs;
-  constexpr std::array<const char*, 2> offline = {"ALLOW_NETWORK_ACCESS=NO", nullptr};
-  const bool is_known = crs.SetFromUserInput(text.c_str(), offline.data()) == OGRERR_NONE;
+void set_crs(GDALDatasetH place, const std::string& text, const std::string& name) {
+  const Crs crs(OSRNewSpatialReference(nullptr));
+  const bool is_known =
+      !needs_network(text) && OSRSetFromUserInput(crs, text.c_str()) == OGRERR_NONE;
   ignore_failures();
   if (!is_known)
     throw failure("{}: --crs {} is no CRS that GDAL knows; try a code such as EPSG:4326", name,
                   in_quotes(text));
-  crs.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
-  place.SetSpatialRef(&crs);
+  OSRSetAxisMappingStrategy(crs, OAMS_TRADITIONAL_GIS_ORDER);
+  GDALSetSpatialRef(place, crs);
 }
 
-Unproject unprojection(const OGRSpatialReference& crs) {
-  const OGRSpatialReference map = flat(crs);
-  OGRSpatialReference globe;
-  globe.CopyGeogCSFrom(&map);
-  globe.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
-  const std::shared_ptr<OGRCoordinateTransformation> inverse(
-      OGRCreateCoordinateTransformation(&map, &globe));
+Unproject unprojection(OGRSpatialReferenceH crs) {
+  const Crs map = flat(crs);
+  const Crs globe(OSRNewSpatialReference(nullptr));
+  OSRCopyGeogCSFrom(globe, map);
+  OSRSetAxisMappingStrategy(globe, OAMS_TRADITIONAL_GIS_ORDER);
+  const auto inverse = std::make_shared<Transformation>(OCTNewCoordinateTransformation(map, globe));
   ignore_failures();
-  if (!inverse) return {};
-  return [inverse, degrees = globe.GetAngularUnits() * 180 / M_PI](std::vector<Corner>& points) {
+  if (!*inverse) return {};
+  return [inverse,
+          degrees = OSRGetAngularUnits(globe, nullptr) * 180 / M_PI](std::vector<Corner>& points) {
     for (auto& [x, y] : points) {
-      if (inverse->Transform(1, &x, &y) == 0) x = y = NAN;
+      if (OCTTransform(*inverse, 1, &x, &y, nullptr) == 0) x = y = NAN;
       x *= degrees;
       y *= degrees;
     }
@@ -87,13 +95,13 @@ Unproject unprojection(const OGRSpatialReference& crs) {
 }
 
 /// Text headers round the transform, so the corners may move by a thousandth of a cell.
-bool same_place(GDALDataset& wanted, GDALDataset& found) {
+bool same_place(GDALDatasetH wanted, GDALDatasetH found) {
   std::array<double, 6> one{};
   std::array<double, 6> other{};
-  if (wanted.GetGeoTransform(one.data()) != CE_None) return true;
-  if (found.GetGeoTransform(other.data()) != CE_None) return false;
+  if (GDALGetGeoTransform(wanted, one.data()) != CE_None) return true;
+  if (GDALGetGeoTransform(found, other.data()) != CE_None) return false;
   const double cell = std::min(std::hypot(one[1], one[4]), std::hypot(one[2], one[5]));
-  const std::array<int, 3> extents = {1, wanted.GetRasterXSize(), wanted.GetRasterYSize()};
+  const std::array<int, 3> extents = {1, GDALGetRasterXSize(wanted), GDALGetRasterYSize(wanted)};
   for (std::size_t i = 0; i < one.size(); ++i) {
     if (!(std::abs(one[i] - other[i]) * extents[i % 3] <= cell / 1000)) return false;
   }
@@ -101,20 +109,20 @@ bool same_place(GDALDataset& wanted, GDALDataset& found) {
 }
 
 /// Formats rename a CRS, and some swap its axes, so it is judged by whether it moves the grid.
-bool same_crs(GDALDataset& place, const OGRSpatialReference* other) {
-  if (place.GetSpatialRef() == nullptr || other == nullptr) return true;
-  const OGRSpatialReference from = flat(*place.GetSpatialRef());
-  const OGRSpatialReference to = flat(*other);
-  if (from.IsSame(&to) != 0) return true;
+bool same_crs(GDALDatasetH place, OGRSpatialReferenceH other) {
+  if (GDALGetSpatialRef(place) == nullptr || other == nullptr) return true;
+  const Crs from = flat(GDALGetSpatialRef(place));
+  const Crs to = flat(other);
+  if (OSRIsSame(from, to) != 0) return true;
   terrain::MapGrid grid = {{}, {}};
-  place.GetGeoTransform(grid.transform.data());
-  const std::unique_ptr<OGRCoordinateTransformation> move(
-      OGRCreateCoordinateTransformation(&from, &to));
+  GDALGetGeoTransform(place, grid.transform.data());
+  const Transformation move(OCTNewCoordinateTransformation(from, to));
   bool is_same = move != nullptr;
   for (const double share : {0.25, 0.75}) {
-    const auto [x, y] = grid.place(share * place.GetRasterXSize(), share * place.GetRasterYSize());
+    const auto [x, y] =
+        grid.place(share * GDALGetRasterXSize(place), share * GDALGetRasterYSize(place));
     Corner moved = {x, y};
-    is_same = is_same && move->Transform(1, &moved[0], &moved[1]) != 0 &&
+    is_same = is_same && OCTTransform(move, 1, &moved[0], &moved[1], nullptr) != 0 &&
               std::hypot(moved[0] - x, moved[1] - y) <=
                   std::hypot(grid.transform[1], grid.transform[4]) / 100;
   }
@@ -124,7 +132,7 @@ bool same_crs(GDALDataset& place, const OGRSpatialReference* other) {
 
 void GdalRaster::measure(const Reading& reading) {
   Geometry& geometry = description_.geometry;
-  geometry.is_placed = place_->GetGeoTransform(geometry.transform.data()) == CE_None;
+  geometry.is_placed = GDALGetGeoTransform(place_, geometry.transform.data()) == CE_None;
   if (!geometry.is_placed) geometry.transform = {0, 1, 0, 0, 0, 1};
   const auto& t = geometry.transform;
   geometry.sheared =
@@ -132,22 +140,26 @@ void GdalRaster::measure(const Reading& reading) {
   terrain::MapGrid grid = {description_.extent(), t};
 
   std::optional<double> metres = terrain::in_metres(geometry.unit);
-  const OGRSpatialReference* crs = place_->GetSpatialRef();
+  OGRSpatialReferenceH crs = GDALGetSpatialRef(place_);
   if (crs != nullptr && geometry.is_placed) {
-    const char* unit_name = "";
-    grid.is_geographic = crs->IsGeographic() != 0;
-    metres = grid.is_geographic ? 1 : crs->GetLinearUnits(&unit_name);
-    geometry.unit = terrain::unit_of_length(*metres).value_or(unit_name);
-    grid.unit = grid.is_geographic ? crs->GetAngularUnits() : *metres;
-    if (grid.is_geographic || crs->IsProjected() != 0)
-      grid.earth = {crs->GetSemiMajor(), crs->GetSquaredEccentricity()};
+    char* unit_name = nullptr;
+    grid.is_geographic = OSRIsGeographic(crs) != 0;
+    metres = grid.is_geographic ? 1 : OSRGetLinearUnits(crs, &unit_name);
+    geometry.unit =
+        terrain::unit_of_length(*metres).value_or(unit_name == nullptr ? "" : unit_name);
+    grid.unit = grid.is_geographic ? OSRGetAngularUnits(crs, nullptr) : *metres;
+    if (grid.is_geographic || OSRIsProjected(crs) != 0) {
+      const double inverse = OSRGetInvFlattening(crs, nullptr);
+      const double squared_eccentricity = inverse == 0 ? 0 : 2 / inverse - 1 / (inverse * inverse);
+      grid.earth = {OSRGetSemiMajor(crs, nullptr), squared_eccentricity};
+    }
     // Within 600 km of its meridian a UTM zone is true to 1%, and asking PROJ takes 20 ms.
     const auto is_near = [&](double column, double row) {
       return std::abs(grid.place(column, row)[0] * *metres - 500'000) < 600'000;
     };
-    const bool is_true =
-        crs->GetUTMZone() != 0 && is_near(0, 0) && is_near(description_.columns, description_.rows);
-    if (crs->IsProjected() != 0 && !is_true) grid.unproject = unprojection(*crs);
+    const bool is_true = OSRGetUTMZone(crs, nullptr) != 0 && is_near(0, 0) &&
+                         is_near(description_.columns, description_.rows);
+    if (OSRIsProjected(crs) != 0 && !is_true) grid.unproject = unprojection(crs);
     const double farthest =
         std::max(std::abs(grid.place(0.5, 0.5)[1]),
                  std::abs(grid.place(description_.columns - 0.5, description_.rows - 0.5)[1]));
@@ -164,7 +176,7 @@ void GdalRaster::measure(const Reading& reading) {
   geometry.circles_the_earth = circles_the_earth(grid);
 
   std::string& unit = description_.height_unit;
-  const bool is_overridden = !reading.crs.empty() && crs != nullptr && crs->IsVertical() != 0;
+  const bool is_overridden = !reading.crs.empty() && crs != nullptr && OSRIsVertical(crs) != 0;
   if (unit.empty() || is_overridden ||
       table::is_one_of(table::lower_case(unit), {"unknown", "unspecified", "none", "1"}))
     unit = vertical_unit(crs, side_files_);

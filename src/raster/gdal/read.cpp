@@ -18,7 +18,7 @@ bool has_near_nodata(const void* cells, std::size_t count, T nodata) {
   return near != 0;
 }
 
-Mask read_cells(GDALRasterBand& band, const Description& description, const Window& window,
+Mask read_cells(GDALRasterBandH band, const Description& description, const Window& window,
                 const std::string& name, void* cells) {
   read_window(band, window, name, gdal_type(band, description.type), cells);
   const bool is_near = description.type.is_float && description.nodata &&
@@ -31,8 +31,9 @@ Mask read_cells(GDALRasterBand& band, const Description& description, const Wind
   const Tiling bands({window.rows, window.columns}, {Writer::alignment, window.columns});
   for (std::size_t index = 0; index < bands.size(); ++index) {
     const Window part = bands[index];
-    read_window(*band.GetMaskBand(), {window.top + part.top, window.left, part.rows, part.columns},
-                name, GDT_Byte, &hidden[part.top * part.columns]);
+    read_window(GDALGetMaskBand(band),
+                {window.top + part.top, window.left, part.rows, part.columns}, name, GDT_Byte,
+                &hidden[part.top * part.columns]);
   }
   for (std::uint8_t& flag : hidden) flag = flag == 0;
   return hidden;
@@ -65,39 +66,39 @@ std::vector<terrain::Value> as_values(const Description& description, const Wind
 }  // namespace
 
 /// The ENVI driver takes a short file for a sparse one, and reads the rest as zeros.
-void require_whole_file(GDALRasterBand& band, const std::string& name) {
-  GDALDataset& dataset = *band.GetDataset();
-  const char* compression = dataset.GetMetadataItem("file_compression", "ENVI");
-  const char* offset = dataset.GetMetadataItem("header_offset", "ENVI");
+void require_whole_file(GDALRasterBandH band, const std::string& name) {
+  GDALDatasetH dataset = GDALGetBandDataset(band);
+  const char* compression = GDALGetMetadataItem(dataset, "file_compression", "ENVI");
+  const char* offset = GDALGetMetadataItem(dataset, "header_offset", "ENVI");
   VSIStatBufL file{};
-  if (!EQUAL(dataset.GetDriverName(), "ENVI") ||
-      (compression != nullptr && !EQUAL(compression, "0")) ||
-      VSIStatL(dataset.GetDescription(), &file) != 0) {
+  if (!is_from(dataset, "ENVI") || (compression != nullptr && !EQUAL(compression, "0")) ||
+      VSIStatL(GDALGetDescription(dataset), &file) != 0) {
     return;
   }
   const GIntBig needed = (offset == nullptr ? 0 : CPLAtoGIntBig(offset)) +
-                         GIntBig{band.GetXSize()} * band.GetYSize() * dataset.GetRasterCount() *
-                             GDALGetDataTypeSizeBytes(band.GetRasterDataType());
+                         GIntBig{GDALGetRasterBandXSize(band)} * GDALGetRasterBandYSize(band) *
+                             GDALGetRasterCount(dataset) *
+                             GDALGetDataTypeSizeBytes(GDALGetRasterDataType(band));
   if (file.st_size < needed) {
     throw failure("{}: it is cut short: it has {} bytes, and its header needs {}", name,
                   file.st_size, needed);
   }
 }
 
-void read_window(GDALRasterBand& band, const Window& window, const std::string& name,
+void read_window(GDALRasterBandH band, const Window& window, const std::string& name,
                  GDALDataType type, void* cells) {
   const int columns = static_cast<int>(window.columns);
   const int rows = static_cast<int>(window.rows);
   const CPLErr status =
-      band.RasterIO(GF_Read, static_cast<int>(window.left), static_cast<int>(window.top), columns,
-                    rows, cells, columns, rows, type, 0, 0, nullptr);
+      GDALRasterIO(band, GF_Read, static_cast<int>(window.left), static_cast<int>(window.top),
+                   columns, rows, cells, columns, rows, type, 0, 0);
   // A direct read gives no cause.
   check(status == CE_None, name,
         fmt::format("cannot read rows {} to {}{}", window.top + 1, window.top + window.rows,
                     has_failed() ? "" : ": the file is cut short or damaged"));
 }
 
-std::vector<terrain::Value> read_values(GDALRasterBand& band, const Description& description,
+std::vector<terrain::Value> read_values(GDALRasterBandH band, const Description& description,
                                         const Window& window, const std::string& name) {
   return as_values(description, window,
                    [&](void* cells) { return read_cells(band, description, window, name, cells); });
@@ -115,13 +116,13 @@ GdalRaster::GdalRaster(const std::string& path, const std::string& name, const R
   Description of_text;
   dataset_ =
       text_grid_ ? label_text_grid(text_grid_->header(), path, of_text) : open_dataset(path, name);
-  if (EQUAL(dataset_->GetDriverName(), "netCDF")) {
+  if (is_from(dataset_, "netCDF")) {
     netcdf_ = open_netcdf(dataset_, name, reading.variable);
   } else if (!reading.variable.empty()) {
     throw failure("{}: --variable is for netCDF files; --band chooses a band", name);
   }
   open_band(reading);
-  side_files_ = text_grid_ ? of_text.files : files_of(*dataset_);
+  side_files_ = text_grid_ ? of_text.files : files_of(dataset_);
   if (text_grid_) {
     of_text.files.push_back(path);
     description_.files = files_behind(of_text.files);
@@ -130,22 +131,23 @@ GdalRaster::GdalRaster(const std::string& path, const std::string& name, const R
   }
 
   place_ = make_labels(description_.extent(), GDT_Byte);
-  copy_place(*dataset_, *place_);
-  if (!reading.crs.empty()) set_crs(*place_, reading.crs, name);
-  states_crs_ = place_->GetSpatialRef() != nullptr;
-  if (netcdf_) place_netcdf(*netcdf_, *place_, description_);
+  copy_place(dataset_, place_);
+  if (!reading.crs.empty()) set_crs(place_, reading.crs, name);
+  states_crs_ = GDALGetSpatialRef(place_) != nullptr;
+  if (netcdf_) place_netcdf(*netcdf_, place_, description_);
   ignore_failures();
 }
 
 void GdalRaster::open_band(const Reading& reading) {
-  band_ = &band_of(*dataset_, reading.band.value_or(1), name_);
+  band_ = band_of(dataset_, reading.band.value_or(1), name_);
   idle_ = {band_};
-  description_ = describe(*band_, name_);
-  require_whole_file(*band_, name_);
+  description_ = describe(band_, name_);
+  require_whole_file(band_, name_);
   const bool has_colours =
-      dataset_->GetRasterCount() >= 3 && band_->GetRasterDataType() == GDT_Byte;
+      GDALGetRasterCount(dataset_) >= 3 && GDALGetRasterDataType(band_) == GDT_Byte;
   if (!encoding_) {
-    if (reading.band || !has_colours || band_->GetColorInterpretation() != GCI_RedBand) return;
+    if (reading.band || !has_colours || GDALGetRasterColorInterpretation(band_) != GCI_RedBand)
+      return;
     throw failure(
         "{}: it is a colour image; if heights are packed into its colours give --encoding mapbox "
         "or terrarium, and otherwise --band",
@@ -153,7 +155,8 @@ void GdalRaster::open_band(const Reading& reading) {
   }
   if (reading.band)
     throw failure("{}: --encoding reads all the colours, so it takes no --band", name_);
-  if (!has_colours && (band_->GetColorTable() == nullptr || band_->GetRasterDataType() != GDT_Byte))
+  if (!has_colours &&
+      (GDALGetRasterColorTable(band_) == nullptr || GDALGetRasterDataType(band_) != GDT_Byte))
     throw failure("{}: --encoding is for images with a byte each of red, green and blue", name_);
   description_.bands = 1;
   description_.type = terrain::CellType::of<float>();
@@ -166,20 +169,21 @@ void GdalRaster::open_band(const Reading& reading) {
 }
 
 void GdalRaster::read_colours(const Window& window, float* heights) const {
-  const GDALColorTable* palette = band_->GetColorTable();
-  const bool has_alpha = dataset_->GetRasterCount() >= 4 &&
-                         dataset_->GetRasterBand(4)->GetColorInterpretation() == GCI_AlphaBand;
+  GDALColorTableH palette = GDALGetRasterColorTable(band_);
+  const bool has_alpha =
+      GDALGetRasterCount(dataset_) >= 4 &&
+      GDALGetRasterColorInterpretation(GDALGetRasterBand(dataset_, 4)) == GCI_AlphaBand;
   std::array<Mask, 4> channels;
   Mask visible(window.cells());
   Mask is_seen(window.cells());
   for (int i = 0; i < (palette != nullptr ? 1 : has_alpha ? 4 : 3); ++i) {
-    GDALRasterBand& band = *dataset_->GetRasterBand(i + 1);
+    GDALRasterBandH band = GDALGetRasterBand(dataset_, i + 1);
     channels[i].resize(window.cells());
     read_window(band, window, name_, GDT_Byte, channels[i].data());
     if (has_alpha || palette != nullptr) continue;
     // Without alpha, a pixel is missing only if each colour is hidden, since one is often 0 by
     // chance.
-    read_window(*band.GetMaskBand(), window, name_, GDT_Byte, visible.data());
+    read_window(GDALGetMaskBand(band), window, name_, GDT_Byte, visible.data());
     std::ranges::transform(is_seen, visible, is_seen.begin(), std::bit_or());
   }
   for (std::size_t i = 0; i < window.cells(); ++i) {
@@ -187,7 +191,7 @@ void GdalRaster::read_colours(const Window& window, float* heights) const {
     if (palette == nullptr)
       colour = {channels[0][i], channels[1][i], channels[2][i],
                 has_alpha ? channels[3][i] : is_seen[i]};
-    if (palette != nullptr) palette->GetColorEntryAsRGB(channels[0][i], &colour);
+    if (palette != nullptr) GDALGetColorEntryAsRGB(palette, channels[0][i], &colour);
     const double code = 65536.0 * colour.c1 + 256.0 * colour.c2 + colour.c3;
     heights[i] = colour.c4 == 0
                      ? NAN
@@ -206,24 +210,24 @@ Mask GdalRaster::read(const Window& window, void* cells) {
     read_colours(window, static_cast<float*>(cells));
     return {};
   }
-  GDALRasterBand* band = borrow_band();
-  Mask hidden = read_cells(*band, description_, window, name_, cells);
+  GDALRasterBandH band = borrow_band();
+  Mask hidden = read_cells(band, description_, window, name_, cells);
   const std::lock_guard lock(mutex_);
   idle_.push_back(band);
   return hidden;
 }
 
 /// One dataset serves one thread, so a further reader opens the file again.
-GDALRasterBand* GdalRaster::borrow_band() {
+GDALRasterBandH GdalRaster::borrow_band() {
   const std::lock_guard lock(mutex_);
   if (idle_.empty()) {
-    GDALRasterBand& band =
-        band_of(*others_.emplace_back(open_dataset(path_, name_)), band_->GetBand(), name_);
-    check(band.GetRasterDataType() == band_->GetRasterDataType(), name_,
+    GDALRasterBandH band =
+        band_of(others_.emplace_back(open_dataset(path_, name_)), GDALGetBandNumber(band_), name_);
+    check(GDALGetRasterDataType(band) == GDALGetRasterDataType(band_), name_,
           "it changed while it was read");
-    return &band;
+    return band;
   }
-  GDALRasterBand* band = idle_.back();
+  GDALRasterBandH band = idle_.back();
   idle_.pop_back();
   return band;
 }

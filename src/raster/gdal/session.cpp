@@ -51,10 +51,9 @@ void set_default(const char* option, const char* value) {
 /// /vsizip/a.zip/dem.tif, or dem.nc for NETCDF:"dem.nc":z. A path may be relative to `folder`.
 void add_local_files(const std::string& name, const std::filesystem::path& folder,
                      std::set<std::string>& files) {
-  CPLStringList parts(CSLTokenizeString2(name.c_str(), "{}\",:", 0));
-  parts.AddString(name.c_str());
-  for (int i = 0; i < parts.size(); ++i) {
-    std::string_view part = parts[i];
+  auto parts = take_strings(CSLTokenizeString2(name.c_str(), "{}\",:", 0));
+  parts.push_back(name);
+  for (std::string_view part : parts) {
     while (part.starts_with("/vsi") || part.starts_with("vsi")) {
       if (part.find('/', 1) == std::string_view::npos || std::filesystem::exists(part)) break;
       part.remove_prefix(part.find('/', 1) + 1);
@@ -71,26 +70,26 @@ void add_named_sources(const CPLXMLNode* node, const std::filesystem::path& fold
                        std::set<std::string>& files) {
   for (; node != nullptr; node = node->psNext) {
     if (EQUAL(node->pszValue, "SourceFilename") || EQUAL(node->pszValue, "SourceDataset")) {
-      const bool is_relative = CPLTestBool(CPLGetXMLValue(node, "relativeToVRT", "0"));
+      const bool is_relative = CPLTestBoolean(CPLGetXMLValue(node, "relativeToVRT", "0")) != 0;
       add_local_files(CPLGetXMLValue(node, "", ""), is_relative ? folder : "", files);
     }
     add_named_sources(node->psChild, folder, files);
   }
 }
 
-void add_files_behind(GDALDataset& dataset, std::set<std::string>& opened,
+void add_files_behind(GDALDatasetH dataset, std::set<std::string>& opened,
                       std::set<std::string>& files) {
-  const CSLConstList xml = dataset.GetMetadata("xml:VRT");
+  const CSLConstList xml = GDALGetMetadata(dataset, "xml:VRT");
   const bool is_vrt = xml != nullptr && *xml != nullptr;
   if (is_vrt) {
-    add_named_sources(CPLXMLTreeCloser(CPLParseXMLString(*xml)).get(),
-                      std::filesystem::path(dataset.GetDescription()).parent_path(), files);
+    add_named_sources(XmlTree(CPLParseXMLString(*xml)),
+                      std::filesystem::path(GDALGetDescription(dataset)).parent_path(), files);
   }
   for (const std::string& name : files_of(dataset)) {
     add_local_files(name, "", files);
     if (!is_vrt || !VSIIsLocal(name.c_str()) || !opened.insert(name).second) continue;
-    if (const GDALDatasetUniquePtr source{GDALDataset::Open(name.c_str(), GDAL_OF_RASTER)})
-      add_files_behind(*source, opened, files);
+    if (const Dataset source = try_to_open(name, GDAL_OF_RASTER))
+      add_files_behind(source, opened, files);
   }
 }
 
@@ -130,12 +129,10 @@ void ignore_failures() {
   own_failure.reset();
 }
 
-GDALDatasetUniquePtr open_dataset(const std::string& path, std::string_view name) {
+Dataset open_dataset(const std::string& path, std::string_view name) {
   // An uncompressed GeoTIFF is then read past the cache, and a strip in part.
-  const CPLConfigOptionSetter direct("GTIFF_DIRECT_IO", path.starts_with("/vsi") ? "NO" : "YES",
-                                     false);
-  GDALDatasetUniquePtr dataset(
-      GDALDataset::Open(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR));
+  const ScopedSetting direct("GTIFF_DIRECT_IO", path.starts_with("/vsi") ? "NO" : "YES");
+  Dataset dataset = try_to_open(path, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR);
   if (dataset) ignore_failures();  // Drivers that were tried first may have complained.
   const bool is_copy = path.starts_with(files::Scratch::path_prefix);
   check(dataset != nullptr, name,
@@ -145,15 +142,12 @@ GDALDatasetUniquePtr open_dataset(const std::string& path, std::string_view name
   return dataset;
 }
 
-std::vector<std::string> files_of(GDALDataset& dataset) {
-  const CPLStringList list(dataset.GetFileList());
-  std::vector<std::string> files(list.size());
-  for (int i = 0; i < list.size(); ++i) files[i] = list[i];
-  return files;
+std::vector<std::string> files_of(GDALDatasetH dataset) {
+  return take_strings(GDALGetFileList(dataset));
 }
 
-std::vector<std::string> files_behind(GDALDataset& dataset) {
-  std::set<std::string> opened = {dataset.GetDescription()};
+std::vector<std::string> files_behind(GDALDatasetH dataset) {
+  std::set<std::string> opened = {GDALGetDescription(dataset)};
   std::set<std::string> files;
   add_files_behind(dataset, opened, files);
   ignore_failures();  // A source that cannot be opened fails later, when it is read.
@@ -175,8 +169,8 @@ std::vector<std::string> GdalRaster::side_files(const std::string& name) const {
   std::vector<std::string> files = {name + ".aux.xml", name + ".ovr", name + ".msk"};
   if (!std::filesystem::is_regular_file(name)) return files;
   const std::string stem = std::filesystem::path(name).replace_extension();
-  if (const GDALDatasetUniquePtr older{GDALDataset::Open(name.c_str(), GDAL_OF_RASTER)}) {
-    for (const std::string& file : files_of(*older)) {
+  if (const Dataset older = try_to_open(name, GDAL_OF_RASTER)) {
+    for (const std::string& file : files_of(older)) {
       if (file == stem + ".prj" || file == stem + ".stx") files.push_back(file);
     }
   }

@@ -32,7 +32,7 @@ void append_value(std::string& text, terrain::Value value, terrain::CellType typ
 
 /// Returns the value for missing cells, if there are any or the raster names one. It is a number,
 /// because many programs read a word as 0.
-std::optional<terrain::Value> choose_nodata(GDALRasterBand& band, const Description& cells,
+std::optional<terrain::Value> choose_nodata(GDALRasterBandH band, const Description& cells,
                                             const std::string& name) {
   if (cells.nodata || (!cells.type.is_float && !cells.has_mask)) return cells.nodata;
   bool has_missing = false;
@@ -61,8 +61,8 @@ std::optional<table::TextGrid> open_text_grid(const std::string& path, const std
   return table::is_text_grid(start) ? std::optional(table::TextGrid(name, read_at)) : std::nullopt;
 }
 
-GDALDatasetUniquePtr label_text_grid(const table::GridHeader& header, const std::string& path,
-                                     Description& description) {
+Dataset label_text_grid(const table::GridHeader& header, const std::string& path,
+                        Description& description) {
   const std::string one_cell = "/vsimem/spillpoint/grid.asc";
   write_bytes(one_cell, path)("ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n0\n");
   for (const char* extension : {"prj", "PRJ", "+.aux.xml"}) {
@@ -71,39 +71,39 @@ GDALDatasetUniquePtr label_text_grid(const table::GridHeader& header, const std:
     CPLCopyFile(side_file(one_cell, extension).c_str(), side.c_str());
     description.files.push_back(side);
   }
-  GDALDatasetUniquePtr grid = make_labels(header.size, GDT_Float64);
+  Dataset grid = make_labels(header.size, GDT_Float64);
   {
-    const GDALDatasetUniquePtr labels = open_dataset(one_cell, path);
+    const Dataset labels = open_dataset(one_cell, path);
     // An old .prj may say that the header is in seconds of arc, which GDAL turns into degrees.
     std::array<double, 6> unit{};
-    labels->GetGeoTransform(unit.data());
+    GDALGetGeoTransform(labels, unit.data());
     const double factor = std::abs(unit[1] * 3600 - 1) < 1e-9 ? unit[1] : 1;
     std::array transform = {
         header.left * factor,        header.cell_width * factor, 0.0, header.top * factor, 0.0,
         -header.cell_height * factor};
-    grid->SetGeoTransform(transform.data());
-    grid->SetSpatialRef(labels->GetSpatialRef());
-    if (header.is_in_degrees && labels->GetSpatialRef() == nullptr)
-      set_crs(*grid, "EPSG:4326", path);
-    GDALRasterBand& from = *labels->GetRasterBand(1);
-    GDALRasterBand& to = *grid->GetRasterBand(1);
-    GDALCopyNoDataValue(&to, &from);
-    if (header.nodata) to.SetNoDataValue(*header.nodata);
-    to.SetScale(from.GetScale());
-    to.SetOffset(from.GetOffset());
-    to.SetUnitType(from.GetUnitType());
-    to.SetDescription(from.GetDescription());
-    to.SetMetadataItem("positive", from.GetMetadataItem("positive"));
+    GDALSetGeoTransform(grid, transform.data());
+    GDALSetSpatialRef(grid, GDALGetSpatialRef(labels));
+    if (header.is_in_degrees && GDALGetSpatialRef(labels) == nullptr)
+      set_crs(grid, "EPSG:4326", path);
+    GDALRasterBandH from = GDALGetRasterBand(labels, 1);
+    GDALRasterBandH to = GDALGetRasterBand(grid, 1);
+    copy_nodata(from, to);
+    if (header.nodata) GDALSetRasterNoDataValue(to, *header.nodata);
+    GDALSetRasterScale(to, GDALGetRasterScale(from, nullptr));
+    GDALSetRasterOffset(to, GDALGetRasterOffset(from, nullptr));
+    GDALSetRasterUnitType(to, GDALGetRasterUnitType(from));
+    GDALSetDescription(to, GDALGetDescription(from));
+    GDALSetMetadataItem(to, "positive", GDALGetMetadataItem(from, "positive", nullptr), nullptr);
   }
   VSIRmdirRecursive("/vsimem/spillpoint");
   ignore_failures();
   return grid;
 }
 
-void write_text_grid(GDALRasterBand& band, const Destination& destination) {
+void write_text_grid(GDALRasterBandH band, const Destination& destination) {
   const Description cells = describe(band, destination.name);
   std::array<double, 6> place{};
-  if (band.GetDataset()->GetGeoTransform(place.data()) != CE_None)
+  if (GDALGetGeoTransform(GDALGetBandDataset(band), place.data()) != CE_None)
     place = {0, 1, 0, 1.0 * cells.rows, 0, -1};
   if (place[2] != 0 || place[4] != 0 || place[1] <= 0)
     throw failure(

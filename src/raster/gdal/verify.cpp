@@ -1,5 +1,4 @@
 // Reading an output back, to see that its format kept everything.
-#include <ogr_spatialref.h>
 
 #include <cmath>
 
@@ -9,21 +8,21 @@ namespace spillpoint::raster {
 namespace {
 
 /// Names what the output lost, or returns an empty string.
-std::string find_loss(GDALRasterBand& wanted, GdalRaster& found, const std::string& name) {
+std::string find_loss(GDALRasterBandH wanted, GdalRaster& found, const std::string& name) {
   const Description before = describe(wanted, name);
   const Description& after = found.description();
   if (after.bands != 1 || after.rows != before.rows || after.columns != before.columns)
     return "the grid's shape";
-  GDALDataset& place = *wanted.GetDataset();
+  GDALDatasetH place = GDALGetBandDataset(wanted);
   if (!same_place(place, found.place())) return "the grid's position";
-  const OGRSpatialReference* crs = found.place().GetSpatialRef();
-  if (place.GetSpatialRef() != nullptr && (crs == nullptr || !same_crs(place, crs)))
+  OGRSpatialReferenceH crs = GDALGetSpatialRef(found.place());
+  if (GDALGetSpatialRef(place) != nullptr && (crs == nullptr || !same_crs(place, crs)))
     return "the CRS";
   const auto close = [](double one, double other) {
     return std::abs(one - other) <= 1e-14 * std::abs(one);
   };
-  if (!close(wanted.GetScale(), after.units.scale) ||
-      !close(wanted.GetOffset(), after.units.offset)) {
+  if (!close(GDALGetRasterScale(wanted, nullptr), after.units.scale) ||
+      !close(GDALGetRasterOffset(wanted, nullptr), after.units.offset)) {
     return "the scale and offset";
   }
   // By rows, a line of tiles that is wider than the cache would be decoded again for each.
@@ -44,12 +43,12 @@ std::string find_loss(GDALRasterBand& wanted, GdalRaster& found, const std::stri
 
 }  // namespace
 
-void require_faithful(GDALRasterBand& wanted, const Destination& destination) {
+void require_faithful(GDALRasterBandH wanted, const Destination& destination) {
   GdalRaster found(destination.path, destination.name, {.band = 1});
   if (const std::string loss = find_loss(wanted, found, destination.name); !loss.empty()) {
     throw failure(
         "{}: the {} format cannot hold {} exactly{}", destination.name,
-        driver_for(destination).GetDescription(), loss,
+        GDALGetDescription(driver_for(destination)), loss,
         destination.options.empty() ? "; name a .tif file instead" : " with these options");
   }
 }

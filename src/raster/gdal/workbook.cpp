@@ -1,7 +1,5 @@
 // Reading and writing Excel workbooks.
-#include <cpl_string.h>
 #include <fmt/chrono.h>
-#include <ogrsf_frmts.h>
 #include <array>
 #include <cmath>
 #include <ctime>
@@ -27,7 +25,8 @@ class XlsxNotes {
         book_(is_xlsx ? read_xml("workbook.xml") : nullptr) {}
 
   [[nodiscard]] bool counts_from_1904() const {
-    return book_ && CPLTestBool(CPLGetXMLValue(book_.get(), "=workbook.workbookPr.date1904", "0"));
+    return book_ &&
+           CPLTestBoolean(CPLGetXMLValue(book_, "=workbook.workbookPr.date1904", "0")) != 0;
   }
   [[nodiscard]] bool is_hidden(const char* sheet) const {
     return !EQUAL(attribute_of(sheet, "state", "visible"), "visible");
@@ -37,9 +36,9 @@ class XlsxNotes {
   /// stored value gets a text.
   [[nodiscard]] std::map<GIntBig, SheetRow> cells_of(const char* sheet) const {
     std::map<GIntBig, SheetRow> rows;
-    const CPLXMLTreeCloser links(book_ ? read_xml("_rels/workbook.xml.rels") : nullptr);
+    const XmlTree links(book_ ? read_xml("_rels/workbook.xml.rels") : nullptr);
     const CPLXMLNode* link =
-        find(CPLGetXMLNode(links.get(), "=Relationships"), "Id", attribute_of(sheet, "id", ""));
+        find(CPLGetXMLNode(links, "=Relationships"), "Id", attribute_of(sheet, "id", ""));
     if (link == nullptr) return rows;
     const std::string target = CPLGetXMLValue(link, "Target", "");
     const std::string xml = read_text(target.starts_with("/xl/") ? target.substr(4) : target);
@@ -48,10 +47,11 @@ class XlsxNotes {
     for (std::size_t end = 0, start = 0; (end = xml.find("</row>", start)) != std::string::npos;
          start = end + 6) {
       start = xml.rfind("<row", end);
-      const CPLXMLTreeCloser row(CPLParseXMLString(xml.substr(start, end + 6 - start).c_str()));
+      const XmlTree row(CPLParseXMLString(xml.substr(start, end + 6 - start).c_str()));
       if (!row) break;
-      number = CPLAtoGIntBig(CPLGetXMLValue(row.get(), "r", std::to_string(number + 1).c_str()));
-      for (const CPLXMLNode* cell = row->psChild; cell != nullptr; cell = cell->psNext) {
+      number = CPLAtoGIntBig(CPLGetXMLValue(row, "r", std::to_string(number + 1).c_str()));
+      for (const CPLXMLNode* cell = static_cast<CPLXMLNode*>(row)->psChild; cell != nullptr;
+           cell = cell->psNext) {
         if (cell->eType == CXT_Element) add_cell(*cell, rows[number]);
       }
     }
@@ -85,8 +85,8 @@ class XlsxNotes {
 
   [[nodiscard]] const char* attribute_of(const char* sheet, const char* attribute,
                                          const char* otherwise) const {
-    return CPLGetXMLValue(find(CPLGetXMLNode(book_.get(), "=workbook.sheets"), "name", sheet),
-                          attribute, otherwise);
+    return CPLGetXMLValue(find(CPLGetXMLNode(book_, "=workbook.sheets"), "name", sheet), attribute,
+                          otherwise);
   }
 
   [[nodiscard]] std::string read_text(const std::string& part) const {
@@ -104,17 +104,18 @@ class XlsxNotes {
   }
 
   std::string folder_;
-  CPLXMLTreeCloser book_;
+  XmlTree book_;
 };
 
-OGRLayer& choose_sheet(GDALDataset& book, const XlsxNotes& notes, const std::string& name,
+OGRLayerH choose_sheet(GDALDatasetH book, const XlsxNotes& notes, const std::string& name,
                        const std::string& wanted) {
   std::string names;
-  for (OGRLayer* sheet : book.GetLayers()) {
-    if (wanted.empty() ? !notes.is_hidden(sheet->GetName()) && sheet->GetFeatureCount() > 0
-                       : EQUAL(sheet->GetName(), wanted.c_str()))
-      return *sheet;
-    names += (names.empty() ? "" : ", ") + in_quotes(sheet->GetName());
+  for (OGRLayerH sheet : layers_of(book)) {
+    if (wanted.empty()
+            ? !notes.is_hidden(OGR_L_GetName(sheet)) && OGR_L_GetFeatureCount(sheet, TRUE) > 0
+            : EQUAL(OGR_L_GetName(sheet), wanted.c_str()))
+      return sheet;
+    names += (names.empty() ? "" : ", ") + in_quotes(OGR_L_GetName(sheet));
   }
   check(true, name, "cannot read it");
   if (wanted.empty()) throw failure("{}: the workbook is empty", name);
@@ -174,37 +175,38 @@ SheetInfo read_sheet(const std::string& path, const std::string& name, const std
                      const std::function<void(const SheetRow&)>& take) {
   start_gdal();
   require_modest_zip(path);
+  require_driver("XLSX", name);
   constexpr std::array<const char*, 4> drivers = {"XLSX", "XLS", "ODS", nullptr};
   for (const char* driver : std::span(drivers).first(3)) {
     // GDAL's own guesses would drop titles and round integers.
     CPLSetConfigOption(fmt::format("OGR_{}_HEADERS", driver).c_str(), "DISABLE");
     CPLSetConfigOption(fmt::format("OGR_{}_FIELD_TYPES", driver).c_str(), "STRING");
   }
-  const GDALDatasetUniquePtr book(GDALDataset::Open(path.c_str(), GDAL_OF_VECTOR, drivers.data()));
+  const Dataset book(GDALOpenEx(path.c_str(), GDAL_OF_VECTOR, drivers.data(), nullptr, nullptr));
   check(book != nullptr, name, "cannot open it as a workbook");
-  const XlsxNotes notes(path, EQUAL(book->GetDriverName(), "XLSX"));
-  OGRLayer& sheet = choose_sheet(*book, notes, name, wanted);
-  const std::size_t width = sheet.GetLayerDefn()->GetFieldCount();
+  const XlsxNotes notes(path, is_from(book, "XLSX"));
+  OGRLayerH sheet = choose_sheet(book, notes, name, wanted);
+  const std::size_t width = OGR_FD_GetFieldCount(OGR_L_GetLayerDefn(sheet));
   check(true, name,
         "cannot read it (if there are formatted cells far below the data, delete those rows or "
         "save it as CSV)");
-  std::map<GIntBig, SheetRow> kinds = notes.cells_of(sheet.GetName());
+  std::map<GIntBig, SheetRow> kinds = notes.cells_of(OGR_L_GetName(sheet));
   GIntBig rows = 0;
-  for (const auto& row : sheet) {
-    while (++rows < row->GetFID()) take(SheetRow(width));
+  each_feature(sheet, [&](OGRFeatureH row) {
+    while (++rows < OGR_F_GetFID(row)) take(SheetRow(width));
     SheetRow cells = std::move(kinds[rows]);
     cells.resize(width);
-    for (int i = 0; i < row->GetFieldCount(); ++i) {
+    for (int i = 0; i < OGR_F_GetFieldCount(row); ++i) {
       if (cells[i].kind == SheetCell::Kind::number) {
-        show_number(cells[i], row->GetFieldAsString(i), notes.counts_from_1904());
+        show_number(cells[i], OGR_F_GetFieldAsString(row, i), notes.counts_from_1904());
       } else if (cells[i].text.empty()) {
-        cells[i].text = row->GetFieldAsString(i);
+        cells[i].text = OGR_F_GetFieldAsString(row, i);
       }
     }
     take(cells);
-  }
+  });
   check(true, name, "cannot read it");
-  return {sheet.GetName(), book->GetLayerCount()};
+  return {OGR_L_GetName(sheet), GDALDatasetGetLayerCount(book)};
 }
 
 /// GDAL's driver gives a column one type, so a title or a unit would turn its numbers into text.

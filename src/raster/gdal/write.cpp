@@ -8,40 +8,42 @@
 namespace spillpoint::raster {
 namespace {
 
-void set_nodata(GDALRasterBand& band, const Description& description) {
+void set_nodata(GDALRasterBandH band, const Description& description) {
   const terrain::Value nodata = description.nodata.value_or(NAN);
   if (description.type.is_float || description.type.bytes < 8) {
-    band.SetNoDataValue(static_cast<double>(nodata));
+    GDALSetRasterNoDataValue(band, static_cast<double>(nodata));
   } else {
-    description.type.is_signed ? band.SetNoDataValueAsInt64(static_cast<std::int64_t>(nodata))
-                               : band.SetNoDataValueAsUInt64(static_cast<std::uint64_t>(nodata));
+    description.type.is_signed
+        ? GDALSetRasterNoDataValueAsInt64(band, static_cast<std::int64_t>(nodata))
+        : GDALSetRasterNoDataValueAsUInt64(band, static_cast<std::uint64_t>(nodata));
   }
 }
 
 /// Gives `dataset` the model's place, and what `description` says of its cells. Other metadata is
 /// left behind, since statistics among it would be stale.
-void label_like(const GdalRaster& source, const Description& description, GDALDataset& dataset) {
+void label_like(const GdalRaster& source, const Description& description, GDALDatasetH dataset) {
   copy_place(source.place(), dataset);
   const Description& original = source.description();
-  GDALRasterBand& model = source.band();
-  GDALRasterBand& band = *dataset.GetRasterBand(1);
+  GDALRasterBandH model = source.band();
+  GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
   // A tag that names no cell is kept too.
   if (description.content.empty() && description.nodata == original.nodata &&
-      band.GetRasterDataType() == model.GetRasterDataType() &&
+      GDALGetRasterDataType(band) == GDALGetRasterDataType(model) &&
       description.nodata_is_nan == original.nodata_is_nan) {
-    GDALCopyNoDataValue(&band, &model);
+    copy_nodata(model, band);
   } else if (description.nodata || description.nodata_is_nan) {
     set_nodata(band, description);
   }
   if (description.units.scale != 1 || description.units.offset != 0) {
-    band.SetScale(description.units.scale);
-    band.SetOffset(description.units.offset);
+    GDALSetRasterScale(band, description.units.scale);
+    GDALSetRasterOffset(band, description.units.offset);
   }
-  band.SetUnitType(description.height_unit.c_str());
-  if (description.is_depth && original.is_depth) band.SetMetadataItem("positive", "down");
-  band.SetDescription(description.content.empty() ? model.GetDescription()
-                                                  : description.content.c_str());
-  if (description.has_mask) dataset.CreateMaskBand(GMF_PER_DATASET);
+  GDALSetRasterUnitType(band, description.height_unit.c_str());
+  if (description.is_depth && original.is_depth)
+    GDALSetMetadataItem(band, "positive", "down", nullptr);
+  GDALSetDescription(
+      band, description.content.empty() ? GDALGetDescription(model) : description.content.c_str());
+  if (description.has_mask) GDALCreateDatasetMaskBand(dataset, GMF_PER_DATASET);
 }
 
 int CPL_STDCALL tell_progress(double share, const char*, void* destination) {
@@ -50,10 +52,9 @@ int CPL_STDCALL tell_progress(double share, const char*, void* destination) {
   return TRUE;
 }
 
-void copy_to_file(GDALDataset& dataset, CPLStringList options, Destination destination) {
-  GDALDatasetUniquePtr written(driver_for(destination)
-                                   .CreateCopy(destination.path.c_str(), &dataset, FALSE,
-                                               options.List(), tell_progress, &destination));
+void copy_to_file(GDALDatasetH dataset, const DriverOptions& options, Destination destination) {
+  Dataset written(GDALCreateCopy(driver_for(destination), destination.path.c_str(), dataset, FALSE,
+                                 options.list(), tell_progress, &destination));
   const bool created = written != nullptr;
   written.reset();
   check(created, destination.name, "cannot write it");
@@ -72,15 +73,15 @@ class GdalWriter final : public Writer {
         model_(source.band()),
         description_(std::move(description)),
         destination_(std::move(destination)),
-        options_(creation_options(*model_.GetDataset(), destination_)),
+        options_(creation_options(GDALGetBandDataset(model_), destination_)),
         type_(gdal_type(model_, description_.type)),
         has_signed_bytes_(description_.type.is_signed && type_ == GDT_Byte),
         is_plain_(is_plain_geotiff(destination_)) {
     // The predictor for floats, which an input may have, is an error on integers.
-    if (!description_.type.is_float && EQUAL(options_.FetchNameValueDef("PREDICTOR", ""), "3") &&
+    if (!description_.type.is_float && EQUAL(options_.get("PREDICTOR", ""), "3") &&
         destination_.options.empty())
-      options_.SetNameValue("PREDICTOR", "2");
-    if (is_plain_) create_geotiff(destination_.path, options_);
+      options_.set("PREDICTOR", "2");
+    if (is_plain_) create_geotiff(destination_.path, std::move(options_));
   }
 
   void write(const Window& window, const void* cells, const Mask& hidden) override {
@@ -88,10 +89,10 @@ class GdalWriter final : public Writer {
     if (!is_plain_ && window.cells() == description_.extent().cells())
       return copy_from_memory(cells, hidden);
     if (!geotiff_) create_scratch();
-    GDALRasterBand& band = *geotiff_->GetRasterBand(1);
+    GDALRasterBandH band = GDALGetRasterBand(geotiff_, 1);
     write_tiles(band, window, cells);
     if (description_.has_mask)
-      write_tiles(*band.GetMaskBand(), window, visible_cells(hidden).data());
+      write_tiles(GDALGetMaskBand(band), window, visible_cells(hidden).data());
   }
 
   void close() override {
@@ -100,26 +101,27 @@ class GdalWriter final : public Writer {
     check(true, destination_.name, "cannot write it");
     const auto written =
         open_dataset(is_plain_ ? destination_.path : scratch_path(), destination_.name);
-    require_last_tile(*written->GetRasterBand(1));
-    if (written->GetRasterBand(1)->GetMaskFlags() == GMF_PER_DATASET)
-      require_last_tile(*written->GetRasterBand(1)->GetMaskBand());
+    require_last_tile(GDALGetRasterBand(written, 1));
+    if (GDALGetMaskFlags(GDALGetRasterBand(written, 1)) == GMF_PER_DATASET)
+      require_last_tile(GDALGetMaskBand(GDALGetRasterBand(written, 1)));
     if (is_plain_) return;
-    copy_and_verify(*written);
-    named_driver("GTiff")->Delete(scratch_path().c_str());
+    copy_and_verify(written);
+    GDALDeleteDataset(GDALGetDriverByName("GTiff"), scratch_path().c_str());
     check(true, destination_.name, "cannot remove its scratch file");
   }
 
  private:
   /// Some builds of GDAL do not report a failure of the last write, which leaves the file short.
-  void require_last_tile(GDALRasterBand& band) const {
+  void require_last_tile(GDALRasterBandH band) const {
     int width = 0;
     int height = 0;
-    band.GetBlockSize(&width, &height);
+    GDALGetBlockSize(band, &width, &height);
     GIntBig end = 0;
     for (const char* part : {"OFFSET", "SIZE"}) {
-      const std::string key = fmt::format("BLOCK_{}_{}_{}", part, (band.GetXSize() - 1) / width,
-                                          (band.GetYSize() - 1) / height);
-      if (const char* bytes = band.GetMetadataItem(key.c_str(), "TIFF"))
+      const std::string key =
+          fmt::format("BLOCK_{}_{}_{}", part, (GDALGetRasterBandXSize(band) - 1) / width,
+                      (GDALGetRasterBandYSize(band) - 1) / height);
+      if (const char* bytes = GDALGetMetadataItem(band, key.c_str(), "TIFF"))
         end += CPLAtoGIntBig(bytes);
     }
     VSIStatBufL file{};
@@ -132,45 +134,44 @@ class GdalWriter final : public Writer {
     return std::string(CPLGetPath(destination_.path.c_str())) + "/.spillpoint-scratch.tif";
   }
 
-  void create_geotiff(const std::string& path, CPLStringList options) {
+  void create_geotiff(const std::string& path, DriverOptions options) {
     const double bytes = 1.0 * description_.extent().cells() * description_.type.bytes;
     const GIntBig free = VSIGetDiskFreeSpace(CPLGetPath(path.c_str()));
-    if (EQUAL(options.FetchNameValueDef("COMPRESS", "NONE"), "NONE") && free >= 0 && bytes > free) {
+    if (EQUAL(options.get("COMPRESS", "NONE"), "NONE") && free >= 0 && bytes > free) {
       throw failure("{}: cannot write it: it needs {:.0f} bytes of disk space, and {} are free",
                     destination_.name, bytes, free);
     }
-    if (has_signed_bytes_) options.SetNameValue("PIXELTYPE", "SIGNEDBYTE");
+    if (has_signed_bytes_) options.set("PIXELTYPE", "SIGNEDBYTE");
     // Left for later, a tile of nodata or zeros would lose its NaN's bits or its zeros' signs.
-    options.SetNameValue("@WRITE_EMPTY_TILES_SYNCHRONOUSLY", "YES");
+    options.set("@WRITE_EMPTY_TILES_SYNCHRONOUSLY", "YES");
     // Closing a file that failed would first fill all its other tiles.
-    options.SetNameValue("SPARSE_OK", "YES");
-    geotiff_.reset(named_driver("GTiff")->Create(path.c_str(), model_.GetXSize(), model_.GetYSize(),
-                                                 1, type_, options.List()));
+    options.set("SPARSE_OK", "YES");
+    geotiff_.reset(GDALCreate(GDALGetDriverByName("GTiff"), path.c_str(),
+                              GDALGetRasterBandXSize(model_), GDALGetRasterBandYSize(model_), 1,
+                              type_, options.list()));
     check(geotiff_ != nullptr, destination_.name, "cannot write it");
-    label_like(source_, description_, *geotiff_);
+    label_like(source_, description_, geotiff_);
     check(true, destination_.name, "cannot prepare it");
   }
 
   /// Its tiles are low, since most drivers copy by rows.
   void create_scratch() {
-    CPLStringList options;
-    for (const char* option : {"TILED=YES", "BLOCKYSIZE=16", "BIGTIFF=IF_SAFER"})
-      options.AddString(option);
-    create_geotiff(scratch_path(), options);
+    create_geotiff(scratch_path(),
+                   DriverOptions({"TILED=YES", "BLOCKYSIZE=16", "BIGTIFF=IF_SAFER"}));
   }
 
-  void write_tiles(GDALRasterBand& band, const Window& window, const void* cells) {
+  void write_tiles(GDALRasterBandH band, const Window& window, const void* cells) {
     int width = 0;
     int height = 0;
-    band.GetBlockSize(&width, &height);
-    const std::size_t size = GDALGetDataTypeSizeBytes(band.GetRasterDataType());
+    GDALGetBlockSize(band, &width, &height);
+    const std::size_t size = GDALGetDataTypeSizeBytes(GDALGetRasterDataType(band));
     if (static_cast<std::size_t>(width) > std::max(Writer::alignment, window.columns)) {
       // The window is part of a strip, which GDAL's cache must put together.
       const int columns = static_cast<int>(window.columns);
       const int rows = static_cast<int>(window.rows);
-      const CPLErr status = band.RasterIO(
-          GF_Write, static_cast<int>(window.left), static_cast<int>(window.top), columns, rows,
-          const_cast<void*>(cells), columns, rows, band.GetRasterDataType(), 0, 0, nullptr);
+      const CPLErr status = GDALRasterIO(
+          band, GF_Write, static_cast<int>(window.left), static_cast<int>(window.top), columns,
+          rows, const_cast<void*>(cells), columns, rows, GDALGetRasterDataType(band), 0, 0);
       return check(status == CE_None, destination_.name, "cannot write it");
     }
     const Extent whole_tile = {static_cast<std::size_t>(height), width * size};
@@ -183,8 +184,8 @@ class GdalWriter final : public Writer {
       terrain::copy_cells(crop(bytes, part),
                           GridView(tile.data(), whole_tile.rows, whole_tile.columns));
       const CPLErr status =
-          band.WriteBlock(static_cast<int>((window.left + part.left / size) / width),
-                          static_cast<int>((window.top + part.top) / height), tile.data());
+          GDALWriteBlock(band, static_cast<int>((window.left + part.left / size) / width),
+                         static_cast<int>((window.top + part.top) / height), tile.data());
       check(status == CE_None, destination_.name, "cannot write it");
       if (destination_.progress && window.rows == description_.rows)
         destination_.progress(static_cast<double>(index) / tiles.size());
@@ -192,38 +193,39 @@ class GdalWriter final : public Writer {
   }
 
   void copy_from_memory(const void* cells, const Mask& hidden) {
-    const int columns = model_.GetXSize();
-    const int rows = model_.GetYSize();
-    const GDALDatasetUniquePtr wrapped = wrap_cells(cells, columns, rows, type_);
-    label_like(source_, description_, *wrapped);
-    GDALRasterBand& band = *wrapped->GetRasterBand(1);
-    if (has_signed_bytes_) band.SetMetadataItem("PIXELTYPE", "SIGNEDBYTE", "IMAGE_STRUCTURE");
+    const int columns = GDALGetRasterBandXSize(model_);
+    const int rows = GDALGetRasterBandYSize(model_);
+    const Dataset wrapped = wrap_cells(cells, columns, rows, type_);
+    label_like(source_, description_, wrapped);
+    GDALRasterBandH band = GDALGetRasterBand(wrapped, 1);
+    if (has_signed_bytes_) GDALSetMetadataItem(band, "PIXELTYPE", "SIGNEDBYTE", "IMAGE_STRUCTURE");
     const bool has_mask =
         !description_.has_mask ||
-        band.GetMaskBand()->RasterIO(GF_Write, 0, 0, columns, rows, visible_cells(hidden).data(),
-                                     columns, rows, GDT_Byte, 0, 0, nullptr) == CE_None;
+        GDALRasterIO(GDALGetMaskBand(band), GF_Write, 0, 0, columns, rows,
+                     visible_cells(hidden).data(), columns, rows, GDT_Byte, 0, 0) == CE_None;
     check(has_mask, destination_.name, "cannot prepare it");
-    copy_and_verify(*wrapped);
+    copy_and_verify(wrapped);
   }
 
   /// Other formats and options drop or round things without a word.
-  void copy_and_verify(GDALDataset& dataset) {
+  void copy_and_verify(GDALDatasetH dataset) {
     const std::string driver =
-        destination_.options.empty() ? driver_for(destination_).GetDescription() : "";
-    GDALRasterBand& band = *dataset.GetRasterBand(1);
+        destination_.options.empty() ? GDALGetDescription(driver_for(destination_)) : "";
+    GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
     if (driver == "AAIGrid") {
       // GDAL writes the side files, for a grid of one cell. The values need no check.
-      const GDALDatasetUniquePtr labels = make_labels({1, 1}, GDT_Float64);
+      const Dataset labels = make_labels({1, 1}, GDT_Float64);
       Description unmasked = description_;
       unmasked.has_mask = unmasked.nodata_is_nan = false;
       unmasked.nodata.reset();
-      label_like(source_, unmasked, *labels);
-      copy_to_file(*labels, {}, {destination_.name, destination_.path, destination_.driver});
+      label_like(source_, unmasked, labels);
+      copy_to_file(labels, {}, {destination_.name, destination_.path, destination_.driver});
       return write_text_grid(band, destination_);
     }
     // This driver takes the unit from the metadata alone.
-    if (EQUAL(driver_for(destination_).GetDescription(), "netCDF") && *band.GetUnitType() != '\0')
-      band.SetMetadataItem("units", band.GetUnitType());
+    if (EQUAL(GDALGetDescription(driver_for(destination_)), "netCDF") &&
+        *GDALGetRasterUnitType(band) != '\0')
+      GDALSetMetadataItem(band, "units", GDALGetRasterUnitType(band), nullptr);
     if (driver == "netCDF" && source_.netcdf() && description_.content.empty()) {
       write_netcdf(band, *source_.netcdf(), source_.states_crs(), destination_);
     } else {
@@ -233,29 +235,27 @@ class GdalWriter final : public Writer {
   }
 
   const GdalRaster& source_;
-  GDALRasterBand& model_;
+  GDALRasterBandH model_;
   Description description_;
   Destination destination_;
-  CPLStringList options_;
+  DriverOptions options_;
   GDALDataType type_;
   bool has_signed_bytes_;
   bool is_plain_;
-  GDALDatasetUniquePtr geotiff_;
+  Dataset geotiff_;
 };
 
 }  // namespace
 
-GDALDatasetUniquePtr wrap_cells(const void* cells, int columns, int rows, GDALDataType type,
-                                int bands) {
-  GDALDatasetUniquePtr dataset(
-      named_driver("MEM")->Create("", columns, rows, 0, GDT_Byte, nullptr));
+Dataset wrap_cells(const void* cells, int columns, int rows, GDALDataType type, int bands) {
+  Dataset dataset(GDALCreate(GDALGetDriverByName("MEM"), "", columns, rows, 0, GDT_Byte, nullptr));
   const std::size_t size = GDALGetDataTypeSizeBytes(type);
   for (int band = 0; band < bands; ++band) {
-    CPLStringList options;
+    DriverOptions options;
     const void* first = static_cast<const char*>(cells) + band * size;
-    options.SetNameValue("DATAPOINTER", fmt::format("{}", first).c_str());
-    options.SetNameValue("PIXELOFFSET", std::to_string(bands * size).c_str());
-    dataset->AddBand(type, options.List());
+    options.set("DATAPOINTER", fmt::format("{}", first));
+    options.set("PIXELOFFSET", std::to_string(bands * size));
+    GDALAddBand(dataset, type, options.list());
   }
   return dataset;
 }
@@ -270,11 +270,11 @@ void GdalRaster::write_picture(const void* pixels, int width, int height,
                                const Destination& destination) {
   check(!transform || GDALWriteWorldFile(destination.path.c_str(), "pgw", transform->data()) != 0,
         destination.name, "cannot write its world file");
-  copy_to_file(*wrap_cells(pixels, width, height, GDT_Byte, 3), {}, destination);
+  copy_to_file(wrap_cells(pixels, width, height, GDT_Byte, 3), {}, destination);
   // The driver does not see a write fail at the very end.
-  const GDALDatasetUniquePtr written = open_dataset(destination.path, destination.name);
+  const Dataset written = open_dataset(destination.path, destination.name);
   std::vector<std::uint8_t> row(width);
-  read_window(*written->GetRasterBand(1), {height - std::size_t{1}, 0, 1, row.size()},
+  read_window(GDALGetRasterBand(written, 1), {height - std::size_t{1}, 0, 1, row.size()},
               destination.name, GDT_Byte, row.data());
 }
 
