@@ -1,12 +1,18 @@
 """Filling terrains, in memory and from file to file."""
 
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
 
+import dask
+import dask.array as da
 import harness
 import numpy as np
 import richdem
 import topotoolbox
+import xarray as xr
 from harness import (
     DATA,
     NODATA,
@@ -20,16 +26,18 @@ from harness import (
     row,
     table,
 )
+from xrspatial.hydro.fill_d8 import fill_d8
+
+import spillpoint
 
 SIDE = 4096
 
 
-def ours(threads: int) -> Runner:
+def ours(threads: int, in_place: bool = False) -> Runner:
     def work(z: Array) -> Array:
-        harness.call("ours", "fill", z, len(z), NODATA, threads)
-        return z
+        return spillpoint.fill(z, nodata=NODATA, threads=threads, out=z if in_place else None)
 
-    return Runner(work, runs_per_round=40)
+    return Runner(work, runs_per_round=10)
 
 
 def two_at_once(ground: Array) -> Runner:
@@ -42,7 +50,7 @@ def two_at_once(ground: Array) -> Runner:
             pool.submit(single, other)
             return single(z)
 
-    return Runner(work, runs_per_round=40, prepare=lambda: np.copyto(other, ground))
+    return Runner(work, runs_per_round=10)
 
 
 def richdem_wei(z: Array) -> Array:
@@ -66,29 +74,79 @@ def topotoolbox_on(ground: Array) -> Runner:
 def in_memory() -> None:
     table(
         f"Fill in memory, {SIDE}²",
-        *("Terrain", "Spillpoint", "RichDEM", "TopoToolbox", "Against the faster", "Two threads"),
-        "Two fills at once",
+        *("Terrain", "Spillpoint", "RichDEM", "TopoToolbox", "Against the faster", "With `out=`"),
+        *("Two threads", "Two fills at once"),
     )
     for kind in harness.available(["hills", "coast", "island", "noise", "mosaic", "spiral"]):
         ground = harness.terrain(kind, SIDE)
         valid = ground != NODATA
-        one, two, toolbox = ours(1), ours(2), topotoolbox_on(ground)
+        one, in_place, two, toolbox = ours(1), ours(1, True), ours(2), topotoolbox_on(ground)
         # The package's fill floods inland nodata, which is another job.
         richdems = [Runner(richdem_wei), *([Runner(richdem_package)] if valid.all() else [])]
         pair = two_at_once(ground)
-        runners = [one, two, pair, toolbox, *richdems]
+        runners = [one, in_place, two, pair, toolbox, *richdems]
         harness.race(ground, runners)
         answers = [np.asarray(runner.answer)[valid] for runner in runners]
         require(all(np.array_equal(answers[0], other) for other in answers), f"all agree on {kind}")
         best_richdem = min(runner.seconds for runner in richdems)
-        lead = min(best_richdem, toolbox.seconds) / one.seconds
+        best_peer = min(best_richdem, toolbox.seconds)
         row(
             kind,
             *map(duration, (one.seconds, best_richdem, toolbox.seconds)),
-            ratio(lead),
+            ratio(best_peer / one.seconds),
+            ratio(best_peer / in_place.seconds),
             ratio(one.seconds / two.seconds),
             ratio(2 * one.seconds / pair.seconds),
         )
+
+
+def against_xarray_spatial() -> None:
+    side, chunk = 2048, 1024
+    table(
+        f"Fill a DataArray, {side}²",
+        *("Terrain", "Array", "Spillpoint", "xarray-spatial", "Faster by"),
+    )
+    fill_d8(xr.DataArray(np.zeros((4, 4))))  # Numba compiles it at its first call.
+    for kind in harness.available(["hills", "mosaic"]):
+        ground = harness.terrain(kind, side)
+        for name, wrap in (
+            ("NumPy", xr.DataArray),
+            ("Dask", lambda z: xr.DataArray(da.from_array(z, chunk, name=False))),
+        ):
+            own, peer = (
+                Runner(partial(computed, work, wrap))
+                for work in (partial(spillpoint.fill, threads=1), fill_d8)
+            )
+            own.runs_per_round = 5
+            harness.race(ground, [own, peer], rounds=1)
+            agree = np.array_equal(np.asarray(own.answer), np.asarray(peer.answer))
+            require(agree, f"both agree on {kind}")
+            times = map(duration, (own.seconds, peer.seconds))
+            row(kind, name, *times, ratio(peer.seconds / own.seconds))
+
+
+def computed(work: Callable[[Any], Any], wrap: Callable[[Array], Any], z: Array) -> Array:
+    with dask.config.set(scheduler="synchronous"):
+        return np.asarray(work(wrap(z)))
+
+
+def compressed_files() -> None:
+    table(
+        f"Fill a compressed file, {SIDE}² hills",
+        *("Compression", "The output", "`spillpoint fill`", "`gdal_translate`", "We take"),
+    )
+    output = DATA / "output.tif"
+    for method in ("DEFLATE", "ZSTD"):
+        source = DATA / f"hills-{SIDE}-{method}.tif"
+        options = [f"COMPRESS={method}", "PREDICTOR=3", "TILED=YES", "NUM_THREADS=ALL_CPUS"]
+        translate = ["gdal_translate", "--config", "GDAL_NUM_THREADS", "ALL_CPUS"]
+        translate += [word for option in options for word in ("-co", option)]
+        if not source.exists():
+            harness.run([*translate, harness.terrain_file("hills", SIDE), source])
+        fill: harness.Command = [PROGRAM, "fill", source, "-o", output]
+        for case, removed in (("is new", output), ("replaces a file", None)):
+            own, copying = harness.time_commands([fill, [*translate, source, output]], 2, removed)
+            row(method, case, duration(own), duration(copying), ratio(own / copying))
 
 
 def file_to_file() -> None:

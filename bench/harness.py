@@ -82,7 +82,6 @@ class Runner:
 
     work: Callable[[Array], Array]
     runs_per_round: int = 1
-    prepare: Callable[[], None] = lambda: None
     seconds: float = float("inf")
     answer: Array | None = None
 
@@ -95,7 +94,6 @@ def race(ground: Array, runners: Sequence[Runner], rounds: int = 3) -> None:
                 if turn >= runner.runs_per_round or 15 < runner.seconds < float("inf"):
                     continue
                 copy = ground.copy()
-                runner.prepare()
                 with silence():
                     start = time.perf_counter()
                     answer = runner.work(copy)

@@ -4,6 +4,7 @@ import sys
 
 import carve
 import fill
+import gpu
 import harness
 import large
 import lines
@@ -15,7 +16,9 @@ import tables
 
 SECTIONS = {
     "fill": fill.in_memory,
+    "fill-xarray": fill.against_xarray_spatial,
     "fill-files": fill.file_to_file,
+    "fill-compressed": fill.compressed_files,
     "fill-scale": fill.scaling,
     "options": options.in_memory,
     "slopes": options.slopes,
@@ -45,10 +48,10 @@ LONG_SECTIONS = {
 }
 
 if __name__ == "__main__":
-    known = SECTIONS | LONG_SECTIONS
+    known = SECTIONS | LONG_SECTIONS | {"gpu": gpu.against_peers}
     chosen = [word for word in sys.argv[1:] if word != "--long"]
     if not set(chosen) <= set(known):
         sys.exit(f"usage: bench/run [--long] [{' | '.join(known)}]...")
     harness.DATA.mkdir(exist_ok=True)
-    for name in chosen or (known if "--long" in sys.argv else SECTIONS):
+    for name in chosen or (SECTIONS | LONG_SECTIONS if "--long" in sys.argv else SECTIONS):
         known[name]()

@@ -84,7 +84,7 @@ def test_against_the_naive_fill():
             same(spillpoint.fill(cupy.asarray(z)).get(), naive_fill(z))
 
 
-@pytest.mark.parametrize("dtype", map(np.dtype, TYPES), ids=str)
+@pytest.mark.parametrize("dtype", [np.dtype(name) for name in TYPES], ids=str)
 @pytest.mark.parametrize("connectivity", [8, 4])
 def test_awkward_cells_of_every_type(dtype, connectivity):
     values = awkward_values(dtype)
