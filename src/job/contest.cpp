@@ -1,4 +1,4 @@
-// The two contest problems, Water Remaining and Statistics, as the profile's fill and carve.
+// The two contest problems: Water Remaining is a profile's fill, and Statistics its carve.
 #include <algorithm>
 #include <array>
 #include <string>
@@ -124,20 +124,22 @@ std::vector<std::string> solve_statistics(const Paths& paths) {
     if (!days)
       throw table::BadInteger("the input is empty; it should begin with the number of days");
 
-    // Each batch is carved behind the last value of the batch before, which is all that it needs.
-    std::vector<std::int64_t> carved = {INT64_MAX};
+    std::int64_t lowest = INT64_MAX;
     read_values(reader, *days, "counts", [&](std::span<const std::int64_t> counts) {
-      carved.assign(1, std::int64_t{carved.back()});
-      carved.insert(carved.end(), counts.begin(), counts.end());
-      carve(carved, std::span(carved), {.outlet = Outlet::last});
+      // The carve toward the last day is the running minimum. With one value kept from batch to
+      // batch and the sum taken in the same loop, no carved count is ever stored.
+      std::int64_t carved = lowest;
       ExactSum batch_lowering = 0;
-      for (std::size_t i = 0; i < counts.size(); ++i) {
-        batch_lowering += static_cast<std::uint64_t>(counts[i] - carved[i + 1]);
+      for (const std::int64_t count : counts) {
+        carved = std::min(carved, count);
+        batch_lowering += static_cast<std::uint64_t>(count - carved);
       }
       lowering += batch_lowering;
       for (std::size_t i = 0; picture && i < counts.size(); ++i) {
-        sketch.add({sketch.count() + 1.0, 1.0 * counts[i], 1.0 * carved[i + 1]});
+        lowest = std::min(lowest, counts[i]);
+        sketch.add({sketch.count() + 1.0, 1.0 * counts[i], 1.0 * lowest});
       }
+      lowest = carved;
     });
   };
   read_problem(paths.input, solve, [] { return ""; });

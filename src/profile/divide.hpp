@@ -80,8 +80,8 @@ class Divides {
 
   /// Returns whether the step [first, end), whose top is `top`, stands above `point`. If it does,
   /// the cost of cutting it down is added to `cost`.
-  bool cut_down(std::size_t top, std::size_t point, std::size_t first, std::size_t end,
-                Cost& cost) const {
+  [[gnu::always_inline]] bool cut_down(std::size_t top, std::size_t point, std::size_t first,
+                                       std::size_t end, Cost& cost) const {
     const Cost excess = section_.rules.excess(section_.z[top], section_.z[point],
                                               section_.position(point), section_.position(top));
     if (!(Cost{} < excess)) return false;
@@ -91,7 +91,7 @@ class Divides {
   }
 
   /// In proportion to the width of the points [first, end): each reaches halfway to the next.
-  [[nodiscard]] Cost weight(std::size_t first, std::size_t end) const {
+  [[gnu::always_inline]] [[nodiscard]] Cost weight(std::size_t first, std::size_t end) const {
     if (!section_.straight) return static_cast<Cost>(end - first);
     const auto& x = section_.x;
     return section_.rules.length(x[first == 0 ? 0 : first - 1], x[end - 1]) +
@@ -116,13 +116,58 @@ std::size_t reach_within_limit(const Section<Rules>& section, Outlet toward) {
   return count;
 }
 
+/// The rules for the costs of level decimals that are all small multiples of one last place. They
+/// give the same divide as DecimalRules, in plain integers.
+struct CountedRules {
+  using Height = Number;
+  using Position = Number;
+  using Cost = __int128_t;
+
+  /// The last place that any of the numbers has, if each is less than 2^56 of that. Then no cost
+  /// has more digits than a Decimal keeps.
+  static std::optional<int> common_place(std::span<const Number> numbers) {
+    int place = 0;
+    for (const Number& number : numbers) place = std::min(place, number.exponent());
+    const bool fits = std::ranges::all_of(numbers, [&](const Number& number) {
+      std::int64_t units = 0;
+      return number.count_in(place, units) && std::abs(units) >> 56 == 0;
+    });
+    return fits ? std::optional(place) : std::nullopt;
+  }
+
+  [[gnu::always_inline]] static std::int64_t count(const Number& number, int place) {
+    std::int64_t units = 0;
+    number.count_in(place, units);
+    return units;
+  }
+
+  [[nodiscard]] std::int64_t length(const Number& from, const Number& to) const {
+    return std::abs(count(to, position_place) - count(from, position_place));
+  }
+  [[nodiscard]] Cost excess(const Number& own, const Number& upstream, Number, Number) const {
+    return count(own, height_place) - count(upstream, height_place);
+  }
+
+  int height_place;
+  int position_place;
+};
+
 /// How many points drain to the first end in the cheapest cut that keeps the depth limit.
 template <typename Rules>
 std::size_t cheapest_divide(const Section<Rules>& section, bool depth_limit) {
   const std::size_t size = section.size();
-  if (!depth_limit) return Divides(section).cheapest(0, size);
-  return Divides(section).cheapest(size - reach_within_limit(section, Outlet::last),
-                                   reach_within_limit(section, Outlet::first));
+  const std::size_t fewest = depth_limit ? size - reach_within_limit(section, Outlet::last) : 0;
+  const std::size_t most = depth_limit ? reach_within_limit(section, Outlet::first) : size;
+  if constexpr (std::is_same_v<Rules, DecimalRules>) {
+    const auto height_place = CountedRules::common_place(section.z);
+    const auto position_place = CountedRules::common_place(section.x);
+    if (height_place && position_place && !section.rules.sloped()) {
+      const CountedRules rules = {*height_place, *position_place};
+      const Section<CountedRules> counted = {rules, section.z, section.x, section.straight};
+      return Divides(counted).cheapest(fewest, most);
+    }
+  }
+  return Divides(section).cheapest(fewest, most);
 }
 
 }  // namespace spillpoint::profile

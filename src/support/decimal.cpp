@@ -4,7 +4,6 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 #include <utility>
 
 namespace spillpoint {
@@ -29,22 +28,6 @@ int count_digits(__int128_t digits) {
 Decimal at_place(Decimal value, int exponent) {
   if (value.exponent < exponent) return round_to_place(value, exponent, Round::nearest);
   return {value.digits * powers_of_ten[value.exponent - exponent], exponent};
-}
-
-/// The digits of a number under 10^8, one in each byte, with the first lowest. It is split three
-/// times: into fours, pairs and single digits.
-std::uint64_t spread_digits(std::uint32_t number) {
-  static_assert(std::endian::native == std::endian::little);
-  const std::uint64_t fours = number / 10000 | std::uint64_t{number % 10000} << 32;
-  const std::uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
-  const std::uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
-  const std::uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
-  return tens | (pairs - 10 * tens) << 8;
-}
-
-void store_digits(char* text, std::uint64_t spread) {
-  spread |= 0x3030303030303030;
-  std::memcpy(text, &spread, sizeof spread);
 }
 
 }  // namespace
@@ -131,25 +114,6 @@ char* write_decimal(char* text, Decimal value, char decimal_mark) {
   if (last == fraction) return text;
   *text++ = decimal_mark;
   return std::copy(fraction, last, std::fill_n(text, std::max<std::ptrdiff_t>(-whole, 0), '0'));
-}
-
-char* write_decimal(char* text, std::int64_t digits, int exponent, char decimal_mark) {
-  constexpr std::int64_t limit = 100'000'000;
-  const int places = -exponent;
-  if (digits <= -limit || digits >= limit || places < 0 || places > 7) {
-    return write_decimal(text, Decimal(digits, exponent), decimal_mark);
-  }
-  // No branch depends on the digits, which no processor could foresee.
-  *text = '-';
-  text += digits < 0;
-  const std::uint64_t spread = spread_digits(static_cast<std::uint32_t>(std::abs(digits)));
-  const int skipped = std::countr_zero(spread | 1ULL << 8 * (7 - places)) / 8;
-  store_digits(text, spread >> 8 * skipped);
-  text += 8 - places - skipped;
-  const std::uint64_t fraction = spread >> 8 >> 8 * (7 - places);
-  *text = decimal_mark;
-  store_digits(text + 1, fraction);
-  return text + (std::bit_width(fraction) + 7) / 8 + (fraction != 0);
 }
 
 std::string to_string(Decimal value) {

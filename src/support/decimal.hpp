@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string>
 
 namespace spillpoint {
@@ -39,6 +41,22 @@ inline __int128_t narrow_product(__int128_t one, __int128_t other) {
 
 Decimal add_any(Decimal one, Decimal other);
 Decimal multiply_any(Decimal one, Decimal other);
+
+/// The digits of a number under 10^8, one in each byte, with the first lowest. It is split three
+/// times: into fours, pairs and single digits.
+inline std::uint64_t spread_digits(std::uint32_t number) {
+  static_assert(std::endian::native == std::endian::little);
+  const std::uint64_t fours = number / 10000 | std::uint64_t{number % 10000} << 32;
+  const std::uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
+  const std::uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+  const std::uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
+  return tens | (pairs - 10 * tens) << 8;
+}
+
+inline void store_digits(char* text, std::uint64_t spread) {
+  spread |= 0x3030303030303030;
+  std::memcpy(text, &spread, sizeof spread);
+}
 
 }  // namespace detail
 
@@ -111,7 +129,25 @@ inline constexpr std::size_t longest_decimal = 1400;
 char* write_decimal(char* text, Decimal value, char decimal_mark);
 
 /// The same for digits × 10^exponent, and faster. It may overwrite 8 bytes past the end.
-char* write_decimal(char* text, std::int64_t digits, int exponent, char decimal_mark);
+[[gnu::always_inline]] inline char* write_decimal(char* text, std::int64_t digits, int exponent,
+                                                  char decimal_mark) {
+  constexpr std::int64_t limit = 100'000'000;
+  const int places = -exponent;
+  if (digits <= -limit || digits >= limit || places < 0 || places > 7) {
+    return write_decimal(text, Decimal(digits, exponent), decimal_mark);
+  }
+  // No branch depends on the digits, which no processor could foresee.
+  *text = '-';
+  text += digits < 0;
+  const std::uint64_t spread = detail::spread_digits(static_cast<std::uint32_t>(std::abs(digits)));
+  const int skipped = std::countr_zero(spread | 1ULL << 8 * (7 - places)) / 8;
+  detail::store_digits(text, spread >> 8 * skipped);
+  text += 8 - places - skipped;
+  const std::uint64_t fraction = spread >> 8 >> 8 * (7 - places);
+  *text = decimal_mark;
+  detail::store_digits(text + 1, fraction);
+  return text + (std::bit_width(fraction) + 7) / 8 + (fraction != 0);
+}
 
 std::string to_string(Decimal value);
 

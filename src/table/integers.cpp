@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "files/errors.hpp"
+#include "table/fields.hpp"
 #include "table/numbers.hpp"
 
 namespace spillpoint::table {
@@ -43,6 +44,29 @@ std::int64_t parse(std::string_view word) {
   return value;
 }
 
+constexpr std::size_t stretch_bytes = 64;
+
+/// Whether a stretch, and the bytes into which its last number may run, are only digits and the
+/// commonest spaces. The compiler vectorises this.
+bool is_plain(const char* stretch) {
+  constexpr std::size_t size = stretch_bytes + 16;
+  const auto is = [&](std::size_t i, char byte) -> std::uint8_t { return stretch[i] == byte; };
+  std::uint8_t plain = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    const std::uint8_t is_digit = static_cast<std::uint8_t>(stretch[i] - '0') < 10;
+    plain += is_digit + is(i, ' ') + is(i, '\t') + is(i, '\n') + (is(i, '\r') & is(i + 1, '\n'));
+  }
+  return plain == size;
+}
+
+/// A bit for each digit of a plain stretch, in which no other byte has the bit 0x10.
+std::uint64_t find_digits(const char* stretch) {
+  std::uint64_t digits = 0;
+  for (std::size_t i = 0; i < stretch_bytes; i += 8)
+    digits |= (load_eight(stretch + i) >> 4 & each_byte) * 0x0102040810204080 >> 56 << i;
+  return digits;
+}
+
 }  // namespace
 
 IntegerReader::IntegerReader(std::string file_name, ByteSource source)
@@ -67,16 +91,46 @@ std::optional<std::int64_t> IntegerReader::next() {
   return parse(word);
 }
 
+/// The fastest path: it finds all the numbers in a stretch at once, so that none waits for the
+/// length of the one before. It stops before a stretch with anything but numbers of up to 7 digits.
+std::size_t IntegerReader::read_short(std::span<std::int64_t> values) {
+  const char* const start = buffer_.data() + position_;
+  const std::size_t size = end_ - position_;
+  const char* last_word = start;
+  std::size_t count = 0;
+  std::uint64_t digit_before = 0;
+  for (std::size_t at = 0; at + 2 * stretch_bytes <= size && count + stretch_bytes <= values.size();
+       at += stretch_bytes) {
+    if (!is_plain(start + at)) break;
+    const std::uint64_t digits = find_digits(start + at);
+    std::uint64_t firsts = digits & ~(digits << 1 | std::exchange(digit_before, digits >> 63));
+    for (; firsts != 0; firsts &= firsts - 1) {
+      const char* const word = start + at + std::countr_zero(firsts);
+      const std::uint64_t spaces = ~load_eight(word) & 0x10 * each_byte;
+      if (spaces == 0) break;
+      const std::uint64_t number = (load_eight(word) & 0x0F * each_byte)
+                                   << (68 - std::countr_zero(spaces));
+      values[count++] = static_cast<std::int64_t>(join_digits(number));
+      last_word = word;
+    }
+    if (firsts != 0) break;
+  }
+  if (count == 0) return 0;
+  word_line_ = line_ += count_line_ends({start, last_word});
+  position_ = last_word + leading_eight(last_word).count - buffer_.data();
+  return count;
+}
+
 /// The fast path: plain digits between ASCII spaces, well inside the buffer. It stops before
 /// anything else, and so never has to report an error.
 std::size_t IntegerReader::read_plain(std::span<std::int64_t> values) {
+  std::size_t count = read_short(values);
   constexpr std::size_t look_ahead = 32;
-  if (end_ < look_ahead) return 0;
+  if (end_ < look_ahead) return count;
   const char* const last = &buffer_[end_ - look_ahead];
   const char* at = buffer_.data() + position_;
   std::uint64_t line = line_;
   std::uint64_t word_line = word_line_;
-  std::size_t count = 0;
   while (count < values.size() && at < last) {
     if (*at != '\n' && *at != ' ' && *at != '\t' && !(*at == '\r' && at[1] == '\n')) break;
     line += *at++ == '\n';

@@ -34,6 +34,7 @@ class IntegerReader {
   [[nodiscard]] std::uint64_t line() const { return word_line_; }
 
  private:
+  std::size_t read_short(std::span<std::int64_t> values);
   std::size_t read_plain(std::span<std::int64_t> values);
   std::string_view peek();
 

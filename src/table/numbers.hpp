@@ -18,21 +18,31 @@ struct Digits {
   unsigned count;
 };
 
-/// Reads the digits that begin the eight bytes at `text`, all at once.
-inline Digits leading_eight(const char* text) {
+inline constexpr std::uint64_t each_byte = 0x0101010101010101;
+
+/// Eight bytes, of which the first is the lowest.
+inline std::uint64_t load_eight(const char* text) {
   static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
   std::uint64_t word = 0;
   std::memcpy(&word, text, sizeof word);
-  word ^= '0' * each_byte;
+  return word;
+}
+
+/// The number whose eight digits are the bytes of `word`. Neighbours are joined three times: digits
+/// into pairs, pairs into fours, and fours into eight.
+inline std::uint64_t join_digits(std::uint64_t word) {
+  word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
+  word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
+  return word * (10000ULL << 32 | 1) >> 32;
+}
+
+/// Reads the digits that begin the eight bytes at `text`, all at once.
+inline Digits leading_eight(const char* text) {
+  const std::uint64_t word = load_eight(text) ^ '0' * each_byte;
   const std::uint64_t over_nine = (word | (word + 0x76 * each_byte)) & 0x80 * each_byte;
   const unsigned count = std::countr_zero(over_nine) / 8;
   if (count == 0) return {0, 0};
-  // Neighbours are joined three times: digits into pairs, pairs into fours, and fours into eight.
-  word <<= 64 - 8 * count;
-  word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-  word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-  return {(word * 10000 + (word >> 32)) & 0xFFFFFFFF, count};
+  return {join_digits(word << (64 - 8 * count)), count};
 }
 
 /// Appends the digits that begin the 24 bytes at `text`. Past 19 digits only the count is right.

@@ -59,7 +59,7 @@ std::string RowWriter::headings(std::string before_body, std::string_view result
 }
 
 template <typename... Value>
-char* RowWriter::write_number(char* text, Value... value) const {
+[[gnu::always_inline]] inline char* RowWriter::write_number(char* text, Value... value) const {
   *text++ = delimiter_;
   if (decimal_mark_ != delimiter_) return write_decimal(text, value..., decimal_mark_);
   *text++ = '"';

@@ -21,7 +21,7 @@ Reading read_all(std::string_view text, std::size_t piece) {
   });
   Reading reading;
   try {
-    std::array<std::int64_t, 7> block{};
+    std::array<std::int64_t, 90> block{};
     while (const std::size_t count = reader.read(block)) {
       reading.values.insert(reading.values.end(), block.begin(), block.begin() + count);
     }
@@ -34,8 +34,8 @@ Reading read_all(std::string_view text, std::size_t piece) {
 
 TEST(Integers, AreReadAsWrittenWhateverTheSpacesAndPieces) {
   const std::vector<std::pair<std::string, int>> spaces = {
-      {" ", 0},  {" ", 0},      {"\n", 1},   {"\r\n", 1},   {"\r", 1},
-      {"\t", 0}, {" \n\n ", 2}, {"\v\f", 0}, {"\u00A0", 0}, {"\r\u2009", 1}};
+      {" ", 0},      {" ", 0},  {"\n", 1},   {"\r\n", 1},   {"\t", 0},
+      {" \n\n ", 2}, {"\r", 1}, {"\v\f", 0}, {"\u00A0", 0}, {"\r\u2009", 1}};
   const std::vector<std::string> faults = {
       "-1", "1.5", "12x",  "9223372036854775808", "1234567890123456789012345", "+",
       "1:", "/",   "7\xFF"};
@@ -43,13 +43,17 @@ TEST(Integers, AreReadAsWrittenWhateverTheSpacesAndPieces) {
   for (int trial = 0; trial < 3000; ++trial) {
     std::string text = trial % 5 == 0 ? "\uFEFF" : "";
     Reading wanted;
-    for (std::size_t count = random() % 60; count > 0; --count) {
-      const auto& [space, lines] = spaces[random() % spaces.size()];
+    for (std::size_t count = random() % 200; count > 0; --count) {
+      // Every other text has long runs of short numbers between common spaces.
+      const bool is_plain = trial % 2 == 0 && random() % 50 != 0;
+      const auto& [space, lines] = spaces[random() % (is_plain ? 6 : spaces.size())];
+      const int dropped_bits = is_plain ? 37 + random() % 27 : 1 + random() % 63;
       wanted.line += lines;
-      wanted.values.push_back(random() % 20 == 0
+      wanted.values.push_back(!is_plain && random() % 20 == 0
                                   ? INT64_MAX
-                                  : static_cast<std::int64_t>(random() >> (1 + random() % 63)));
-      text += space + (random() % 20 == 0 ? "+00" : "") + std::to_string(wanted.values.back());
+                                  : static_cast<std::int64_t>(random() >> dropped_bits));
+      text += space + (!is_plain && random() % 20 == 0 ? "+00" : "") +
+              std::to_string(wanted.values.back());
     }
     if (trial % 3 == 0) {
       text += "\n" + faults[random() % faults.size()] + "\n1" + std::string(50, ' ');
