@@ -123,9 +123,9 @@ void add_floats(const T* before, const T* after, std::size_t count, double area,
   if (cells > 0) changes.add(cells, gaps[0], hn::GetLane(hn::MaxOfLanes(d, most)), area);
 }
 
-/// Whether a row has a cell that is at most `low` or at least `high`, and not the first nodata
-/// value.
-bool has_extremes(const Ground& tile, std::size_t row, double low, double high) {
+/// Returns the first row from `row` on with a cell that is at most `low` or at least `high`, and
+/// not the first nodata value; or else the number of rows.
+std::size_t find_extreme_row(const Ground& tile, std::size_t row, double low, double high) {
   return with_cell_type(tile.cells.type, [&]<typename T>(T) {
     // Each bound is moved into the type's range. That can only make the answer true more often.
     const auto in_range = [](double bound) {
@@ -136,10 +136,13 @@ bool has_extremes(const Ground& tile, std::size_t row, double low, double high) 
     const T most = in_range(high);
     const bool has_nodata = !tile.options.nodata.empty();
     const T nodata = has_nodata ? static_cast<T>(tile.options.nodata[0]) : T{0};
-    std::conditional_t<sizeof(T) < 4, T, KeyOf<T>> found = 0;
-    for (const T cell : tile.cells.as<const T>().row(row))
-      found |= ((std::is_signed_v<T> & (cell <= least)) | (cell >= most)) & (cell != nodata);
-    return found != 0;
+    for (; row < tile.cells.rows; ++row) {
+      std::conditional_t<sizeof(T) < 4, T, KeyOf<T>> found = 0;
+      for (const T cell : tile.cells.as<const T>().row(row))
+        found |= ((std::is_signed_v<T> & (cell <= least)) | (cell >= most)) & (cell != nodata);
+      if (found != 0) break;
+    }
+    return row;
   });
 }
 
@@ -219,9 +222,10 @@ bool read_heights(const Ground& ground, std::size_t row, double* heights) {
 }
 
 void Census::watch_tile(const Ground& tile) {
-  const auto is_worth_a_look = SPILLPOINT_DISPATCH(tile.options.target, has_extremes);
+  const auto find_row = SPILLPOINT_DISPATCH(tile.options.target, find_extreme_row);
   for (std::size_t row = 0; row < tile.cells.rows; ++row) {
-    if (!is_worth_a_look(tile, row, likely_nodata.low(), likely_nodata.high())) continue;
+    row = find_row(tile, row, likely_nodata.low(), likely_nodata.high());
+    if (row == tile.cells.rows) return;
     std::array<double, tile_columns> heights;
     std::array<double, tile_columns> unused;
     const Ground strip = tile.part({row, 0, 1, tile.cells.columns});
