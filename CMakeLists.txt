@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
-project(spillpoint VERSION 0.1.0 LANGUAGES CXX
+project(spillpoint VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Fill and carve depressions in terrain models and profiles")
 
 option(SPILLPOINT_COMMAND "Build the spillpoint command" ${PROJECT_IS_TOP_LEVEL})
 option(SPILLPOINT_PYTHON "Build the Python extension" OFF)
+option(SPILLPOINT_WHEEL "Build for the portable wheel, as scripts/build-wheel does" OFF)
 option(SPILLPOINT_TESTS "Build the tests" OFF)
 option(SPILLPOINT_BENCH "Build the benchmark's programs" OFF)
 option(SPILLPOINT_CONTEST "Build the contest files, which the tests and the benchmark run" OFF)
@@ -27,6 +28,15 @@ add_compile_options(-Wall -Wextra -ffp-contract=off)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # A | between conditions is meant: it avoids a branch.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-bitwise-instead-of-logical>)
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # On Windows, g++ stores AVX registers as if the stack were aligned for them, which it is not.
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+endif()
+if(SPILLPOINT_WHEEL)
+  # An old system's C++ runtime lacks what C++20 needs, so each file carries its own, unseen by others.
+  add_link_options(-static-libstdc++ -Wl,--exclude-libs,ALL -Wl,--as-needed)
+  set(CMAKE_SKIP_RPATH ON)
+endif()
 if(SPILLPOINT_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow
     -fno-sanitize-recover=all)
@@ -43,9 +53,14 @@ if(SPILLPOINT_FUZZ)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(hwy 1.0 QUIET)
-if(NOT hwy_FOUND)
-  message(FATAL_ERROR "Building Spillpoint needs Highway's headers: on Debian, libhwy-dev.")
+set(SPILLPOINT_HIGHWAY "" CACHE PATH "The folder that holds hwy/, if Highway is not to be searched for")
+set(highway ${SPILLPOINT_HIGHWAY})
+if(NOT highway)
+  find_package(hwy 1.0 QUIET)
+  if(NOT hwy_FOUND)
+    message(FATAL_ERROR "Building Spillpoint needs Highway's headers: on Debian, libhwy-dev.")
+  endif()
+  set(highway $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 endif()
 if(PROJECT_IS_TOP_LEVEL OR SPILLPOINT_COMMAND)
   include(GNUInstallDirs)
@@ -75,8 +90,7 @@ target_compile_features(spillpoint PUBLIC cxx_std_20)
 target_include_directories(spillpoint PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE src)
 # Highway's headers only; src/support/target.hpp says why.
-target_include_directories(spillpoint SYSTEM PRIVATE
-  $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(spillpoint SYSTEM PRIVATE ${highway})
 target_link_libraries(spillpoint PRIVATE Threads::Threads)
 target_compile_options(spillpoint PRIVATE $<$<CONFIG:Release>:-funroll-loops>)
 
@@ -90,7 +104,8 @@ if(SPILLPOINT_COMMAND)
   add_folders(spillpoint_text files table report)
   target_include_directories(spillpoint_text PUBLIC src)
   target_include_directories(spillpoint_text SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-  target_link_libraries(spillpoint_text PUBLIC spillpoint fmt::fmt PRIVATE Iconv::Iconv)
+  target_link_libraries(spillpoint_text PRIVATE Iconv::Iconv
+    PUBLIC spillpoint fmt::fmt$<$<BOOL:${SPILLPOINT_WHEEL}>:-header-only>)
 
   set(raster_module spillpoint-raster${CMAKE_SHARED_MODULE_SUFFIX})
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -99,7 +114,8 @@ if(SPILLPOINT_COMMAND)
   set_target_properties(spillpoint_command PROPERTIES OUTPUT_NAME spillpoint)
   target_compile_definitions(spillpoint_command PRIVATE
     SPILLPOINT_VERSION="${PROJECT_VERSION}" SPILLPOINT_RASTER_MODULE="${raster_module}"
-    SPILLPOINT_MODULE_FOLDER="${to_libraries}/spillpoint")
+    SPILLPOINT_MODULE_FOLDER="${to_libraries}/spillpoint"
+    SPILLPOINT_WHEEL=$<BOOL:${SPILLPOINT_WHEEL}>)
   target_link_libraries(spillpoint_command PRIVATE spillpoint_text CLI11::CLI11 ${CMAKE_DL_LIBS})
 
   # All that an install needs. The command alone, which serves tables, builds nothing for GDAL.
@@ -110,8 +126,14 @@ if(SPILLPOINT_COMMAND)
     add_folders(spillpoint_raster raster/gdal)
     set_target_properties(spillpoint_raster PROPERTIES PREFIX "" OUTPUT_NAME spillpoint-raster)
     target_include_directories(spillpoint_raster PRIVATE include src)
-    find_library(PROJ_LIBRARY proj REQUIRED)  # For geodesics. GDAL depends on it too.
-    target_link_libraries(spillpoint_raster PRIVATE spillpoint_text GDAL::GDAL ${PROJ_LIBRARY})
+    target_link_libraries(spillpoint_raster PRIVATE spillpoint_text ${CMAKE_DL_LIBS})
+    if(SPILLPOINT_WHEEL)
+      # The command loads whichever GDAL it finds, just before the module.
+      target_include_directories(spillpoint_raster SYSTEM PRIVATE
+        $<TARGET_PROPERTY:GDAL::GDAL,INTERFACE_INCLUDE_DIRECTORIES>)
+    else()
+      target_link_libraries(spillpoint_raster PRIVATE GDAL::GDAL)
+    endif()
     add_dependencies(spillpoint_programs spillpoint_raster)
   else()
     message(STATUS "GDAL 3.6 or later was not found, so the command will read tables only.")

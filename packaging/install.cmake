@@ -10,6 +10,7 @@ write_basic_package_version_file(spillpoint-config-version.cmake COMPATIBILITY A
 install(FILES packaging/spillpoint-config.cmake
   ${PROJECT_BINARY_DIR}/spillpoint-config-version.cmake DESTINATION ${config})
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/third-party-notices.txt TYPE DOC)
 
 if(NOT SPILLPOINT_COMMAND)
   return()

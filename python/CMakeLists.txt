@@ -1,9 +1,16 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
+  ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS
+if(SPILLPOINT_WHEEL)
+  # One binary serves Python 3.11 and later only if nanobind's own part is a package apart.
+  set(stable_abi BACKEND_MODULE nanobind_backend)
+  install(TARGETS spillpoint_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+  install(TARGETS spillpoint_raster DESTINATION ${SKBUILD_DATA_DIR}/lib/spillpoint COMPONENT python)
+endif()
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${stable_abi}
   bindings/module.cpp bindings/profiles.cpp bindings/records.cpp bindings/shapes.cpp
   bindings/terrains.cpp)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -7,6 +7,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Debian's NumPy and GDAL bindings belong to this Python, whichever is first on the path.
 python=/usr/bin/python3
 
+project_version() { sed -n 's/^project(spillpoint VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt"; }
+
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
@@ -76,6 +78,21 @@ make_environment() {
   "$python" -m venv --clear "$1" >&2
   "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" </dev/null >&2
   cp "$2" "$1/requirements.txt"
+}
+
+# Builds from here on with conda-forge's newest compiler and libraries, which are put in $conda. Its
+# sysroot is that of glibc 2.28, so that what is built runs on old systems too.
+use_conda_forge() {
+  conda=$root/build-conda
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs micromamba, which installs a compiler from conda-forge." >&2 && return 2
+  fi
+  if [[ ! -x $conda/bin/pytest ]]; then
+    micromamba create --quiet --yes --prefix "$conda" --override-channels --channel conda-forge \
+      gxx sysroot_linux-64=2.28 cmake fmt cli11 rapidjson libhwy gdal libgdal-netcdf \
+      pip pytest pytest-xdist numpy openpyxl pyproj scipy </dev/null >&2
+  fi
+  export PATH=$conda/bin:$PATH CXX=$conda/bin/g++ CMAKE_PREFIX_PATH=$conda
 }
 
 # install_richdem_headers ENVIRONMENT: unpacks the benchmark's C++ peer to ENVIRONMENT/richdem.

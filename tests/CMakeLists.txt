@@ -1,9 +1,21 @@
-find_package(GTest REQUIRED)
+set(GTEST_SOURCE "" CACHE PATH "GoogleTest's source, for a system that has no build of it")
+if(GTEST_SOURCE)
+  set(BUILD_GMOCK OFF CACHE BOOL "")
+  add_subdirectory(${GTEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+else()
+  find_package(GTest REQUIRED)
+endif()
 include(GoogleTest)
 
 file(GLOB test_sources CONFIGURE_DEPENDS library/*.cpp)
 add_executable(library_tests ${test_sources})
-target_link_libraries(library_tests PRIVATE spillpoint_text GTest::gtest_main)
+target_include_directories(library_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(library_tests PRIVATE spillpoint GTest::gtest_main)
+if(SPILLPOINT_COMMAND)
+  file(GLOB text_sources CONFIGURE_DEPENDS text/*.cpp)
+  target_sources(library_tests PRIVATE ${text_sources})
+  target_link_libraries(library_tests PRIVATE spillpoint_text)
+endif()
 # The naive twins must run quickly enough, but compile time matters more than the last of it.
 target_compile_options(library_tests PRIVATE -O1)
 gtest_discover_tests(library_tests DISCOVERY_TIMEOUT 60)
@@ -17,6 +29,15 @@ file(CONFIGURE OUTPUT manual.cpp CONTENT "${program}")
 add_executable(manual_example ${CMAKE_CURRENT_BINARY_DIR}/manual.cpp)
 target_link_libraries(manual_example PRIVATE spillpoint::spillpoint)
 add_test(NAME Manual.TheLibraryExampleRuns COMMAND manual_example)
+
+# scripts/test-port compares what this prints on other processors and systems.
+add_executable(digests digests.cpp)
+target_link_libraries(digests PRIVATE spillpoint::spillpoint)
+target_compile_options(digests PRIVATE -O0)
+
+if(NOT SPILLPOINT_COMMAND)
+  return()
+endif()
 
 # Other builds compile the fuzz targets too, so that they cannot rot.
 foreach(reader table integers text_grid)

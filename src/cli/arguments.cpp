@@ -63,12 +63,6 @@ constexpr std::array commands = {
 };
 
 void add_record_options(CLI::App& app, Action verb, Request& request) {
-  if (verb != Action::carve) {
-    app.add_flag("--tree", request.table.treatment.query.is_nested,
-                 "List every nested pool, with its parent");
-    add_text(app, "--curves", request.paths.curves, "FILE",
-             "Each listed pool's level, area and volume, as CSV");
-  }
   const std::string leaves_out =
       fmt::format("Leave out {} that are ", verb == Action::carve ? "cuts" : "pools");
   add_amount(app, "--min-depth", request.limits[0], Zero::allowed, "D", leaves_out + "shallower");
@@ -76,6 +70,12 @@ void add_record_options(CLI::App& app, Action verb, Request& request) {
              leaves_out + "smaller in area");
   add_amount(app, "--min-volume", request.limits[2], Zero::allowed, "V",
              leaves_out + "smaller in volume");
+  if (verb != Action::carve) {
+    app.add_flag("--tree", request.table.treatment.query.is_nested,
+                 "List every nested pool, with its parent");
+    add_text(app, "--curves", request.paths.curves, "FILE",
+             "Each listed pool's level, area and volume, as CSV");
+  }
 }
 
 void add_common_options(CLI::App& app, Action verb, Request& request) {
@@ -85,16 +85,12 @@ void add_common_options(CLI::App& app, Action verb, Request& request) {
     add_text(app, "-o,--output", request.paths.output, "FILE",
              "The result (default: a table goes to standard output)");
   }
-  add_choice<Kind>(app, "--as", request.kind, {{"table", Kind::table}, {"raster", Kind::raster}},
-                   "What the input is (default: by its extension)");
   if (verb == Action::fill) {
     add_text(app, "--rain", request.rain, "R",
              "Only this much rain, such as 50mm or 2in; or a raster of runoff");
   }
   add_amount(app, "--min-slope", request.table.treatment.min_slope, Zero::allowed, "S",
              "The least fall at each step, as height over distance");
-  add_amount(app, "--z-factor", request.table.treatment.z_factor, Zero::refused, "F",
-             "Converts heights to the unit of distance");
   add_amount(app, "--max-depth", request.table.treatment.max_depth, Zero::allowed, "D",
              "Pits deeper than this are real, and stay");
   if (verb == Action::carve) {
@@ -103,16 +99,20 @@ void add_common_options(CLI::App& app, Action verb, Request& request) {
     app.add_flag("--fill-pits", request.table.treatment.fill_pits,
                  "First raise one-cell pits to their lowest neighbour");
   }
-  app.add_flag("--depths", request.table.treatment.depths, "The values are measured downward");
-  add_list(app, "--nodata", request.table.choices.nodata, "V",
-           "A further value that means missing");
   add_text(app, "--report", request.paths.report, "FILE",
            fmt::format("One row for each {}: .csv, or for a raster .gpkg or .geojson",
                        verb == Action::carve ? "cut" : "pool"));
-  add_record_options(app, verb, request);
   add_text(app, "--plot", request.paths.plot, "FILE",
            "A picture: .svg for a table, .png for a raster");
   add_text(app, "--json", request.paths.json, "FILE", "The summary as JSON; - is standard output");
+  add_record_options(app, verb, request);
+  add_list(app, "--nodata", request.table.choices.nodata, "V",
+           "A further value that means missing");
+  app.add_flag("--depths", request.table.treatment.depths, "The values are measured downward");
+  add_amount(app, "--z-factor", request.table.treatment.z_factor, Zero::refused, "F",
+             "Converts heights to the unit of distance");
+  add_choice<Kind>(app, "--as", request.kind, {{"table", Kind::table}, {"raster", Kind::raster}},
+                   "What the input is (default: by its extension)");
   add_count<unsigned>(app, "--threads", request.table.treatment.threads,
                       "How many threads to use (default: all cores)");
   app.add_flag("--quiet", request.table.is_quiet, "No summary on standard error");
@@ -152,6 +152,45 @@ void add_table_options(CLI::App& app, Action verb, Request& request) {
 
 void add_raster_options(CLI::App& app, Action verb, Request& request) {
   app.option_defaults()->group(rasters);
+  app.add_flag("--strict", request.raster.options.strict,
+               "No level stretches: the least slope that the type can hold");
+  add_text(app, "--channels", request.paths.channels, "FILE",
+           "Lines where water passes, such as culverts; they are cut first");
+  if (verb == Action::carve)
+    add_text(app, "--barriers", request.paths.barriers, "FILE",
+             "Lines, polygons or a mask whose cells are never lowered");
+  add_text(app, "--sinks", request.paths.sinks, "FILE",
+           "More outlets: a raster's non-zero cells, or a vector file's shapes");
+  app.add_flag("--only-sinks", request.raster.options.only_sinks, "Nothing else is an outlet");
+  add_choice<Holes>(app, "--holes", request.raster.options.holes,
+                    {{"outlet", Holes::outlet}, {"wall", Holes::wall}},
+                    "What missing cells are, away from the edge (default: outlet)");
+  add_text(app, "--change", request.paths.change, "FILE",
+           "A raster of the result minus the ground");
+  add_text(app, "--ids", request.paths.ids, "FILE", "A raster of the report's ids");
+  if (verb == Action::fill)
+    add_text(app, "--wet-at", request.paths.wet_at, "FILE",
+             "A raster of the least rain that wets each cell");
+  if (verb == Action::carve) {
+    add_count<std::uint64_t>(app, "--max-cells", request.raster.options.max_cells,
+                             "One cut lowers at most this many cells");
+    app.add_flag("--bound", request.raster.options.wants_bound,
+                 "Prove how close the cut is to the least possible");
+  }
+  add_size(app, "--memory", request.raster.memory,
+           "A cap such as 512M or 8G (default: what is available)");
+  if (verb != Action::check) {
+    add_text(app, "--format", request.raster.format, "DRIVER",
+             "The result's GDAL driver, such as COG");
+    add_list(app, "--co", request.raster.creation_options, "NAME=VALUE",
+             "A creation option of that driver");
+  }
+  app.add_flag("--progress", request.raster.tells_progress,
+               "Print progress as lines, for another program to read");
+}
+
+void add_grid_options(CLI::App& app, Request& request) {
+  app.option_defaults()->group(rasters);
   add_choice<unsigned>(app, "--connectivity", request.raster.options.connectivity,
                        {{"8", 8}, {"4", 4}}, "How many neighbours a cell has (default: 8)");
   add_count<int>(app, "--band", request.raster.reading.band, "The band of heights (default: 1)");
@@ -164,38 +203,6 @@ void add_raster_options(CLI::App& app, Action verb, Request& request) {
       {{"mapbox", raster::Encoding::mapbox}, {"terrarium", raster::Encoding::terrarium}},
       "Heights are packed into colours");
   app.add_flag("--wrap", request.raster.options.wrap, "The left and right edges are neighbours");
-  add_choice<Holes>(app, "--holes", request.raster.options.holes,
-                    {{"outlet", Holes::outlet}, {"wall", Holes::wall}},
-                    "What missing cells are, away from the edge (default: outlet)");
-  add_text(app, "--sinks", request.paths.sinks, "FILE",
-           "More outlets: a raster's non-zero cells, or a vector file's shapes");
-  app.add_flag("--only-sinks", request.raster.options.only_sinks, "Nothing else is an outlet");
-  add_text(app, "--channels", request.paths.channels, "FILE",
-           "Lines where water passes, such as culverts; they are cut first");
-  if (verb == Action::carve)
-    add_text(app, "--barriers", request.paths.barriers, "FILE",
-             "Lines, polygons or a mask whose cells are never lowered");
-  add_text(app, "--change", request.paths.change, "FILE",
-           "A raster of the result minus the ground");
-  add_text(app, "--ids", request.paths.ids, "FILE", "A raster of the report's ids");
-  if (verb == Action::fill)
-    add_text(app, "--wet-at", request.paths.wet_at, "FILE",
-             "A raster of the least rain that wets each cell");
-  add_size(app, "--memory", request.raster.memory,
-           "A cap such as 512M or 8G (default: what is available)");
-  if (verb != Action::check) {
-    add_text(app, "--format", request.raster.format, "DRIVER",
-             "The result's GDAL driver, such as COG");
-    add_list(app, "--co", request.raster.creation_options, "NAME=VALUE",
-             "A creation option of that driver");
-  }
-  app.add_flag("--strict", request.raster.options.strict,
-               "No level stretches: the least slope that the type can hold");
-  if (verb != Action::carve) return;
-  add_count<std::uint64_t>(app, "--max-cells", request.raster.options.max_cells,
-                           "One cut lowers at most this many cells");
-  app.add_flag("--bound", request.raster.options.wants_bound,
-               "Prove how close the cut is to the least possible");
 }
 
 void add_command(CLI::App& program, const Command& command, Request& request) {
@@ -204,8 +211,9 @@ void add_command(CLI::App& program, const Command& command, Request& request) {
   app.footer(fmt::format("Examples:\n{}", command.examples));
   if (const Action* verb = std::get_if<Action>(&command.task)) {
     add_common_options(app, *verb, request);
-    add_table_options(app, *verb, request);
     add_raster_options(app, *verb, request);
+    add_grid_options(app, request);
+    add_table_options(app, *verb, request);
   } else {
     add_text(app, "FILE", request.paths.input, "", "The problem's input (default: standard input)");
     add_text(app, "--plot", request.paths.plot, "FILE", "A picture of the problem, as SVG");

@@ -56,6 +56,7 @@ struct RasterJob {
   std::string format;
   std::vector<std::string> creation_options;
   std::optional<std::uint64_t> memory;
+  bool tells_progress = false;
   bool is_quiet = false;
 };
 

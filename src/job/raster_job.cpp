@@ -179,7 +179,7 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
 report::Summary run(const RasterJob& job) {
   check_before_opening(job);
   const std::string name = job.paths.input_name();
-  report::Progress progress(!job.is_quiet);
+  report::Progress progress(!job.is_quiet, job.tells_progress);
   const files::Seekable input(Source(job.paths.input).path, scratch_folder(job.paths));
   const auto file = raster::gdal(name, "rasters").open(input.path(), name, job.reading);
   if (job.options.min_slope > 0 && file->description().geometry.sheared) {

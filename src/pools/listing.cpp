@@ -215,23 +215,24 @@ std::vector<CurvePoint> trace_curves(const PoolTree& tree, const Listing& listin
     std::ranges::stable_sort(widenings, {}, &Widening::level);
     widenings.push_back({nest.spill, 0, 0});
 
-    long double area = 0;
-    long double rate = 0;
-    long double volume = 0;
+    FineSum area;
+    FineSum rate;
+    FineSum volume;
     if (is_nested && !tree.is_leaf(pool)) {
       for (const Node child : tree.children(pool)) volume += capacities[child];
     }
     for (std::size_t i = 0; i < widenings.size(); ++i) {
       const double rise = i == 0 ? 0 : gap(widenings[i].level, widenings[i - 1].level);
       if (rise > 0) {
-        volume += (area + rate * rise / 2) * rise;
-        area += rate * rise;
+        const double widening = static_cast<double>(rate) * rise;
+        volume += (static_cast<double>(area) + widening / 2) * rise;
+        area += widening;
       }
       area += widenings[i].area;
       rate += widenings[i].rate;
       if (i + 1 < widenings.size() && widenings[i + 1].level == widenings[i].level) continue;
-      points.push_back({id, units.level(widenings[i].level), static_cast<double>(area * units.area),
-                        static_cast<double>(volume * units.volume())});
+      points.push_back({id, units.level(widenings[i].level), static_cast<double>(area) * units.area,
+                        static_cast<double>(volume) * units.volume()});
     }
     points.back().volume = capacities[pool] * units.volume();
   }

@@ -83,11 +83,14 @@ std::vector<double> Water::surfaces(const PoolTree& tree) const {
 }
 
 Balance Water::balance(double volume_unit) const {
-  const long double fallen = std::accumulate(caught.begin(), caught.end(), 0.0L) * volume_unit;
-  const long double stored =
-      std::min(std::accumulate(held.begin(), held.end(), 0.0L) * volume_unit, fallen);
-  return {static_cast<double>(fallen), static_cast<double>(stored),
-          static_cast<double>(fallen - stored)};
+  const auto volume_of = [&](const std::vector<double>& amounts) {
+    FineSum sum;
+    for (const double amount : amounts) sum += amount;
+    return static_cast<double>(sum) * volume_unit;
+  };
+  const double fallen = volume_of(caught);
+  const double stored = std::min(volume_of(held), fallen);
+  return {fallen, stored, fallen - stored};
 }
 
 std::vector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>* inflows) {

@@ -21,7 +21,7 @@ ProfilePools::ProfilePools(Strung points, RealUnits units, const Ground* whole)
   tree_.room.resize(tree_.size());
   spans_.resize(tree_.size());
   for (Node pool = 1; pool < tree_.size(); ++pool) {
-    long double room = 0;
+    FineSum room;
     spans_[pool] = grow(pool, [&](const Band& band) {
       room += band.volume();
       return true;
@@ -100,7 +100,7 @@ Catchments ProfilePools::find_catchments() {
 std::vector<double> ProfilePools::catch_rain(
     const std::function<double(std::size_t)>& depth) const {
   const std::vector<double>& z = points_.z;
-  std::vector<long double> caught(tree_.size());
+  std::vector<FineSum> caught(tree_.size());
   for (std::size_t i = 0; i < z.size(); ++i) {
     if (points_.x.empty()) caught[leaves_[i]] += depth(i);
     if (points_.x.empty() || (points_.marks[i] & Strung::first_of_profile) != 0) continue;
@@ -161,7 +161,8 @@ Water ProfilePools::rain(double depth, GridView<const double> runoff) const {
                              }));
   for (std::size_t i = 0; i < water.partly_full.size(); ++i) {
     const Node pool = water.partly_full[i];
-    long double rest = water.held[pool];
+    FineSum rest;
+    rest += water.held[pool];
     grow(pool, [&](const Band& band) {
       // The volume in a band is a quadratic of the rise. This form of its root does not cancel.
       const auto volume = static_cast<double>(rest);
@@ -171,7 +172,7 @@ Water ProfilePools::rain(double depth, GridView<const double> runoff) const {
           (band.low_width + std::sqrt(band.low_width * band.low_width + 2 * widening * volume));
       water.level[pool] = std::min(band.low + rise, band.high);
       water.wet[i] = {band.span.last - band.span.first + 1, width(band.span, water.level[pool])};
-      return (rest -= band.volume()) > 0;
+      return static_cast<double>(rest += -band.volume()) > 0;
     });
   }
   return water;

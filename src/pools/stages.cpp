@@ -75,11 +75,11 @@ std::vector<double> TerrainPools::wet_at() const {
     const auto end =
         std::find_if(inflow, inflows.end(), [&](const Inflow& one) { return one.pool != pool; });
     std::uint64_t area = under_children(tree(), survey_.beds, pool).area;
-    long double volume = 0;
+    FineSum volume;
     double level = tree().nests[pool].floor;
     for (const auto [height, cell] : layers.of(pool, pool)) {
       if (height > level)
-        volume += static_cast<long double>(area) * (height - std::exchange(level, height));
+        volume += static_cast<double>(area) * (height - std::exchange(level, height));
       const auto rain = [&](const Inflow& one) {
         return (static_cast<double>(volume) + one.taken) / one.area;
       };

@@ -11,13 +11,13 @@
 
 namespace spillpoint::report {
 
-Progress::Progress(bool wanted) {
-  if (!wanted || isatty(STDERR_FILENO) == 0) return;
-  painter_ = std::jthread([this](const std::stop_token& stop) { show(stop); });
+Progress::Progress(bool wants_bar, bool wants_lines) {
+  if (!wants_lines && (!wants_bar || isatty(STDERR_FILENO) == 0)) return;
+  painter_ = std::jthread([=, this](const std::stop_token& stop) { show(stop, wants_lines); });
 }
 
 /// The seconds keep counting through a stage that cannot say how far it is.
-void Progress::show(const std::stop_token& stop) {
+void Progress::show(const std::stop_token& stop, bool as_lines) {
   using namespace std::chrono_literals;
   constexpr int width = 30;
   const auto start = std::chrono::steady_clock::now();
@@ -25,10 +25,14 @@ void Progress::show(const std::stop_token& stop) {
   std::unique_lock lock(mutex);
   std::condition_variable_any never;
   bool is_shown = false;
-  for (auto wait = 500ms; !never.wait_for(lock, stop, wait, [&] { return stop.stop_requested(); });
-       wait = 100ms) {
-    const std::string bar(static_cast<std::size_t>(std::clamp(done_.load(), 0.0, 1.0) * width),
-                          '#');
+  for (auto wait = as_lines ? 0ms : 500ms;
+       !never.wait_for(lock, stop, wait, [&] { return stop.stop_requested(); }); wait = 100ms) {
+    const double done = std::clamp(done_.load(), 0.0, 1.0);
+    if (as_lines) {
+      dprintf(STDERR_FILENO, "spillpoint: progress: %.0f%% %s\n", 100 * done, stage_.load());
+      continue;
+    }
+    const std::string bar(static_cast<std::size_t>(done * width), '#');
     const auto seconds = static_cast<int>((std::chrono::steady_clock::now() - start) / 1s);
     dprintf(STDERR_FILENO, "\r[%-*s] %s, %d s\x1b[K", width, bar.c_str(), stage_.load(), seconds);
     is_shown = true;

@@ -1,4 +1,5 @@
-// A progress bar on standard error, if that is a terminal and the run is long.
+// A progress bar on standard error, if that is a terminal and the run is long. Or else lines that
+// another program can draw its own bar from.
 #pragma once
 
 #include <atomic>
@@ -8,7 +9,7 @@ namespace spillpoint::report {
 
 class Progress {
  public:
-  explicit Progress(bool wanted);
+  explicit Progress(bool wants_bar, bool wants_lines = false);
 
   /// The next stage takes the bar from where it is up to `end`, of 1.
   void begin(const char* stage, double end) {
@@ -21,7 +22,7 @@ class Progress {
   void set(double share) { done_ = start_ + share * (end_ - start_); }
 
  private:
-  void show(const std::stop_token& stop);
+  void show(const std::stop_token& stop, bool as_lines);
 
   std::atomic<const char*> stage_ = "starting";
   std::atomic<double> done_ = 0;

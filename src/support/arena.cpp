@@ -1,6 +1,8 @@
 #include "support/arena.hpp"
 
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 #include <algorithm>
 #include <cstdint>
@@ -48,11 +50,9 @@ void* Arena::take_bytes(std::size_t bytes) {
 }
 
 std::byte* Arena::add_allocation(std::size_t bytes, std::size_t alignment) {
-  auto& owner = allocations_.emplace_back();
-  void* allocation = nullptr;
-  if (posix_memalign(&allocation, alignment, bytes) != 0) throw std::bad_alloc();
-  owner.reset(allocation);
-  return static_cast<std::byte*>(allocation);
+  auto& owner = allocations_.emplace_back(nullptr, Free{std::align_val_t{alignment}});
+  owner.reset(operator new (bytes, std::align_val_t{alignment}));
+  return static_cast<std::byte*>(owner.get());
 }
 
 }  // namespace spillpoint

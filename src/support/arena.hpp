@@ -32,7 +32,9 @@ class Arena {
 
  private:
   struct Free {
-    void operator()(void* allocation) const { std::free(allocation); }
+    void operator()(void* allocation) const { operator delete(allocation, alignment); }
+
+    std::align_val_t alignment;
   };
 
   void* take_bytes(std::size_t bytes);

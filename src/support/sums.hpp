@@ -28,6 +28,30 @@ Gap<T> gap(T one, T other) {
   }
 }
 
+/// A sum of doubles in twice their precision, for when there are too many sums to keep a Total for
+/// each. Its order can change only bits that are far below a double's last. Unlike a long double,
+/// it is the same on every processor. Knuth's two-sum.
+class FineSum {
+ public:
+  FineSum& operator+=(double term) {
+    const double sum = leading_ + term;
+    const double taken = sum - leading_;
+    if (std::isfinite(sum)) trailing_ += (leading_ - (sum - taken)) + (term - taken);
+    leading_ = sum;
+    return *this;
+  }
+  FineSum& operator+=(const FineSum& other) {
+    trailing_ += other.trailing_;
+    return *this += other.leading_;
+  }
+
+  explicit operator double() const { return leading_ + trailing_; }
+
+ private:
+  double leading_ = 0;
+  double trailing_ = 0;
+};
+
 /// A sum of doubles that is kept exactly, so that it is the same in any order and any grouping.
 /// Each term is added as an integer to the bin for its exponent. Kulisch 1976; Neal 2015.
 class Total {
@@ -54,9 +78,16 @@ class Total {
   }
 
   explicit operator double() const {
-    long double sum = beyond_;
-    for (int bin = 0; const __int128_t digits : bins_)
-      sum += std::ldexp(static_cast<long double>(digits), bin++ * bin_bits - 1023 - fraction_bits);
+    // A bin is added in pieces that a double holds exactly.
+    constexpr int piece_bits = 43;
+    constexpr std::int64_t piece = std::int64_t{1} << piece_bits;
+    FineSum sum;
+    sum += beyond_;
+    for (int bin = 0; __int128_t digits : bins_) {
+      for (int place = bin++ * bin_bits - 1023 - fraction_bits; digits != 0;
+           place += piece_bits, digits /= piece)
+        sum += std::ldexp(static_cast<double>(digits % piece), place);
+    }
     return static_cast<double>(sum);
   }
 
@@ -66,29 +97,6 @@ class Total {
 
   std::array<__int128_t, 2048 / bin_bits> bins_{};
   double beyond_ = 0;  // Infinities and NaN.
-};
-
-/// A sum of doubles in twice their precision, for when there are too many sums to keep a Total for
-/// each. Its order can change only bits that are far below a double's last. Knuth's two-sum.
-class FineSum {
- public:
-  FineSum& operator+=(double term) {
-    const double sum = leading_ + term;
-    const double taken = sum - leading_;
-    if (std::isfinite(sum)) trailing_ += (leading_ - (sum - taken)) + (term - taken);
-    leading_ = sum;
-    return *this;
-  }
-  FineSum& operator+=(const FineSum& other) {
-    trailing_ += other.trailing_;
-    return *this += other.leading_;
-  }
-
-  explicit operator double() const { return leading_ + trailing_; }
-
- private:
-  double leading_ = 0;
-  double trailing_ = 0;
 };
 
 }  // namespace spillpoint

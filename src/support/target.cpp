@@ -14,7 +14,12 @@ Target best_target() {
 }
 
 const char* name_of(Target target) {
-  return target == Target::avx2 ? "AVX2" : target == Target::sse4 ? "SSE4" : "baseline";
+#ifdef __aarch64__
+  constexpr const char* baseline = "NEON";
+#else
+  constexpr const char* baseline = "baseline";
+#endif
+  return target == Target::avx2 ? "AVX2" : target == Target::sse4 ? "SSE4" : baseline;
 }
 
 std::vector<Target> supported_targets() {

@@ -1,6 +1,6 @@
 #include "table/integers.hpp"
 
-#include "support.hpp"
+#include "../library/support.hpp"
 
 namespace spillpoint::tests {
 namespace {

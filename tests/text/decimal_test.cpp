@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "support.hpp"
+#include "../library/support.hpp"
 #include "table/numbers.hpp"
 
 namespace spillpoint::tests {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "../library/support.hpp"
 #include "files/scratch.hpp"
-#include "support.hpp"
 #include "support/sums.hpp"
 #include "support/threads.hpp"
 

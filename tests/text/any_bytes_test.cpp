@@ -2,7 +2,7 @@
 #include <array>
 
 #include "../fuzz/properties.hpp"
-#include "support.hpp"
+#include "../library/support.hpp"
 
 namespace spillpoint::tests {
 namespace {
