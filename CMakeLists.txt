@@ -35,7 +35,6 @@ endif()
 if(SPILLPOINT_WHEEL)
   # An old system's C++ runtime lacks what C++20 needs, so each file carries its own, unseen by others.
   add_link_options(-static-libstdc++ -Wl,--exclude-libs,ALL -Wl,--as-needed)
-  set(CMAKE_SKIP_RPATH ON)
 endif()
 if(SPILLPOINT_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow

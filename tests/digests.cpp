@@ -75,10 +75,11 @@ void print_terrain(const std::string& type) {
   const GridView ground(heights.data(), rows, columns);
   std::vector<T> result(heights.size());
   const GridView room(result.data(), rows, columns);
-  std::vector<TerrainOptions<T>> choices = {{}, {.connectivity = 4}, {.max_depth = 5}};
+  using Options = TerrainOptions<T>;
+  std::vector choices = {Options(), Options{.connectivity = 4}, Options{.max_depth = 5}};
   if (std::is_floating_point_v<T>)
-    choices.insert(choices.end(), {{.min_slope = 0.01}, {.strict = true}});
-  for (int number = 0; TerrainOptions<T> options : choices) {
+    choices.insert(choices.end(), {Options{.min_slope = 0.01}, Options{.strict = true}});
+  for (int number = 0; Options options : choices) {
     const std::string name = type + " terrain " + std::to_string(number++);
     options.cell_sizes = {{0.3, 0.7}};
     fill(ground, room, options);

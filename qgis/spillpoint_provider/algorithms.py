@@ -93,7 +93,7 @@ class Tool(QgsProcessingAlgorithm):
         ):
             self.addParameter(parameter)
         for parameter in (
-            QgsProcessingParameterBand("BAND", "Band of heights", 1, "INPUT"),
+            QgsProcessingParameterBand("BAND", "Band of heights", 1, "INPUT", optional=True),
             amount("MAX_DEPTH", "Pits deeper than this are real, and stay"),
             amount("Z_FACTOR", "Factor from heights to the unit of distance"),
             flag("ONLY_SINKS", "Nothing but the further outlets lets water out"),
@@ -137,7 +137,7 @@ class Tool(QgsProcessingAlgorithm):
         terrain = self.parameterAsRasterLayer(given, "INPUT", context)
         if terrain is None:
             raise QgsProcessingException(self.invalidRasterError(given, "INPUT"))
-        band = self.parameterAsInt(given, "BAND", context)
+        band = self.parameterAsInt(given, "BAND", context) or 1
         arguments = [self.verb, *layers.terrain_arguments(terrain, band)]
         values = {
             parameter.name(): self.value_of(parameter, given, context)

@@ -30,12 +30,19 @@ fs::path find_file(const fs::path& folder, const std::string& pattern) {
   return file;
 }
 
-/// The GDAL in rasterio's wheel finds its data only if it is told where, as rasterio itself does.
-void point_to_data(const fs::path& packages) {
+/// The GDAL in rasterio's wheel leaves it to rasterio to find its data and the libraries beside it.
+void prepare_for_bundled_gdal(const fs::path& libraries) {
+  const fs::path packages = libraries.parent_path();
   setenv("GDAL_DATA", (packages / "rasterio/gdal_data").c_str(), 1);
   setenv("PROJ_DATA", (packages / "rasterio/proj_data").c_str(), 1);
   setenv("CURL_CA_BUNDLE", (packages / "certifi/cacert.pem").c_str(), 0);
   setenv("GDAL_DRIVER_PATH", "disable", 1);  // Any plugins were built for another GDAL.
+  // A library loads only after those that it needs, so each pass loads some more.
+  std::vector<fs::path> left(fs::directory_iterator(libraries), {});
+  const auto loads = [](const fs::path& file) {
+    return dlopen(file.c_str(), RTLD_LAZY) != nullptr;
+  };
+  while (std::erase_if(left, loads) > 0) continue;
 }
 
 /// Tries the library that the user names, or else rasterio's, the environment's and the system's.
@@ -47,7 +54,7 @@ bool load_some_gdal(const fs::path& prefix) {
   const fs::path bundled =
       find_file(prefix, "lib{,64}/python3*/{site,dist}-packages/rasterio.libs/libgdal-*");
   if (!bundled.empty()) {
-    point_to_data(bundled.parent_path().parent_path());
+    prepare_for_bundled_gdal(bundled.parent_path());
     return load(bundled);
   }
   // Each minor version has a number of its own. GDAL 3.6, the oldest that will do, has 32.
