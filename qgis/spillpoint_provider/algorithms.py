@@ -58,9 +58,9 @@ def slopes() -> list[Any]:
 
 def limits() -> list[Any]:
     return [
-        amount("MIN_DEPTH", "Leave out pools shallower than"),
-        amount("MIN_AREA", "Leave out pools with less area than"),
-        amount("MIN_VOLUME", "Leave out pools with less volume than"),
+        amount("MIN_DEPTH", "Least depth of a pool"),
+        amount("MIN_AREA", "Least area of a pool"),
+        amount("MIN_VOLUME", "Least volume of a pool"),
     ]
 
 
@@ -88,15 +88,15 @@ class Tool(QgsProcessingAlgorithm):
         self.addParameter(QgsProcessingParameterRasterLayer("INPUT", "Terrain"))
         for parameter in (
             *self.own_parameters(),
-            shapes("CHANNELS", "Channels where water passes, such as culverts", LINES),
-            shapes("SINKS", "Further outlets, such as drains", QgsProcessing.TypeVectorAnyGeometry),
+            shapes("CHANNELS", "Channels, such as culverts", LINES),
+            shapes("SINKS", "Sinks, such as drains", QgsProcessing.TypeVectorAnyGeometry),
         ):
             self.addParameter(parameter)
         for parameter in (
             QgsProcessingParameterBand("BAND", "Band of heights", 1, "INPUT", optional=True),
             amount("MAX_DEPTH", "Pits deeper than this are real, and stay"),
             amount("Z_FACTOR", "Factor from heights to the unit of distance"),
-            flag("ONLY_SINKS", "Nothing but the further outlets lets water out"),
+            flag("ONLY_SINKS", "Only the sinks let water out"),
         ):
             parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.FlagAdvanced)
             self.addParameter(parameter)
@@ -191,7 +191,7 @@ class Carve(Tool):
             *slopes(),
             flag("FILL_PITS", "First raise pits of one cell"),
             flag("FILL_REST", "Where a limit forbids the cut, raise the ground too"),
-            shapes("BARRIERS", "Barriers that are never lowered, such as levees", LINES, POLYGONS),
+            shapes("BARRIERS", "Barriers, such as levees", LINES, POLYGONS),
         ]
 
 

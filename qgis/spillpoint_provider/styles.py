@@ -5,6 +5,7 @@ from math import inf
 from typing import Any, ClassVar
 
 from qgis.core import (
+    QgsBilinearRasterResampler,
     QgsColorRampShader,
     QgsFillSymbol,
     QgsHillshadeRenderer,
@@ -12,6 +13,7 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsRasterShader,
     QgsSingleBandPseudoColorRenderer,
+    QgsSingleSymbolRenderer,
 )
 from qgis.PyQt.QtGui import QColor
 
@@ -37,11 +39,14 @@ def shade(layer: Any) -> None:
     renderer = QgsHillshadeRenderer(layer.dataProvider(), 1, 315, 45)
     renderer.setZFactor(1 / METRES_IN_A_DEGREE if layer.crs().isGeographic() else 1)
     layer.setRenderer(renderer)
+    # Seen from close by, the edge of every cell would otherwise cast a shadow.
+    layer.resampleFilter().setZoomedInResampler(QgsBilinearRasterResampler())
 
 
 def colour_classes(layer: Any, classes: Sequence[tuple[float, str, str]]) -> None:
     """Each class is its upper bound, its colour and its label."""
-    ramp = QgsColorRampShader(colorRampType=QgsColorRampShader.Discrete)
+    ramp = QgsColorRampShader()
+    ramp.setColorRampType(QgsColorRampShader.Discrete)
     item = QgsColorRampShader.ColorRampItem
     ramp.setColorRampItemList([item(bound, QColor(name), label) for bound, name, label in classes])
     shader = QgsRasterShader()
@@ -67,8 +72,9 @@ def colour_changes(layer: Any) -> None:
 
 def outline_pools(layer: Any) -> None:
     symbol = QgsFillSymbol.createSimple({"style": "no", "outline_color": "#0b3d84"})
-    layer.renderer().setSymbol(symbol)
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))
 
 
 def draw_cuts(layer: Any) -> None:
-    layer.renderer().setSymbol(QgsLineSymbol.createSimple({"color": "#d1402b", "width": "0.5"}))
+    symbol = QgsLineSymbol.createSimple({"color": "#d1402b", "width": "0.5"})
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import processing
-from qgis.core import QgsApplication, QgsProject
+from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QTimer
 from qgis.utils import iface
 from spillpoint_provider import styles
@@ -17,15 +17,15 @@ styles.shade(valley)
 given = {"INPUT": valley, "RAIN": 100, "CHANGE": "TEMPORARY_OUTPUT", "REPORT": "TEMPORARY_OUTPUT"}
 processing.runAndLoadResults("spillpoint:ponding", dict(given))
 dialog = processing.createAlgorithmDialog("spillpoint:ponding", given)
-dialog.setGeometry(690, 90, 585, 700)
+dialog.setGeometry(670, 100, 610, 700)
 dialog.show()
 
 
 def frame_the_valley():
     iface.messageBar().clearWidgets()
-    QgsProject.instance().layerTreeRoot().setExpanded(True)
+    iface.layerTreeView().expandAllNodes()
     extent = valley.extent()
-    extent.setXMaximum(extent.xMaximum() + 1.45 * extent.width())
+    extent.setXMaximum(extent.xMaximum() + 1.65 * extent.width())
     iface.mapCanvas().setExtent(extent)
     iface.mapCanvas().refresh()
 
