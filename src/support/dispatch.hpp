@@ -6,6 +6,9 @@
   (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #define HWY_DISABLE_PCLMUL_AES
 #define HWY_DISABLE_F16C
+// Every aarch64 has NEON. This keeps Highway from asking there for the cryptography extension too,
+// after which the compiler would inline none of its functions into the standard library's.
+#define TOOLCHAIN_MISS_SYS_AUXV_H
 // Highway's assertions call into its library, which is not linked.
 #define HWY_IS_DEBUG_BUILD 0
 
