@@ -48,7 +48,7 @@ def against_peers() -> None:
         *("Terrain", "Spillpoint", "In copies on the device", "xarray-spatial", "Faster by"),
     )
     fill_d8(xr.DataArray(cupy.zeros((4, 4))))  # Numba compiles it at its first call.
-    fill = partial(spillpoint.fill, nodata=NODATA)
+    fill: Callable[[Any], Any] = partial(spillpoint.fill, nodata=NODATA)
     for kind in harness.available([*WITH_PEER, "noise", "spiral", "cone"]):
         on_host = ground_of(kind, SIDE)
         ground = cupy.asarray(on_host)

@@ -47,7 +47,9 @@ def run_on_array(call: Call, ground: Any) -> Any:
         if call.kept is not None:
             raise _chunks.refuse_to_gather("Depressions")
         if _gpu.holds(ground._meta):
-            raise ValueError("a Dask array's chunks must be on the host; map cupy.asnumpy over them")
+            raise ValueError(
+                "a Dask array's chunks must be on the host; map cupy.asnumpy over them"
+            )
         return (_chunks.run_on_terrain if is_terrain else _chunks.run_on_profiles)(call, ground)
     if _gpu.holds(ground):
         return _gpu.run(call, ground)

@@ -1,7 +1,7 @@
 // The level fill on a GPU, in the steps that _gpu.py launches.
 //
-// Cells drain into basins, and basins are merged over their lowest passes in Borůvka's rounds, as in
-// src/fill but without tiles: O(n log n) work at worst, and close to linear on terrain. FastFlow
+// Cells drain into basins, and basins are merged over their lowest passes in Boruvka's rounds, as
+// in src/fill but without tiles: O(n log n) work at worst, and close to linear on terrain. FastFlow
 // (Jain and others, Computer Graphics Forum 43, 2024) merges basins on a GPU in the same way.
 //
 // Each step is a function of one index, and its threads may run in any order or all at once. It
@@ -18,7 +18,8 @@ constexpr Word outside = 0;
 /// How many cells of a column one thread descends.
 constexpr int strip = 8;
 
-/// What _gpu.py says of the cells. Their bits are shifted to the top of a word, whatever their size.
+/// What _gpu.py says of the cells. Their bits are shifted to the top of a word, whatever their
+/// size.
 struct Ground {
   Word rows;
   Word columns;
@@ -74,7 +75,8 @@ __device__ inline Word bits_of(const Ground& ground, Word key) {
   return ground.infinity != 0 && key < top ? ~key : key ^ ground.sign;
 }
 
-// The neighbours are numbered clockwise from the east, so those from 4 on come earlier in row order.
+// The neighbours are numbered clockwise from the east, so those from 4 on come earlier in row
+// order.
 __device__ inline int row_step(int neighbour) {
   return (0x01A9 >> 2 * neighbour & 3) - 1;
 }

@@ -19,7 +19,9 @@ class Provider(QgsProcessingProvider):
     def load(self) -> bool:
         ProcessingConfig.settingIcons[self.name()] = self.icon()
         label = "The spillpoint command (if it is not on the PATH)"
-        ProcessingConfig.addSetting(Setting(self.name(), SETTING, label, "", valuetype=Setting.FILE))
+        ProcessingConfig.addSetting(
+            Setting(self.name(), SETTING, label, "", valuetype=Setting.FILE)
+        )
         ProcessingConfig.readSettings()
         self.refreshAlgorithms()
         return True

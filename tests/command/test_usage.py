@@ -97,3 +97,18 @@ def test_the_examples_in_the_docs_are_true(page, tmp_path):
         assert picture.read_bytes() == (ROOT / "docs" / picture.name).read_bytes()
     for picture in tmp_path.glob("*.png"):
         assert np.array_equal(read(picture), read(ROOT / "docs" / picture.name))
+
+
+def test_progress_comes_as_lines_for_another_program():
+    told = run("fill", ROOT / "examples/valley.asc", "--progress", "--quiet").stderr.decode()
+    percents = [re.fullmatch(r"spillpoint: progress: (\d+)% \w.*", s) for s in told.splitlines()]
+    assert percents
+    assert all(percents)
+    assert [int(one[1]) for one in percents] == sorted(int(one[1]) for one in percents)
+
+
+@pytest.mark.parametrize("verb", ["fill", "carve", "check"])
+def test_help_lists_the_common_options_first(verb):
+    names = re.findall(r"^ +(?:-\w, *)?(--[a-z-]+)", output(verb, "--help"), re.M)
+    assert len(names) <= 50
+    assert {"--min-slope", "--max-depth", "--report", "--plot"} <= set(names[:9])

@@ -1,4 +1,4 @@
-"""The little of CuPy that the GPU fill uses, on the host, so that its real driver runs without one."""
+"""The little of CuPy that the GPU fill uses, on the host, so that its driver runs with no GPU."""
 
 import contextlib
 import ctypes

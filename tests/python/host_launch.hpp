@@ -14,9 +14,7 @@
 #define __popcll __builtin_popcountll
 #define __float_as_uint std::bit_cast<unsigned>
 
-inline struct {
-  unsigned x;
-} blockIdx, blockDim, threadIdx;
+inline struct { unsigned x; } blockIdx, blockDim, threadIdx;
 
 template <typename T>
 T atomicAdd(T* total, T more) {

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from osgeo import gdal, ogr
+
 from qgis import core
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
