@@ -39,7 +39,6 @@ requirements:
   run:
     - numpy >=1.24
     - python
-    - libgdal-netcdf
   ignore_run_exports:
     from_package:
       - libhwy  # Only its headers are used.
@@ -52,8 +51,8 @@ tests:
     script:
       - test "$(echo 5  3 8 7 4 6  0 | spillpoint water-remaining)" = 7
       - test "$(echo 4  10 0 9 8 | spillpoint statistics)" = 17
-      - spillpoint fill examples/valley.asc -o filled.nc
-      - spillpoint check filled.nc
+      - spillpoint fill examples/valley.asc -o filled.tif
+      - spillpoint check filled.tif
       - python -c "import spillpoint; assert spillpoint.carve([10, 0, 9, 8]).sum() == 10"
   - package_contents:
       include: [spillpoint/spillpoint.hpp]
