@@ -89,7 +89,7 @@ use_conda_forge() {
   fi
   if [[ ! -x $conda/bin/pytest ]]; then
     micromamba create --quiet --yes --prefix "$conda" --override-channels --channel conda-forge \
-      gxx sysroot_linux-64=2.28 cmake fmt cli11 rapidjson libhwy gdal libgdal-netcdf \
+      gxx sysroot_linux-64=2.28 cmake fmt cli11 rapidjson libhwy gdal libgdal-netcdf "sqlite>=3.40" \
       pip pytest pytest-xdist numpy openpyxl pyproj scipy </dev/null >&2
   fi
   export PATH=$conda/bin:$PATH CXX=$conda/bin/g++ CMAKE_PREFIX_PATH=$conda

@@ -39,6 +39,8 @@ requirements:
   run:
     - numpy >=1.24
     - python
+  run_constraints:
+    - sqlite >=3.40  # An older one overwrites the library of libsqlite, which GDAL needs.
   ignore_run_exports:
     from_package:
       - libhwy  # Only its headers are used.
