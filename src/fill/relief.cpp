@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#define SPILLPOINT_WITH_AVX512
 #include "support/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -134,6 +135,55 @@ HWY_INLINE void compare_row(const Key* keys, std::size_t columns, Bits* HWY_REST
   std::copy_n(wide.begin(), columns, later);
 }
 
+#if HWY_TARGET == HWY_AVX3
+/// Writes the positions of the cells whose flags are set, and returns their end.
+[[gnu::target(HWY_TARGET_STR ",avx512vbmi2")]] HWY_NOINLINE Position* list_flagged(
+    GridView<const std::uint8_t> flags, Position* end) {
+  const hn::ScalableTag<Position> d;
+  for (std::size_t row = 0; row < flags.rows(); ++row) {
+    auto cells = hn::Iota(d, row * tile_columns);
+    for (std::size_t byte = 0; byte < flags.columns(); byte += hn::Lanes(d) / 8) {
+      const auto chosen = hn::LoadMaskBits(d, &flags(row, byte));
+      _mm512_storeu_si512(end, _mm512_mask_compress_epi16(cells.raw, chosen.raw, cells.raw));
+      end += hn::CountTrue(d, chosen);
+      cells = hn::Add(cells, hn::Set(d, hn::Lanes(d)));
+    }
+  }
+  return end;
+}
+#else
+/// The same without a compressing instruction, and without branches: it stores eight positions for
+/// every byte of flags, and keeps as many as are set.
+Position* list_flagged(GridView<const std::uint8_t> flags, Position* end) {
+  static constexpr auto set_bits = [] {
+    std::array<std::array<Position, 8>, 256> table{};
+    for (unsigned byte = 0; byte < table.size(); ++byte) {
+      for (unsigned rest = byte, i = 0; rest != 0; rest &= rest - 1) {
+        table[byte][i++] = std::countr_zero(rest);
+      }
+    }
+    return table;
+  }();
+  const hn::CappedTag<Position, 8> d;
+  for (std::size_t row = 0; row < flags.rows(); ++row) {
+    const std::uint8_t* row_flags = flags.row(row).data();
+    auto first = hn::Set(d, row * tile_columns);
+    for (std::size_t group = 0; group < flags.columns(); group += 8) {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < 8; ++i) {
+        const unsigned byte = row_flags[group + i];
+        for (std::size_t lane = 0; lane < 8; lane += hn::Lanes(d)) {
+          hn::StoreU(hn::Add(first, hn::LoadU(d, &set_bits[byte][lane])), d, end + lane);
+        }
+        end += hwy::PopCount(byte);
+        first = hn::Add(first, hn::Set(d, 8));
+      }
+    }
+  }
+  return end;
+}
+#endif
+
 /// The stages of a survey. Each works on a row, and keeps the flags of unused columns clear.
 template <typename Key>
 class Survey {
@@ -223,35 +273,8 @@ class Survey {
     return relief_.flags + (static_cast<std::size_t>(flag) * rows_ + row) * flag_row_bytes;
   }
 
-  /// Stores eight positions for every byte of flags, and keeps as many as are set: no branches.
   std::size_t list(Flag flag, Position* positions) const {
-    static constexpr auto set_bits = [] {
-      std::array<std::array<Position, 8>, 256> table{};
-      for (unsigned byte = 0; byte < table.size(); ++byte) {
-        for (unsigned rest = byte, i = 0; rest != 0; rest &= rest - 1) {
-          table[byte][i++] = std::countr_zero(rest);
-        }
-      }
-      return table;
-    }();
-    const hn::CappedTag<Position, 8> d;
-    Position* end = positions;
-    for (std::size_t row = 0; row < rows_; ++row) {
-      const std::uint8_t* row_flags = flags(flag, row);
-      auto first = hn::Set(d, row * tile_columns);
-      for (std::size_t group = 0, groups = width_ / 8; group < groups; group += 8) {
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < 8; ++i) {
-          const unsigned byte = row_flags[group + i];
-          for (std::size_t lane = 0; lane < 8; lane += hn::Lanes(d)) {
-            hn::StoreU(hn::Add(first, hn::LoadU(d, &set_bits[byte][lane])), d, end + lane);
-          }
-          end += hwy::PopCount(byte);
-          first = hn::Add(first, hn::Set(d, 8));
-        }
-      }
-    }
-    return end - positions;
+    return list_flagged({flags(flag, 0), rows_, width_ / 8, flag_row_bytes}, positions) - positions;
   }
 
   Relief<Key>& relief_;

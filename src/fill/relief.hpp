@@ -48,8 +48,10 @@ struct Relief {
         labels(take_tile_array<std::uint16_t>(arena, rows)),
         courses(arena.take<std::uint8_t>((rows + 1) / 2 * tile_columns).data()),
         flags(arena.take<std::uint8_t>(3 * rows * tile_columns / 8).data()),
-        seeds(arena.take<Position>(rows * tile_columns + 8).data()),
-        saddles(arena.take<Position>(rows * tile_columns + 8).data()) {}
+        seeds(arena.take<Position>(rows * tile_columns + list_slack).data()),
+        saddles(arena.take<Position>(rows * tile_columns + list_slack).data()) {}
+
+  static constexpr std::size_t list_slack = 32;  // A vector may be stored at the end of a list.
 
   // By Position:
   Key* keys;

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#define SPILLPOINT_WITH_AVX512
 #include "support/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -15,7 +16,15 @@ HWY_BEFORE_NAMESPACE();
 namespace spillpoint::terrain::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-#if HWY_TARGET != HWY_SCALAR
+#if HWY_TARGET == HWY_AVX3
+/// Stores the chosen lanes, and returns their end. They are compressed in a register, because a
+/// compressing store is very slow on Zen 4.
+template <typename D>
+HWY_INLINE NarrowPass* store_chosen(D d, hn::Vec<D> batch, hn::Mask<D> chosen, NarrowPass* to) {
+  _mm512_storeu_si512(to, _mm512_mask_compress_epi64(batch.raw, chosen.raw, batch.raw));
+  return to + hn::CountTrue(d, chosen);
+}
+#elif HWY_TARGET != HWY_SCALAR
 /// Stores the chosen lanes, and returns their end. With g++, Highway 1.0's own CompressStore copies
 /// its table to the stack at every call, and is several times slower.
 template <typename D>

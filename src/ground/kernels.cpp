@@ -5,6 +5,7 @@
 
 #include "ground/changes.hpp"
 #include "ground/keys.hpp"
+#define SPILLPOINT_WITH_AVX512
 #include "support/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE

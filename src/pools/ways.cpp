@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#define SPILLPOINT_WITH_AVX512
 #include "support/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
