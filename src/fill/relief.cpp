@@ -317,6 +317,7 @@ void raise(const KeyCodec& codec, const Courses& ways, const void* basin_levels,
   for (std::size_t row = 1; row < cells.rows; ++row) label_from_above(courses, row, levels);
   for (std::size_t row = cells.rows; row-- > 0;) {
     prefetch_row(cells, row - prefetch_distance);
+    prefetch_row(result, row - prefetch_distance);
     label_from_below(courses, row, levels);
     codec.raise_row(codec, cells.at(row), levels + row * tile_columns, cells.columns,
                     result.at(row));
