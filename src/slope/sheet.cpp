@@ -1,5 +1,6 @@
 #include "slope/sheet.hpp"
 
+#define SPILLPOINT_WITH_AVX512
 #include "support/dispatch.hpp"
 #include "support/steps.hpp"
 

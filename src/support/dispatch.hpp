@@ -29,7 +29,8 @@ namespace spillpoint {
 /// A variant is null where the build has no such target.
 template <typename Function>
 Function* pick_variant(Target target, Function* baseline, std::type_identity_t<Function*> sse4,
-                       std::type_identity_t<Function*> avx2, std::type_identity_t<Function*> avx512) {
+                       std::type_identity_t<Function*> avx2,
+                       std::type_identity_t<Function*> avx512) {
   if (target >= Target::avx512 && avx512 != nullptr) return avx512;
   if (target >= Target::avx2 && avx2 != nullptr) return avx2;
   if (target >= Target::sse4 && sse4 != nullptr) return sse4;

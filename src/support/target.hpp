@@ -6,8 +6,8 @@
 
 namespace spillpoint {
 
-/// `baseline` is what the compiler's flags allow everywhere. `avx512` is that of Ice Lake, Zen 4 and
-/// later. The processors before those lower their clock for it, so they use AVX2.
+/// `baseline` is what the compiler's flags allow everywhere. `avx512` is that of Ice Lake, Zen 4
+/// and later. The processors before those lower their clock for it, so they use AVX2.
 enum class Target { baseline, sse4, avx2, avx512 };
 
 /// The targets that this processor runs, slowest first.
