@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/arena.hpp"
 #include "support/sums.hpp"
 
 namespace spillpoint::terrain {
@@ -17,42 +18,46 @@ struct Contents {
   bool is_full = false;
 };
 
-std::vector<Contents> find_contents(const PoolTree& tree, const Water& water,
-                                    const std::function<WetGround(Node)>& when_full) {
-  std::vector<Contents> all(tree.size());
+/// Calls `visit(pool, contents)` for each pool in order. The contents are kept only until their
+/// parent's are known, since those of all pools would take as much memory as the records.
+template <typename Visit>
+void each_contents(const PoolTree& tree, const Water& water,
+                   const std::function<WetGround(Node)>& when_full, Visit visit) {
   const auto bottom = [&](Node leaf) {
     return std::pair(tree.nests[leaf].floor, tree.bottom_cells[leaf]);
   };
+  std::vector<Contents> children;
   std::size_t partial = 0;
   for (Node pool = 1; pool < tree.size(); ++pool) {
-    Contents& own = all[pool];
-    own = {water.held[pool], 0, {}, pool, water.level[pool] == tree.nests[pool].spill};
+    Contents own = {water.held[pool], 0, {}, pool, water.level[pool] == tree.nests[pool].spill};
     if (!tree.is_leaf(pool)) {
-      const Contents& one = all[tree.children(pool)[0]];
-      const Contents& other = all[tree.children(pool)[1]];
+      const Contents& one = children.end()[-2];
+      const Contents& other = children.back();
       own.volume += one.volume + other.volume;
       own.max_depth = std::max(one.max_depth, other.max_depth);
       own.wet = {one.wet.cells + other.wet.cells, one.wet.area + other.wet.area};
       own.deepest = bottom(one.deepest) < bottom(other.deepest) ? one.deepest : other.deepest;
+      children.resize(children.size() - 2);
     }
-    if (!water.has_own_water(tree, pool)) continue;
-    const bool is_partial =
-        partial < water.partly_full.size() && water.partly_full[partial] == pool;
-    own.wet = is_partial ? water.wet[partial++] : when_full(pool);
-    own.is_full = !is_partial;
-    own.max_depth = water.level[pool] - tree.nests[own.deepest].floor;
+    if (water.has_own_water(tree, pool)) {
+      const bool is_partial =
+          partial < water.partly_full.size() && water.partly_full[partial] == pool;
+      own.wet = is_partial ? water.wet[partial++] : when_full(pool);
+      own.is_full = !is_partial;
+      own.max_depth = water.level[pool] - tree.nests[own.deepest].floor;
+    }
+    visit(pool, own);
+    if (tree.nests[pool].parent != outside) children.push_back(own);
   }
-  return all;
 }
 
 /// Returns, for each pool, the one whose spill pass its water really leaves by. Two full pools at
 /// one level spill into each other, but only the merge's own pass leads on.
-std::vector<Node> find_ways_out(const PoolTree& tree, const std::vector<Contents>& contents) {
+std::vector<Node> find_ways_out(const PoolTree& tree, const std::vector<bool>& is_full) {
   std::vector<Node> ways(tree.size());
   for (Node pool = tree.size(); pool-- > 1;) {
     const Node parent = tree.nests[pool].parent;
-    const bool passes_on = parent != outside && !tree.has_layer(parent) &&
-                           contents[parent].is_full &&
+    const bool passes_on = parent != outside && !tree.has_layer(parent) && is_full[parent] &&
                            tree.contains(pool, tree.nests[ways[parent]].exit);
     ways[pool] = passes_on ? ways[parent] : pool;
   }
@@ -73,9 +78,10 @@ std::vector<Node> find_bodies(const PoolTree& tree, const Water& water) {
 /// flow over a pass is the rain on one side of it, less what stays there. The leaves are taken off
 /// the ends of that tree, each knowing its one remaining neighbour from the exclusive or of them
 /// all.
-std::vector<double> find_overflows(const PoolTree& tree, const Water& water,
-                                   const std::vector<Node>& bodies) {
-  std::vector<double> surplus = water.caught;
+std::vector<double> find_overflows(const PoolTree& tree, const Water& water) {
+  const std::vector<Node> bodies = find_bodies(tree, water);
+  std::vector<double> surplus(tree.size());
+  for (Node leaf = 0; leaf < tree.size(); ++leaf) surplus[leaf] = water.caught(tree, leaf);
   std::vector<Node> degrees(tree.size());
   std::vector<Node> neighbours(tree.size());
   for (Node pool = 1; pool < tree.size(); ++pool) {
@@ -99,6 +105,8 @@ std::vector<double> find_overflows(const PoolTree& tree, const Water& water,
       degrees[leaf] = 0;
     }
   }
+  // What seems to leave a pool that is not full is only rounding.
+  for (const Node pool : water.partly_full) overflows[pool] = 0;
   return overflows;
 }
 
@@ -130,21 +138,76 @@ void link_downstream(const PoolTree& tree, const std::vector<Node>& ways_out, Li
   }
 }
 
-void add_rain_columns(const PoolTree& tree, const Water& water, const std::vector<Node>& bodies,
-                      const RealUnits& units, Listing& listing) {
-  const auto set = [&](double Pool::*column, const std::vector<double>& values, double unit) {
-    for (std::size_t i = 0; i < listing.pools.size(); ++i)
-      listing.pools[i].*column = values[listing.nodes[i]] * unit;
+/// Returns a record for each of `nodes`, with only the amounts that a rain adds.
+std::vector<Pool> start_rain_records(const PoolTree& tree, const Water& water,
+                                     const RealUnits& units, const std::vector<Node>& nodes) {
+  const auto of_listed = [&](const std::vector<double>& by_pool) {
+    std::vector<double> column(nodes.size());
+    std::ranges::transform(nodes, column.begin(), [&](Node pool) { return by_pool[pool]; });
+    return column;
+  };
+  // These two need much memory for a while, so they are found before the records take theirs.
+  std::vector<double> full_at = of_listed(find_filling_rains(tree, nullptr));
+  std::vector<double> overflows = of_listed(find_overflows(tree, water));
+  auto pools = long_vector<Pool>(nodes.size());
+  for (std::size_t i = 0; i < pools.size(); ++i) {
+    pools[i].full_at = full_at[i] * units.depth();
+    pools[i].overflow = overflows[i] * units.volume();
+  }
+  release(full_at);
+  release(overflows);
+  const auto set = [&](double Pool::*column, const std::vector<double>& by_pool, double unit) {
+    for (std::size_t i = 0; i < pools.size(); ++i) pools[i].*column = by_pool[nodes[i]] * unit;
   };
   set(&Pool::capacity, tree.totals(tree.room), units.volume());
   set(&Pool::catchment_area, tree.totals(tree.catchment), units.area);
-  set(&Pool::full_at, find_filling_rains(tree, nullptr), units.depth());
-  set(&Pool::overflow, find_overflows(tree, water, bodies), units.volume());
-  // What seems to leave a pool that is not full is only rounding.
-  for (const Node pool : water.partly_full) {
-    const std::uint32_t id = listing.ids[pool];
-    if (id != 0 && listing.nodes[id - 1] == pool) listing.pools[id - 1].overflow = 0;
+  return pools;
+}
+
+/// Chooses and numbers the pools to be listed, and notes for every pool whether it is full.
+Listing rank_pools(const PoolTree& tree, const Water& water,
+                   const std::function<WetGround(Node)>& when_full, const RealUnits& units,
+                   bool is_nested, const Limits& limits, std::vector<bool>& is_full) {
+  std::vector<bool> is_candidate(tree.size());
+  std::vector<bool> is_inner(tree.size());  // It lies inside a candidate.
+  for (Node pool = tree.size(); pool-- > 1;) {
+    const Node parent = tree.nests[pool].parent;
+    is_inner[pool] = is_candidate[parent] || is_inner[parent];
+    is_candidate[pool] =
+        is_nested ? tree.has_layer(pool) : !is_inner[pool] && water.has_own_water(tree, pool);
   }
+
+  struct Ranked {
+    double volume;
+    Cell lowest;
+    Node pool;
+  };
+  std::vector<Ranked> ranked;
+  Listing listing;
+  each_contents(tree, water, when_full, [&](Node pool, const Contents& own) {
+    is_full[pool] = own.is_full;
+    if (!is_candidate[pool]) return;
+    const double volume = own.volume * units.volume();
+    if (meets(limits, own.max_depth * units.depth(), own.wet.area * units.area, volume)) {
+      ranked.push_back({own.volume, tree.bottom_cells[own.deepest], pool});
+    } else {
+      ++listing.left_out.count;
+      listing.left_out.volume += is_inner[pool] ? 0 : volume;
+    }
+  });
+  std::ranges::sort(ranked, [](const Ranked& one, const Ranked& other) {
+    if (one.volume != other.volume) return one.volume > other.volume;
+    return std::pair(one.lowest, other.pool) < std::pair(other.lowest, one.pool);
+  });
+
+  listing.nodes.resize(ranked.size());
+  std::ranges::transform(ranked, listing.nodes.begin(), &Ranked::pool);
+  listing.ids.resize(tree.size());
+  for (std::uint32_t id = 0; const Node pool : listing.nodes) listing.ids[pool] = ++id;
+  for (Node pool = tree.size(); pool-- > 1;) {
+    if (listing.ids[pool] == 0) listing.ids[pool] = listing.ids[tree.nests[pool].parent];
+  }
+  return listing;
 }
 
 }  // namespace
@@ -152,51 +215,25 @@ void add_rain_columns(const PoolTree& tree, const Water& water, const std::vecto
 Listing list_pools(const PoolTree& tree, const Water& water,
                    const std::function<WetGround(Node)>& when_full, const RealUnits& units,
                    bool is_nested, const Limits& limits) {
-  std::vector<Contents> contents = find_contents(tree, water, when_full);
-  const std::vector<Node> bodies = find_bodies(tree, water);
-  const auto lowest = [&](Node pool) { return tree.bottom_cells[contents[pool].deepest]; };
-  Listing listing;
-  std::vector<bool> is_in_candidate(tree.size());
-  for (Node pool = tree.size(); pool-- > 1;) {
-    const bool is_candidate = is_nested ? tree.has_layer(pool) : bodies[pool] == pool;
-    const bool is_inner = is_in_candidate[tree.nests[pool].parent];
-    is_in_candidate[pool] = is_candidate || is_inner;
-    if (!is_candidate) continue;
-    const Contents& own = contents[pool];
-    const double volume = own.volume * units.volume();
-    if (meets(limits, own.max_depth * units.depth(), own.wet.area * units.area, volume)) {
-      listing.nodes.push_back(pool);
-    } else {
-      ++listing.left_out.count;
-      listing.left_out.volume += is_inner ? 0 : volume;
-    }
-  }
-  std::ranges::sort(listing.nodes, [&](Node one, Node other) {
-    if (contents[one].volume != contents[other].volume)
-      return contents[one].volume > contents[other].volume;
-    return std::pair(lowest(one), other) < std::pair(lowest(other), one);
+  std::vector<bool> is_full(tree.size());
+  Listing listing = rank_pools(tree, water, when_full, units, is_nested, limits, is_full);
+  listing.pools = water.is_from_rain ? start_rain_records(tree, water, units, listing.nodes)
+                                     : long_vector<Pool>(listing.nodes.size());
+  const std::vector<Node> ways_out = find_ways_out(tree, is_full);
+  each_contents(tree, water, when_full, [&](Node pool, const Contents& own) {
+    const std::uint32_t around = listing.ids[tree.nests[pool].parent];
+    if (listing.ids[pool] == around) return;  // It is not listed.
+    Pool& record = listing.pools[listing.ids[pool] - 1];
+    record.cells = own.wet.cells;
+    record.level = water.has_own_water(tree, pool) ? units.level(water.level[pool]) : NAN;
+    record.max_depth = own.max_depth * units.depth();
+    record.area = own.wet.area * units.area;
+    record.volume = own.volume * units.volume();
+    record.lowest = tree.bottom_cells[own.deepest];
+    record.spill = tree.spill_cells[ways_out[pool]];
+    record.parent = around;
   });
-
-  listing.ids.resize(tree.size());
-  for (std::uint32_t id = 0; const Node pool : listing.nodes) listing.ids[pool] = ++id;
-  for (Node pool = tree.size(); pool-- > 1;) {
-    if (listing.ids[pool] == 0) listing.ids[pool] = listing.ids[tree.nests[pool].parent];
-  }
-  std::vector<Node> ways_out = find_ways_out(tree, contents);
-  listing.pools.reserve(listing.nodes.size());
-  for (const Node pool : listing.nodes) {
-    const Contents& own = contents[pool];
-    listing.pools.push_back(
-        {own.wet.cells, water.has_own_water(tree, pool) ? units.level(water.level[pool]) : NAN,
-         own.max_depth * units.depth(), own.wet.area * units.area, own.volume * units.volume(),
-         lowest(pool), tree.spill_cells[ways_out[pool]], listing.ids[tree.nests[pool].parent]});
-  }
-  release(contents);
-  if (water.is_from_rain()) {
-    link_downstream(tree, ways_out, listing);
-    release(ways_out);
-    add_rain_columns(tree, water, bodies, units, listing);
-  }
+  if (water.is_from_rain) link_downstream(tree, ways_out, listing);
   return listing;
 }
 

@@ -42,7 +42,7 @@ class MeasuredPools {
         query.limits);
     Records found;
     found.left_out = listing.left_out;
-    if (water.is_from_rain()) found.balance = water.balance(units().volume());
+    if (water.is_from_rain) found.balance = water.balance(units().volume());
     if (query.wants_ids) found.ids = ids(water, listing, query.is_nested);
     if (query.wants_wet_at) found.wet_at = wet_at();
     if (query.wants_curves)

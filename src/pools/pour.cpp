@@ -41,21 +41,26 @@ class Overflows {
 }  // namespace
 
 Water Water::brimming(const PoolTree& tree) {
-  Water water = {{}, tree.room, std::vector<double>(tree.size()), {}, {}};
+  Water water;
+  water.held = tree.room;
+  water.level.resize(tree.size());
   for (Node pool = 0; pool < tree.size(); ++pool) water.level[pool] = tree.nests[pool].spill;
   return water;
 }
 
-Water Water::after(const PoolTree& tree, std::vector<double> caught) {
-  Water water = {std::move(caught),
-                 long_vector<double>(tree.size()),
-                 long_vector<double>(tree.size(), -HUGE_VAL),
-                 {},
-                 {}};
+Water Water::after(const PoolTree& tree, double depth, std::vector<double> areas) {
+  Water water;
+  water.is_from_rain = true;
+  water.depth = depth;
+  water.areas = std::move(areas);
+  water.held = long_vector<double>(tree.size());
+  water.level = long_vector<double>(tree.size(), -HUGE_VAL);
   Overflows overflows(tree);
-  for (Node leaf = 1; leaf < tree.size(); ++leaf) {
+  FineSum fallen;
+  for (Node leaf = outside; leaf < tree.size(); ++leaf) {
     if (!tree.is_leaf(leaf)) continue;
-    double volume = water.caught[leaf];
+    double volume = water.caught(tree, leaf);
+    fallen += volume;
     for (Node pool = overflows.receiver(leaf); pool != outside; pool = overflows.fill(pool)) {
       const double spare = tree.room[pool] - water.held[pool];
       if (std::isinf(spare)) throw std::range_error("rain needs pools of a finite depth");
@@ -68,6 +73,7 @@ Water Water::after(const PoolTree& tree, std::vector<double> caught) {
       water.level[pool] = tree.nests[pool].spill;
     }
   }
+  water.fallen = static_cast<double>(fallen);
   for (Node pool = 1; pool < tree.size(); ++pool) {
     if (water.held[pool] > 0 && !overflows.is_full(pool)) water.partly_full.push_back(pool);
   }
@@ -83,14 +89,11 @@ std::vector<double> Water::surfaces(const PoolTree& tree) const {
 }
 
 Balance Water::balance(double volume_unit) const {
-  const auto volume_of = [&](const std::vector<double>& amounts) {
-    FineSum sum;
-    for (const double amount : amounts) sum += amount;
-    return static_cast<double>(sum) * volume_unit;
-  };
-  const double fallen = volume_of(caught);
-  const double stored = std::min(volume_of(held), fallen);
-  return {fallen, stored, fallen - stored};
+  FineSum all_held;
+  for (const double amount : held) all_held += amount;
+  const double rain = fallen * volume_unit;
+  const double stored = std::min(static_cast<double>(all_held) * volume_unit, rain);
+  return {rain, stored, rain - stored};
 }
 
 std::vector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>* inflows) {

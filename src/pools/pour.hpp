@@ -23,22 +23,31 @@ struct WetGround {
 struct Water {
   /// After an endless rain.
   static Water brimming(const PoolTree& tree);
-  /// `caught` is the rain on each leaf's catchment, and on the outside's. The levels of the pools
+  /// `depth` falls on the tree's catchments, or on `areas` in their place. The levels of the pools
   /// that are partly full depend on the shape of the ground, and are left for the caller to set.
-  static Water after(const PoolTree& tree, std::vector<double> caught);
+  static Water after(const PoolTree& tree, double depth, std::vector<double> areas);
 
-  [[nodiscard]] bool is_from_rain() const { return !caught.empty(); }
+  /// The rain on a leaf's catchment, or on the outside's.
+  [[nodiscard]] double caught(const PoolTree& tree, Node leaf) const {
+    return depth * (areas.empty() ? tree.catchment : areas)[leaf];
+  }
   [[nodiscard]] bool has_own_water(const PoolTree& tree, Node pool) const {
-    return tree.has_layer(pool) && (!is_from_rain() || held[pool] > 0);
+    return tree.has_layer(pool) && (!is_from_rain || held[pool] > 0);
   }
   /// The level of the water over each pool's ground, which may be that of a pool around it.
   [[nodiscard]] std::vector<double> surfaces(const PoolTree& tree) const;
   /// `volume_unit` converts the tree's volumes.
   [[nodiscard]] Balance balance(double volume_unit) const;
 
-  void fields(auto& visit) { visit(caught, held, level, partly_full, wet); }
+  void fields(auto& visit) {
+    visit(is_from_rain, depth, areas, fallen, held, level, partly_full, wet);
+  }
 
-  std::vector<double> caught;
+  bool is_from_rain = false;
+  double depth = 0;
+  /// For each leaf, the area of its catchment times the runoff on it. Empty for a uniform rain.
+  std::vector<double> areas;
+  double fallen = 0;
   /// In each pool's own layer.
   std::vector<double> held;
   /// It is minus infinity where a pool has no water of its own.

@@ -155,7 +155,7 @@ WetGround ProfilePools::when_full(Node pool) const {
 Water ProfilePools::rain(double depth, GridView<const double> runoff) const {
   depth = in_steps(depth, units_.height);
   largest_runoff(runoff, {});
-  Water water = Water::after(tree_, catch_rain([&](std::size_t point) {
+  Water water = Water::after(tree_, 1, catch_rain([&](std::size_t point) {
                                const double share = runoff.empty() ? 1 : runoff(0, cell_of(point));
                                return share > 0 ? depth * share : 0;
                              }));

@@ -66,11 +66,11 @@ void CatchmentSums::add(const Tally& tally) {
   }
 }
 
-std::vector<double> CatchmentSums::rain(double depth, Gauge gauge) const {
-  std::vector<double> caught(areas.size());
-  for (std::size_t leaf = 0; leaf < caught.size(); ++leaf)
-    caught[leaf] = depth * (runoffs.empty() ? areas[leaf] : gauge.amount(runoffs[leaf]));
-  return caught;
+std::vector<double> CatchmentSums::areas_with_runoff(Gauge gauge) const {
+  std::vector<double> weighted(runoffs.size());
+  std::ranges::transform(runoffs, weighted.begin(),
+                         [&](ExactSum sum) { return gauge.amount(sum); });
+  return weighted;
 }
 
 void Survey::join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options) {
@@ -151,11 +151,8 @@ TerrainPools::TerrainPools(const Ground& ground, const Runs& walls, bool with_re
 Water TerrainPools::rain(double depth, GridView<const double> runoff) const {
   depth = in_steps(depth, ground_.options.units.scale);
   std::mutex mutex;
-  std::vector<double> caught;
-  if (runoff.empty()) {
-    caught = tree().catchment;
-    for (double& volume : caught) volume *= depth;
-  } else {
+  std::vector<double> areas;
+  if (!runoff.empty()) {
     const Gauge gauge(largest_runoff(runoff, block_.place()));
     CatchmentSums sums = {std::vector<std::uint64_t>(tree().size()),
                           std::vector<ExactSum>(tree().size())};
@@ -165,9 +162,9 @@ Water TerrainPools::rain(double depth, GridView<const double> runoff) const {
       sums.add(tally);
     };
     block_.each_tile(survey_.seams, add_tile, runoff);
-    caught = sums.rain(depth, gauge);
+    areas = sums.areas_with_runoff(gauge);
   }
-  Water water = Water::after(tree(), std::move(caught));
+  Water water = Water::after(tree(), depth, std::move(areas));
   LevelSearch search(tree(), survey_.beds, water, block_.place().cells() / 10 + tree().size() + 64);
   while (!search.is_done()) {
     block_.each_tile(survey_.seams, [&](const LabelledTile& tile) {

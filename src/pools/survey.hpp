@@ -52,8 +52,8 @@ class LabelledBlock {
 /// The area of each leaf's catchment, and the runoff on it.
 struct CatchmentSums {
   void add(const Tally& tally);
-  /// The rain on each, in the tree's units of volume.
-  [[nodiscard]] std::vector<double> rain(double depth, Gauge gauge) const;
+  /// The area of each times its runoff, as Water::after takes it.
+  [[nodiscard]] std::vector<double> areas_with_runoff(Gauge gauge) const;
 
   void fields(auto& visit) { visit(areas, runoffs); }
 

@@ -226,10 +226,10 @@ class PoolHub final : public Hub {
 
   void pour() {
     const double depth = in_steps(options_.rain.value_or(0), options_.units.scale);
-    std::vector<double> caught =
-        survey_.catchments.rain(depth, Gauge(std::max(largest_runoff_, 0.0)));
+    std::vector<double> areas =
+        survey_.catchments.areas_with_runoff(Gauge(std::max(largest_runoff_, 0.0)));
     survey_.end_measuring();
-    water_ = options_.rain ? Water::after(survey_.tree, std::move(caught))
+    water_ = options_.rain ? Water::after(survey_.tree, depth, std::move(areas))
                            : Water::brimming(survey_.tree);
     // Lists may take a part of what the hub has to spare.
     const double spare = std::min((bytes_ - needed_bytes()) / 64, 0x1p60);
