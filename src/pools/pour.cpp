@@ -104,25 +104,30 @@ std::vector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>
     const double volume = taken[pool] + tree.room[pool];
     return std::pair(volume == 0 ? 0 : volume / area[pool], pool);
   };
-  std::vector<std::pair<double, Node>> first_events;
+  using Event = std::pair<double, Node>;
+  std::vector<Event> first_events;
   for (Node leaf = 1; leaf < tree.size(); ++leaf) {
     if (tree.is_leaf(leaf)) first_events.push_back(event(leaf));
   }
-  std::priority_queue events(std::greater<>(), std::move(first_events));
+  // A long heap misses the cache at every step, so the events that are known now stay out of it.
+  std::ranges::sort(first_events, std::greater<>());
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> later_events;
 
   std::vector<double> rains(tree.size());
   Overflows overflows(tree);
   Heartbeat heartbeat;
-  for (double now = 0; !events.empty(); heartbeat.step()) {
-    const auto [rain, pool] = events.top();
-    events.pop();
+  for (double now = 0; !first_events.empty() || !later_events.empty(); heartbeat.step()) {
+    const bool is_first =
+        later_events.empty() || (!first_events.empty() && first_events.back() < later_events.top());
+    const auto [rain, pool] = is_first ? first_events.back() : later_events.top();
+    is_first ? first_events.pop_back() : later_events.pop();
     if (overflows.is_full(pool)) continue;  // More inflow had brought its event forward.
     rains[pool] = now = std::max(now, rain);
     const Node next = overflows.fill(pool);
     if (next == outside) continue;
     area[next] += area[pool];
     taken[next] += taken[pool] + tree.room[pool];
-    events.push(event(next));
+    later_events.push(event(next));
   }
   return rains;
 }
