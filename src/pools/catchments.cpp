@@ -356,8 +356,8 @@ PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, const Op
   release(links);
 
   Catchments all;
-  reserve_long(all.bottoms, counts[0]);
-  reserve_long(all.passes, counts[1]);
+  reserve_long(all.bottoms, counts[0], options.threads);
+  reserve_long(all.passes, counts[1], options.threads);
   all.feet.reserve(counts[2]);
   all.bottoms.push_back({-HUGE_VAL, 0});
   for (std::size_t i = 0; i < tiles.size(); ++i) {

@@ -7,6 +7,7 @@
 #include "pools/chosen.hpp"
 #include "support/arena.hpp"
 #include "support/radix_sort.hpp"
+#include "support/threads.hpp"
 
 namespace spillpoint::terrain {
 
@@ -200,19 +201,24 @@ Sums under_children(const PoolTree& tree, const std::vector<Bed>& beds, Node poo
   return {beds[one].cells + beds[other].cells, std::uint64_t{beds[one].area} + beds[other].area, 0};
 }
 
-std::vector<Bed> measure_rooms(PoolTree& tree, const std::vector<Sums>& layers) {
-  auto beds = long_vector<Bed>(tree.size());
-  tree.room = long_vector<double>(tree.size());
+std::vector<Bed> measure_rooms(PoolTree& tree, const std::vector<Sums>& layers, unsigned threads) {
+  auto beds = long_vector<Bed>(tree.size(), threads);
   for (Node pool = 1; pool < tree.size(); ++pool) {
     Sums all = under_children(tree, beds, pool);
     all += layers[pool];
     beds[pool] = {all.cells, all.area, all.moment == 0};
-    if (!tree.has_layer(pool)) continue;
-    const double thickness = tree.nests[pool].spill - tree.nests[pool].floor;
-    const Gauge gauge(thickness);
-    tree.room[pool] =
-        std::isinf(thickness) ? thickness : gauge.amount(all.volume_to(gauge.steps(thickness)));
   }
+  tree.room = long_vector<double>(tree.size(), threads);
+  run_ranges(threads, tree.size(), [&](std::size_t first, std::size_t end) {
+    for (Node pool = first; pool < end; ++pool) {
+      if (!tree.has_layer(pool)) continue;
+      const Sums all = {beds[pool].cells, beds[pool].area, layers[pool].moment};
+      const double thickness = tree.nests[pool].spill - tree.nests[pool].floor;
+      const Gauge gauge(thickness);
+      tree.room[pool] =
+          std::isinf(thickness) ? thickness : gauge.amount(all.volume_to(gauge.steps(thickness)));
+    }
+  });
   return beds;
 }
 

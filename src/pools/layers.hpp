@@ -49,10 +49,16 @@ class Gauge {
   [[nodiscard]] std::int64_t steps(double amount) const {
     return amount * scale_ < 0x1p62 ? static_cast<std::int64_t>(amount * scale_) : 0;
   }
+  // Converting 128 bits is a slow call, and most amounts fit 63.
   [[nodiscard]] ExactSum many_steps(double amount) const {
-    return static_cast<ExactSum>(amount * scale_);
+    const double steps = amount * scale_;
+    return steps < 0x1p63 ? static_cast<std::int64_t>(steps) : static_cast<ExactSum>(steps);
   }
-  [[nodiscard]] double amount(ExactSum steps) const { return static_cast<double>(steps) / scale_; }
+  [[nodiscard]] double amount(ExactSum steps) const {
+    return (steps >> 63 == 0 ? static_cast<double>(static_cast<std::int64_t>(steps))
+                             : static_cast<double>(steps)) /
+           scale_;
+  }
 
  private:
   double scale_;
@@ -172,7 +178,7 @@ struct Bed {
 };
 
 /// Sets the tree's rooms from the sums of its layers.
-std::vector<Bed> measure_rooms(PoolTree& tree, const std::vector<Sums>& layers);
+std::vector<Bed> measure_rooms(PoolTree& tree, const std::vector<Sums>& layers, unsigned threads);
 
 /// The cells under a pool's children, which lie below its own layer.
 Sums under_children(const PoolTree& tree, const std::vector<Bed>& beds, Node pool);

@@ -18,9 +18,9 @@ ExactSum steps_held(const PoolTree& tree, const Water& water, Node pool) {
 }  // namespace
 
 LevelSearch::LevelSearch(const PoolTree& tree, const std::vector<Bed>& beds, Water& water,
-                         std::uint64_t budget)
+                         std::uint64_t budget, unsigned threads)
     : budget_(budget) {
-  reserve_long(open_, water.partly_full.size());
+  reserve_long(open_, water.partly_full.size(), threads);
   for (std::uint32_t number = 0; number < water.partly_full.size(); ++number) {
     const Node pool = water.partly_full[number];
     const Sums below = under_children(tree, beds, pool);
@@ -31,10 +31,10 @@ LevelSearch::LevelSearch(const PoolTree& tree, const std::vector<Bed>& beds, Wat
       open_.push_back(open);
     }
   }
-  plan_round(tree);
+  plan_round(tree, threads);
 }
 
-void LevelSearch::plan_round(const PoolTree& tree) {
+void LevelSearch::plan_round(const PoolTree& tree, unsigned threads) {
   std::uint64_t all_cells = 0;
   for (const Open& open : open_) all_cells += open.cells;
   const std::uint64_t share =
@@ -42,9 +42,9 @@ void LevelSearch::plan_round(const PoolTree& tree) {
   // A bin is as large as two listed cells.
   const int bin_bits = std::min<int>(std::bit_width(share / 4), 16);
   std::array<std::uint64_t, 2> sizes = {};
-  open_over_.assign(open_.empty() ? 0 : tree.size(), 0);
+  open_over_ = long_vector<std::uint32_t>(open_.empty() ? 0 : tree.size(), threads);
   next_.clear();
-  next_.reserve(open_.size());
+  reserve_long(next_, open_.size(), threads);
   for (std::uint32_t i = 0; Open & open : open_) {
     open.bin_bits = open.cells <= share ? 0 : std::min<int>(bin_bits, open.width);
     std::uint64_t& size = sizes[open.bin_bits > 0];
@@ -53,31 +53,33 @@ void LevelSearch::plan_round(const PoolTree& tree) {
     size += open.bin_bits > 0 ? std::uint64_t{1} << open.bin_bits : open.cells;
     std::fill(&open_over_[tree.nests[open.pool].first], &open_over_[open.pool] + 1, ++i);
   }
-  listed_ = long_vector<LayerCell>(sizes[0]);
+  listed_ = long_vector<LayerCell>(sizes[0], threads);
   bins_ = std::vector<Sums>(sizes[1]);
 }
 
 Tally LevelSearch::tally(const PoolTree& tree, const LabelledTile& tile) const {
-  std::vector<std::array<double, 2>> ranges(tile.leaves.size(), {HUGE_VAL, -HUGE_VAL});
-  bool has_open_pool = false;
-  for (std::size_t label = 0; label < ranges.size(); ++label) {
-    const std::uint32_t over = open_over_[tile.leaves[label]];
-    if (over == 0) continue;
-    const PoolTree::Nest& layer = tree.nests[open_[over - 1].pool];
-    ranges[label] = {layer.floor, layer.spill};
-    has_open_pool = true;
-  }
+  // Each look-up has its own loop, so that the loads of many labels can overlap.
+  std::vector<std::uint32_t> overs(tile.leaves.size());
+  std::ranges::transform(tile.leaves, overs.begin(), [&](Node leaf) { return open_over_[leaf]; });
+  if (std::ranges::max(overs) == 0) return {};
+  std::vector<Node> pools(overs.size());
+  std::ranges::transform(overs, pools.begin(), [&](std::uint32_t over) {
+    return open_[over - (over != 0)].pool * (over != 0);  // The outside's layer holds no height.
+  });
+  std::vector<std::array<double, 2>> ranges(pools.size());
+  std::ranges::transform(pools, ranges.begin(), [&](Node pool) {
+    return std::array{tree.nests[pool].floor, tree.nests[pool].spill};
+  });
   Tally tally;
   std::array<double, tile_columns> heights;
   const Label* labels = tile.labels;
-  for (std::size_t row = 0; has_open_pool && row < tile.place.rows;
-       ++row, labels += tile.place.columns) {
+  for (std::size_t row = 0; row < tile.place.rows; ++row, labels += tile.place.columns) {
     read_heights(tile.ground, row, heights.data());
     const ChosenColumns inside(tile.place.columns, [&](std::size_t i) {
       return (heights[i] >= ranges[labels[i]][0]) & (heights[i] < ranges[labels[i]][1]);
     });
     for (const std::size_t i : inside) {
-      const std::uint32_t index = open_over_[tile.leaves[labels[i]]] - 1;
+      const std::uint32_t index = overs[labels[i]] - 1;
       const Open& open = open_[index];
       const auto [floor, spill] = ranges[labels[i]];
       LayerCell cell = {index, static_cast<std::uint32_t>(tile.place.top + row),
@@ -93,7 +95,12 @@ Tally LevelSearch::tally(const PoolTree& tree, const LabelledTile& tile) const {
 
 void LevelSearch::add(const Tally& tally, const Weights& weights) {
   tally.add_to(bins_, weights);
-  for (const LayerCell& cell : tally.listed) {
+  constexpr std::size_t ahead = 16;
+  for (std::size_t i = 0; i < tally.listed.size(); ++i) {
+    if (i + ahead < tally.listed.size()) __builtin_prefetch(&next_[tally.listed[i + ahead].slot]);
+    if (i + ahead / 2 < tally.listed.size())
+      __builtin_prefetch(listed_.data() + next_[tally.listed[i + ahead / 2].slot]);
+    const LayerCell& cell = tally.listed[i];
     if (next_[cell.slot] == open_[cell.slot].start + open_[cell.slot].cells) throw GroundChanged();
     listed_[next_[cell.slot]++] = cell;
   }
@@ -155,7 +162,7 @@ void LevelSearch::end_round(const PoolTree& tree, const Weights& weights, Water&
   std::erase_if(open_, [](const Open& open) { return open.pool == outside; });
   release(listed_);
   release(bins_);
-  plan_round(tree);
+  plan_round(tree, threads);
 }
 
 }  // namespace spillpoint::terrain

@@ -17,7 +17,7 @@ class LevelSearch {
   LevelSearch() = default;
   /// A round keeps about `budget` cells at most.
   LevelSearch(const PoolTree& tree, const std::vector<Bed>& beds, Water& water,
-              std::uint64_t budget);
+              std::uint64_t budget, unsigned threads);
 
   [[nodiscard]] bool is_done() const { return open_.empty(); }
 
@@ -42,7 +42,7 @@ class LevelSearch {
     std::uint64_t bin_bits : 8;  // It has 2^bin_bits bins. With 0, its cells are listed.
   };
 
-  void plan_round(const PoolTree& tree);
+  void plan_round(const PoolTree& tree, unsigned threads);
   /// Returns whether the bin that holds the level has no cell above its lowest height.
   bool narrow(Open& open, ExactSum volume, Sums& inside) const;
   static void settle(const PoolTree& tree, const Open& open, const Sums& level_cells,

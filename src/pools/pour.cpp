@@ -48,13 +48,14 @@ Water Water::brimming(const PoolTree& tree) {
   return water;
 }
 
-Water Water::after(const PoolTree& tree, double depth, std::vector<double> areas) {
+Water Water::after(const PoolTree& tree, double depth, std::vector<double> areas,
+                   unsigned threads) {
   Water water;
   water.is_from_rain = true;
   water.depth = depth;
   water.areas = std::move(areas);
-  water.held = long_vector<double>(tree.size());
-  water.level = long_vector<double>(tree.size(), -HUGE_VAL);
+  water.held = long_vector<double>(tree.size(), threads);
+  water.level = long_vector<double>(tree.size(), threads, -HUGE_VAL);
   Overflows overflows(tree);
   FineSum fallen;
   for (Node leaf = outside; leaf < tree.size(); ++leaf) {
@@ -77,7 +78,7 @@ Water Water::after(const PoolTree& tree, double depth, std::vector<double> areas
   for (Node pool = 1; pool < tree.size(); ++pool) {
     if (water.held[pool] > 0 && !overflows.is_full(pool)) water.partly_full.push_back(pool);
   }
-  water.wet.resize(water.partly_full.size());
+  water.wet = long_vector<WetGround>(water.partly_full.size(), threads);
   return water;
 }
 

@@ -25,7 +25,8 @@ struct Water {
   static Water brimming(const PoolTree& tree);
   /// `depth` falls on the tree's catchments, or on `areas` in their place. The levels of the pools
   /// that are partly full depend on the shape of the ground, and are left for the caller to set.
-  static Water after(const PoolTree& tree, double depth, std::vector<double> areas);
+  static Water after(const PoolTree& tree, double depth, std::vector<double> areas,
+                     unsigned threads);
 
   /// The rain on a leaf's catchment, or on the outside's.
   [[nodiscard]] double caught(const PoolTree& tree, Node leaf) const {

@@ -155,10 +155,11 @@ WetGround ProfilePools::when_full(Node pool) const {
 Water ProfilePools::rain(double depth, GridView<const double> runoff) const {
   depth = in_steps(depth, units_.height);
   largest_runoff(runoff, {});
-  Water water = Water::after(tree_, 1, catch_rain([&](std::size_t point) {
-                               const double share = runoff.empty() ? 1 : runoff(0, cell_of(point));
-                               return share > 0 ? depth * share : 0;
-                             }));
+  const auto depth_at = [&](std::size_t point) {
+    const double share = runoff.empty() ? 1 : runoff(0, cell_of(point));
+    return share > 0 ? depth * share : 0;
+  };
+  Water water = Water::after(tree_, 1, catch_rain(depth_at), 1);
   for (std::size_t i = 0; i < water.partly_full.size(); ++i) {
     const Node pool = water.partly_full[i];
     FineSum rest;

@@ -84,10 +84,11 @@ void Survey::join(std::vector<TileCatchments> tiles, Extent terrain, const Optio
            });
 }
 
-void Survey::end_measuring() {
+void Survey::end_measuring(unsigned threads) {
   index = {};
-  beds = measure_rooms(tree, layers);
+  beds = measure_rooms(tree, layers, threads);
   release(layers);
+  reserve_long(tree.catchment, tree.size(), threads);
   tree.catchment.assign(catchments.areas.begin(), catchments.areas.end());
   catchments = {};
 }
@@ -145,10 +146,11 @@ TerrainPools::TerrainPools(const Ground& ground, const Runs& walls, bool with_re
     layers.add_to(survey_.layers, survey_.weights);
     survey_.catchments.add(catchments);
   });
-  survey_.end_measuring();
+  survey_.end_measuring(ground.options.threads);
 }
 
 Water TerrainPools::rain(double depth, GridView<const double> runoff) const {
+  const unsigned threads = ground_.options.threads;
   depth = in_steps(depth, ground_.options.units.scale);
   std::mutex mutex;
   std::vector<double> areas;
@@ -164,15 +166,16 @@ Water TerrainPools::rain(double depth, GridView<const double> runoff) const {
     block_.each_tile(survey_.seams, add_tile, runoff);
     areas = sums.areas_with_runoff(gauge);
   }
-  Water water = Water::after(tree(), depth, std::move(areas));
-  LevelSearch search(tree(), survey_.beds, water, block_.place().cells() / 10 + tree().size() + 64);
+  Water water = Water::after(tree(), depth, std::move(areas), threads);
+  LevelSearch search(tree(), survey_.beds, water, block_.place().cells() / 10 + tree().size() + 64,
+                     threads);
   while (!search.is_done()) {
     block_.each_tile(survey_.seams, [&](const LabelledTile& tile) {
       const Tally tally = search.tally(tree(), tile);
       const std::lock_guard lock(mutex);
       search.add(tally, survey_.weights);
     });
-    search.end_round(tree(), survey_.weights, water, ground_.options.threads);
+    search.end_round(tree(), survey_.weights, water, threads);
   }
   return water;
 }

@@ -66,7 +66,7 @@ struct Survey {
   /// Builds the tree, and prepares for the tallies of its layers and catchments.
   void join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options);
   /// Call it once all those tallies are in.
-  void end_measuring();
+  void end_measuring(unsigned threads);
 
   [[nodiscard]] RealUnits units(const Options& options) const;
   [[nodiscard]] WetGround when_full(Node pool) const {

@@ -19,13 +19,13 @@ struct RankedPass {
 
 /// Sorts by the height as a float, which needs half the digits, and then settles the ties.
 std::vector<RankedPass> rank_passes(const std::vector<CatchmentPass>& passes, unsigned threads) {
-  auto ranked = long_vector<RankedPass>(passes.size());
+  auto ranked = long_vector<RankedPass>(passes.size(), threads);
   run_ranges(threads, passes.size(), [&](std::size_t first, std::size_t end) {
     for (std::uint32_t i = first; i < end; ++i)
       ranked[i] = {
           to_key(static_cast<float>(std::clamp<double>(passes[i].height, -FLT_MAX, FLT_MAX))), i};
   });
-  auto sorted = long_vector<RankedPass>(ranked.size());
+  auto sorted = long_vector<RankedPass>(ranked.size(), threads);
   const auto get_key = [](RankedPass one) { return one.key; };
   if (radix_sort(std::span(ranked), std::span(sorted), get_key).data() != sorted.data())
     ranked.swap(sorted);
@@ -64,9 +64,9 @@ class Kruskal {
     if (count > INT32_MAX || catchments.passes.size() > UINT32_MAX) throw std::bad_alloc();
     owners.resize(count);
     std::iota(owners.begin(), owners.end(), 0);
-    reserve_long(sets_, count);
+    reserve_long(sets_, count, threads);
     for (Node i = 0; i < count; ++i) sets_.push_back({catchments.bottoms[i].height, i, i, 1});
-    reserve_long(joins, count);
+    reserve_long(joins, count, threads);
 
     constexpr std::size_t ahead = 8;
     const std::vector<RankedPass> ranked = rank_passes(catchments.passes, threads);
@@ -176,7 +176,7 @@ PoolTree PoolTree::build(Catchments catchments, std::vector<Node>& leaves, unsig
   Kruskal kruskal(catchments, threads);
   const std::vector<Join>& joins = kruskal.joins;
   const Node count = catchments.bottoms.size();
-  auto places = long_vector<Node>(count + joins.size(), outside);
+  auto places = long_vector<Node>(count + joins.size(), threads, outside);
   Node last = outside;
   for (const Join& join : joins) {
     const int inner = join.pools[0] == outside;
@@ -184,8 +184,8 @@ PoolTree PoolTree::build(Catchments catchments, std::vector<Node>& leaves, unsig
   }
 
   PoolTree tree;
-  tree.nests =
-      long_vector<Nest>(last + 1, {-HUGE_VAL, -HUGE_VAL, outside, outside, outside, outside});
+  tree.nests = long_vector<Nest>(last + 1, threads,
+                                 {-HUGE_VAL, -HUGE_VAL, outside, outside, outside, outside});
   const bool has_feet = !catchments.feet.empty();
   tree.bottom_cells.resize(has_feet ? tree.size() : 0);
   tree.spill_cells.resize(has_feet ? tree.size() : 0);

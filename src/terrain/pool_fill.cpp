@@ -228,13 +228,14 @@ class PoolHub final : public Hub {
     const double depth = in_steps(options_.rain.value_or(0), options_.units.scale);
     std::vector<double> areas =
         survey_.catchments.areas_with_runoff(Gauge(std::max(largest_runoff_, 0.0)));
-    survey_.end_measuring();
-    water_ = options_.rain ? Water::after(survey_.tree, depth, std::move(areas))
+    survey_.end_measuring(options_.threads);
+    water_ = options_.rain ? Water::after(survey_.tree, depth, std::move(areas), options_.threads)
                            : Water::brimming(survey_.tree);
     // Lists may take a part of what the hub has to spare.
     const double spare = std::min((bytes_ - needed_bytes()) / 64, 0x1p60);
     search_ = LevelSearch(survey_.tree, survey_.beds, water_,
-                          survey_.tree.size() + (1 << 17) + static_cast<std::uint64_t>(spare));
+                          survey_.tree.size() + (1 << 17) + static_cast<std::uint64_t>(spare),
+                          options_.threads);
   }
 
   void conclude() {
