@@ -25,7 +25,7 @@ const char* name_of(Target target) {
 #else
   constexpr const char* baseline = "baseline";
 #endif
-  return std::array{baseline, "SSE4", "AVX2", "AVX-512"}[static_cast<int>(target)];
+  return std::array{baseline, "SSE4", "AVX2", "AVX512"}[static_cast<int>(target)];
 }
 
 std::vector<Target> supported_targets() {
