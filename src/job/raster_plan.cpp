@@ -26,9 +26,10 @@ constexpr double hub_share = 0.8;
 static_assert(raster::Writer::alignment == terrain::tile_rows &&
               raster::Writer::alignment == terrain::tile_columns);
 
-/// A figure has a little to spare, since the program's own size varies from run to run.
+/// A figure must be enough for the next run too. The program's own size varies by some megabytes
+/// between runs, with how much of its libraries the system happens to have in its cache.
 std::string with_spare(double bytes) {
-  return files::format_size(bytes + 2 * megabyte);
+  return files::format_size(bytes + 6 * megabyte);
 }
 
 std::string name_cap(const RasterJob& job, double needed, double available) {
