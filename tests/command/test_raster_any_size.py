@@ -63,7 +63,7 @@ def test_blocks_give_the_same_files_within_the_cap(options):
 
 @unsanitized
 def test_too_many_sloped_pools_name_a_cap_that_is_enough():
-    write("in.tif", noise(1500, 1500), "uint8", options=TILED)
+    write("in.tif", noise(2000, 2000), "uint8", options=TILED)
     arguments = ["fill", "in.tif", "--strict", "--report", "r.csv"]
     message = error(*arguments, "--memory", f"{least_cap(*arguments)}M")
     enough = int(re.search(r"pools need (\d+)M of memory", message)[1])
