@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from blocks import SHAPE, TILED, N, assert_same_in_blocks, terrain
+from blocks import TILED, N, assert_same_in_blocks, terrain
 from osgeo import gdal
 from program import error, run, summary, warnings
 from rasters import METRE_GRID, read, rows_of, write
@@ -64,8 +64,10 @@ def test_the_report_marks_the_cuts_of_channels():
 
 @pytest.mark.parametrize("options", [[], ["--holes", "wall"], ["--rain", 30, "--wrap"]], ids=str)
 def test_channels_give_the_same_bits_in_blocks(options):
-    write("in.tif", terrain(), nodata=N, options=TILED, crs=UTM)
-    ends = np.random.default_rng(1).uniform(-50, np.add(SHAPE, 50), (40, 3, 2))
+    # A smaller ground would fit whole under the cap that is enough for any number of pits.
+    shape = (1500, 1700)
+    write("in.tif", terrain(shape), nodata=N, options=TILED, crs=UTM)
+    ends = np.random.default_rng(1).uniform(-50, np.add(shape, 50), (40, 3, 2))
     draw("c.gpkg", "MultiLineString", ends.tolist())
     assert_same_in_blocks(
         "in.tif", "--channels", "c.gpkg", *options, extras=[("--change", "c.tif")]
