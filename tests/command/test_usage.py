@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 
@@ -90,7 +91,7 @@ def test_the_examples_in_the_docs_are_true(page, tmp_path):
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 text=True,
-                env={"PATH": f"{BUILD}:/usr/bin:/bin"},
+                env=os.environ | {"PATH": f"{BUILD}:/usr/bin:/bin"},
             )
             assert done.stdout == wanted, command
     for picture in tmp_path.glob("*.svg"):
