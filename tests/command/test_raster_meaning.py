@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from pathlib import Path
 
 import numpy as np
@@ -73,6 +74,16 @@ def test_a_crs_can_be_supplied_or_overridden():
     assert volume("utm.tif", "--crs", "EPSG:32633+8228") == pytest.approx(0.3048)
     assert "--crs" in error("fill", "utm.tif", "--crs", "EPSG:4326")
     assert "no CRS that GDAL knows" in error("fill", "utm.tif", "--crs", "somewhere")
+
+
+def test_a_missing_database_of_crs_is_named():
+    write("feet.tif", PIT, crs="EPSG:2227+6360")
+    write("bare.tif", PIT)
+    assert warnings("fill", "feet.tif") == ""
+    misled = os.environ | {"PROJ_DATA": "absent", "PROJ_LIB": "absent"}
+    assert "proj.db" in warnings("fill", "feet.tif", env=misled)
+    assert "proj.db" in error("fill", "bare.tif", "--crs", "EPSG:32633", env=misled)
+    assert warnings("fill", "bare.tif", env=misled) == ""
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,18 @@
 namespace spillpoint::raster {
 namespace {
 
+constexpr std::string_view no_crs_database =
+    "PROJ's database, proj.db, cannot be opened (see that PROJ_DATA and PROJ_LIB name its folder)";
+
+/// A variable that another program left behind can hide the database. GDAL then reads what it can
+/// of a CRS without failing, and may give metres in place of feet.
+bool has_crs_database() {
+  const Crs crs(OSRNewSpatialReference(nullptr));
+  const bool is_found = OSRSetFromUserInput(crs, "EPSG:4326") == OGRERR_NONE;
+  ignore_failures();
+  return is_found;
+}
+
 /// Returns the unit that the CRS gives to heights, or that an old ESRI .prj file does.
 std::string vertical_unit(OGRSpatialReferenceH crs, const std::vector<std::string>& files) {
   if (crs != nullptr && OSRIsVertical(crs) != 0) {
@@ -68,6 +80,8 @@ void set_crs(GDALDatasetH place, const std::string& text, const std::string& nam
   const bool is_known =
       !needs_network(text) && OSRSetFromUserInput(crs, text.c_str()) == OGRERR_NONE;
   ignore_failures();
+  if (!is_known && !has_crs_database())
+    throw failure("cannot look up the CRS {}: {}", in_quotes(text), no_crs_database);
   if (!is_known)
     throw failure("{}: --crs {} is no CRS that GDAL knows; try a code such as EPSG:4326", name,
                   in_quotes(text));
@@ -141,6 +155,10 @@ void GdalRaster::measure(const Reading& reading) {
 
   std::optional<double> metres = terrain::in_metres(geometry.unit);
   OGRSpatialReferenceH crs = GDALGetSpatialRef(place_);
+  if (crs != nullptr && !has_crs_database()) {
+    description_.warnings.push_back(
+        fmt::format("its CRS and units may be read wrongly: {}", no_crs_database));
+  }
   if (crs != nullptr && geometry.is_placed) {
     char* unit_name = nullptr;
     grid.is_geographic = OSRIsGeographic(crs) != 0;
