@@ -26,8 +26,8 @@ constexpr double hub_share = 0.8;
 static_assert(raster::Writer::alignment == terrain::tile_rows &&
               raster::Writer::alignment == terrain::tile_columns);
 
-/// A figure must be enough for the next run too. The program's own size varies by some megabytes
-/// between runs, with how much of its libraries the system happens to have in its cache.
+/// Formats the memory that a refusal asks for, with enough added that the next run fits in it. The
+/// program's own size varies by some megabytes, with how much of its libraries the system caches.
 std::string with_spare(double bytes) {
   return files::format_size(bytes + 6 * megabyte);
 }

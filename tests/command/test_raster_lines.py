@@ -64,7 +64,7 @@ def test_the_report_marks_the_cuts_of_channels():
 
 @pytest.mark.parametrize("options", [[], ["--holes", "wall"], ["--rain", 30, "--wrap"]], ids=str)
 def test_channels_give_the_same_bits_in_blocks(options):
-    # A smaller ground would fit whole under the cap that is enough for any number of pits.
+    # A smaller terrain would fit whole in the --memory that a rain asks for, and use no blocks.
     shape = (1500, 1700)
     write("in.tif", terrain(shape), nodata=N, options=TILED, crs=UTM)
     ends = np.random.default_rng(1).uniform(-50, np.add(shape, 50), (40, 3, 2))

@@ -12,8 +12,8 @@ namespace {
 constexpr std::string_view no_crs_database =
     "PROJ's database, proj.db, cannot be opened (see that PROJ_DATA and PROJ_LIB name its folder)";
 
-/// A variable that another program left behind can hide the database. GDAL then reads what it can
-/// of a CRS without failing, and may give metres in place of feet.
+/// Tells whether PROJ can open its database of coordinate systems, by looking up a common one. If
+/// PROJ_DATA names the wrong folder, GDAL still opens a raster, but may give metres for feet.
 bool has_crs_database() {
   const Crs crs(OSRNewSpatialReference(nullptr));
   const bool is_found = OSRSetFromUserInput(crs, "EPSG:4326") == OGRERR_NONE;
