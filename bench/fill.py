@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -40,19 +39,6 @@ def ours(threads: int, in_place: bool = False) -> Runner:
     return Runner(work, runs_per_round=10)
 
 
-def two_at_once(ground: Array) -> Runner:
-    """Two separate fills on a thread each: the most that this machine gains from a second core."""
-    other = ground.copy()
-    single = ours(1).work
-
-    def work(z: Array) -> Array:
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(single, other)
-            return single(z)
-
-    return Runner(work, runs_per_round=10)
-
-
 def richdem_wei(z: Array) -> Array:
     harness.call("richdem", "fill", z, len(z), NODATA)
     return z
@@ -83,7 +69,7 @@ def in_memory() -> None:
         one, in_place, two, toolbox = ours(1), ours(1, True), ours(2), topotoolbox_on(ground)
         # The package's fill floods inland nodata, which is another job.
         richdems = [Runner(richdem_wei), *([Runner(richdem_package)] if valid.all() else [])]
-        pair = two_at_once(ground)
+        pair = harness.two_at_once(one, ground)
         runners = [one, in_place, two, pair, toolbox, *richdems]
         harness.race(ground, runners)
         answers = [np.asarray(runner.answer)[valid] for runner in runners]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,6 +85,18 @@ class Runner:
     runs_per_round: int = 1
     seconds: float = float("inf")
     answer: Array | None = None
+
+
+def two_at_once(runner: Runner, ground: Array) -> Runner:
+    """The same job twice, on a thread each: the most that this machine gains from a second core."""
+    other = ground.copy()
+
+    def work(z: Array) -> Array:
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(runner.work, other)
+            return runner.work(z)
+
+    return Runner(work, runner.runs_per_round)
 
 
 def race(ground: Array, runners: Sequence[Runner], rounds: int = 3) -> None:

@@ -37,19 +37,20 @@ def rain_again(kept: spillpoint.Depressions, depth: float, _: Array) -> Array:
 def against_richdem() -> None:
     table(
         f"One rain, {SIDE}²",
-        *("Terrain", "Spillpoint", "RichDEM", "Faster by", "Two threads", "A further rain"),
-        "Stored, against RichDEM",
+        *("Terrain", "Spillpoint", "RichDEM", "Faster by", "Two threads", "Two rains at once"),
+        *("A further rain", "Stored, against RichDEM"),
     )
     for kind in harness.available(KINDS):
         ground, depth = harness.terrain(kind, SIDE), depth_for(kind)
         one, two = (
-            Runner(partial(spillpoint.fill, rain=depth, nodata=NODATA, threads=threads), 4)
+            Runner(partial(spillpoint.fill, rain=depth, nodata=NODATA, threads=threads), 10)
             for threads in (1, 2)
         )
         kept = spillpoint.Depressions(ground, nodata=NODATA, threads=1)
-        again = Runner(partial(rain_again, kept, depth), 4)
+        again = Runner(partial(rain_again, kept, depth), 10)
         peer = Runner(partial(fill_spill_merge, depth=depth))
-        harness.race(ground, [one, two, again, peer])
+        pair = harness.two_at_once(one, ground)
+        harness.race(ground, [one, two, pair, again, peer])
         ours = np.asarray(one.answer)
         require(all(np.array_equal(ours, np.asarray(r.answer)) for r in (two, again)), "ours agree")
         # RichDEM sends a drop to the lowest neighbour and not the steepest, so it differs a little.
@@ -59,6 +60,7 @@ def against_richdem() -> None:
             *map(duration, (one.seconds, peer.seconds)),
             ratio(peer.seconds / one.seconds),
             ratio(one.seconds / two.seconds),
+            ratio(2 * one.seconds / pair.seconds),
             f"{again.seconds / one.seconds:.0%} of the first",
             ratio(stored),
         )

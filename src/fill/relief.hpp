@@ -25,18 +25,6 @@ T* take_tile_array(Arena& arena, std::size_t rows) {
   return cells.data() + margin;
 }
 
-constexpr std::size_t prefetch_distance = 8;
-
-/// A tile's rows lie too far apart for the processor to foresee. They are fetched only as far as
-/// the second cache, because rows a power of two apart would push each other out of the first. The
-/// loop takes one more step for a row that starts within a cache line. A row off the grid is
-/// ignored.
-[[gnu::always_inline]] inline void prefetch_row(ConstCells cells, std::size_t row) {
-  if (row >= cells.rows) return;
-  for (std::size_t byte = 0; byte <= cells.columns * cells.type.bytes; byte += 64)
-    __builtin_prefetch(cells.at(row) + byte, 0, 2);
-}
-
 /// What a survey finds. It is scratch space that is reused from tile to tile.
 ///
 /// A pit has no lower neighbour in the tile. A turn drains sideways, or drains downward and

@@ -135,6 +135,8 @@ void raise_by_label(const Ground& tile, const std::uint16_t* labels, std::span<c
     for (std::size_t row = 0; row < result.rows; ++row, labels += columns) {
       const T* const cells = tile.cells.as<const T>().row(row).data();
       T* const raised = result.as<T>().row(row).data();
+      prefetch_row(tile.cells, row + prefetch_distance);
+      prefetch_row(result, row + prefetch_distance);
       std::array<T, tile_columns> surface;
       for (std::size_t i = 0; i < columns; ++i) surface[i] = own[labels[i]];
       if (is_downward) {

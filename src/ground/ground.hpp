@@ -84,6 +84,18 @@ void each_strip(const Window& window, Visit visit) {
   }
 }
 
+constexpr std::size_t prefetch_distance = 8;
+
+/// A tile's rows lie too far apart for the processor to foresee. They are fetched only as far as
+/// the second cache, because rows a power of two apart would push each other out of the first. The
+/// loop takes one more step for a row that starts within a cache line. A row off the grid is
+/// ignored.
+[[gnu::always_inline]] inline void prefetch_row(ConstCells cells, std::size_t row) {
+  if (row >= cells.rows) return;
+  for (std::size_t byte = 0; byte <= cells.columns * cells.type.bytes; byte += 64)
+    __builtin_prefetch(cells.at(row) + byte, 0, 2);
+}
+
 /// Calls `visit(i)` for each flag that is 1.
 template <typename Visit>
 void each_flag(std::span<const std::uint8_t> flags, Visit visit) {

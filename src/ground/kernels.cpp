@@ -154,9 +154,11 @@ HWY_NOINLINE bool convert_heights(const Ground& ground, std::size_t row,
   const T* HWY_RESTRICT cells = ground.cells.as<const T>().row(row).data();
   // A tile's rows lie too far apart for the processor to foresee. A wrong address does no harm
   // here.
-  const auto soon = reinterpret_cast<std::uintptr_t>(cells) + 3 * ground.cells.stride * sizeof(T);
-  for (std::size_t byte = 0; byte < count * sizeof(T); byte += 64)
-    __builtin_prefetch(reinterpret_cast<const void*>(soon + byte));  // NOLINT(*-no-int-to-ptr)
+  const auto soon =
+      reinterpret_cast<std::uintptr_t>(cells) + prefetch_distance * ground.cells.stride * sizeof(T);
+  for (std::size_t byte = 0; byte <= count * sizeof(T); byte += 64)
+    __builtin_prefetch(reinterpret_cast<const void*>(soon + byte), 0,
+                       2);  // NOLINT(*-no-int-to-ptr)
 
   const double sign = ground.options.is_downward() ? -1 : 1;
   KeyOf<T> found = 0;

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
-#include <tuple>
 
 #include "pools/chosen.hpp"
-#include "support/arena.hpp"
-#include "support/threads.hpp"
+#include "support/union_find.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -16,9 +13,6 @@ namespace {
 constexpr std::size_t index_of(std::ptrdiff_t row, std::ptrdiff_t column) {
   return (rain_halo + row) * Neighbourhood::stride + rain_halo + column;
 }
-
-/// Up to four sets of ways, and then zeros.
-using WayGroups = std::array<std::uint8_t, 4>;
 
 /// Earlier neighbours that touch each other have been joined before, so one pass serves each group.
 constexpr WayGroups group_ways(unsigned earlier, bool diagonals) {
@@ -180,10 +174,8 @@ void Labeller::label(const Surroundings& surroundings, const Window& place, Labe
     const std::uint8_t* const ways = &around_.first_way[index_of(row, 0)];
     const Spot start = spot(row, 0);
     Spot* const roots = &roots_[start];
-    const ChosenColumns ends(place.columns, [&, ways, roots, start](std::size_t i) {
-      roots[i] = start + i + moves[ways[i]];
-      return ways[i] == 0;
-    });
+    for (Spot i = 0, count = place.columns; i < count; ++i) roots[i] = start + i + moves[ways[i]];
+    const ChosenColumns ends(place.columns, [ways](std::size_t i) { return ways[i] == 0; });
     for (const std::size_t column : ends) {
       const std::size_t index = index_of(row, column);
       if (around_.is_outlet[index] != 0 || std::isnan(around_.heights[index])) continue;
@@ -217,51 +209,56 @@ Cell Labeller::foot_below(std::ptrdiff_t row, std::ptrdiff_t column) const {
   return cell_at(row, column);
 }
 
-/// Adds the best way into each group of a cell's earlier neighbours, best first.
-void Labeller::add_passes(std::size_t row, std::size_t column, bool with_feet,
-                          Catchments& found) const {
-  const std::size_t index = index_of(row, column);
-  const double* const height = &around_.heights[index];
-  const std::uint8_t* const steps = &around_.steps[index];
-  // Lower neighbours come first, by their slope, and then level ones, by their fall in steps.
-  const auto gentleness = [&](int way) {
-    const bool is_level = (around_.level[index] >> way & 1) != 0;
-    const std::ptrdiff_t offset = Neighbourhood::offset(way);
-    return std::tuple(is_level,
-                      (is_level ? steps[offset] - *steps : height[offset] - *height) *
-                          around_.reciprocals[row][way],
-                      way);
-  };
-  std::array<int, 4> ways{};
-  std::size_t count = 0;
-  const Label own = labels_[spot(row, column)];
-  const auto label_of = [&](int way) {
-    return labels_[spot(row + way_rows[way], column + way_columns[way])];
-  };
-  for (unsigned group : way_groups(around_.allowed_ways == 0xFF)[around_.earlier[index]]) {
-    if (group == 0) break;
-    if ((group & around_.first_way[index]) != 0) continue;
-    int best = std::countr_zero(group);
-    while ((group &= group - 1) != 0) {
-      if (gentleness(std::countr_zero(group)) < gentleness(best)) best = std::countr_zero(group);
+/// Lower neighbours come first, by their slope, and then level ones, by their fall in steps. Equals
+/// go in row order.
+inline int Labeller::best_way(std::size_t row, std::size_t index, unsigned ways) const {
+  const unsigned lower = ways & ~around_.level[index];
+  const auto steepest = [&](const auto* own, unsigned among) {
+    // A way that is not among them gets no number, which spares a branch for each.
+    static constexpr std::array<double, 2> exclusion = {NAN, 0};
+    std::array<double, 8> slopes;
+    double least = 0;
+    for (int way = 0; way < 8; ++way) {
+      slopes[way] = (own[Neighbourhood::offset(way)] - *own) * around_.reciprocals[row][way] +
+                    exclusion[among >> way & 1];
+      least = std::min(least, slopes[way]);
     }
-    if (label_of(best) == own) continue;
-    std::size_t place = count++;
-    for (; place > 0 && gentleness(best) < gentleness(ways[place - 1]); --place)
-      ways[place] = ways[place - 1];
-    ways[place] = best;
-  }
-  for (std::size_t rank = 0; rank < count; ++rank) {
-    const int way = ways[rank];
-    const Cell cell = cell_at(row, column);
-    found.passes.push_back(
-        {*height, std::uint64_t{*steps} << 58 | cell << 2 | rank, own, label_of(way)});
-    if (!with_feet) continue;
+    unsigned best = 0;
+    for (int way = 0; way < 8; ++way) best |= unsigned{slopes[way] <= least} << way;
+    return std::countr_zero(best != 0 ? best : among);
+  };
+  return lower != 0 ? steepest(&around_.heights[index], lower)
+                    : steepest(&around_.steps[index], ways);
+}
+
+/// Writes the best way into each group of a cell's earlier neighbours, best first, and returns the
+/// end of those passes. The group of the first way needs none. `feet` may be null.
+inline CatchmentPass* Labeller::add_passes(std::size_t row, std::size_t column,
+                                           const WayGroups& groups, CatchmentPass* passes,
+                                           LongVector<Feet>* feet) const {
+  const std::size_t index = index_of(row, column);
+  const auto other_groups = [&](unsigned way_bit) {
+    unsigned ways = 0;
+    for (const unsigned group : groups) ways |= group * ((group & way_bit) == 0);
+    return ways;
+  };
+  const Label own = labels_[spot(row, column)];
+  const Cell cell = cell_at(row, column);
+  std::uint64_t order = std::uint64_t{around_.steps[index]} << 58 | cell << 2;
+  unsigned ways = other_groups(around_.first_way[index]);
+  // Choosing a way takes long. No branch waits for it, so the next cells can be begun meanwhile.
+  for (std::size_t i = around_.first_way[index] != 0; i < groups.size() && groups[i] != 0; ++i) {
+    const int way = best_way(row, index, ways);
+    ways &= other_groups(1 << way);
+    const Label across = labels_[spot(row + way_rows[way], column + way_columns[way])];
+    *passes = {around_.heights[index], order++, own, across};
+    passes += across != own;
+    if (feet == nullptr || across == own) continue;
     const bool is_level = (around_.level[index] >> way & 1) != 0;
-    found.feet.push_back(
-        {foot_below(row, column),
-         is_level ? foot_below(row + way_rows[way], column + way_columns[way]) : cell});
+    feet->push_back({foot_below(row, column),
+                     is_level ? foot_below(row + way_rows[way], column + way_columns[way]) : cell});
   }
+  return passes;
 }
 
 TileCatchments Labeller::describe(bool with_feet) const {
@@ -293,7 +290,12 @@ TileCatchments Labeller::describe(bool with_feet) const {
     // An outlet needs only one group.
     const ChosenColumns saddles(
         place_.columns, [&](std::size_t i) { return groups[earlier[i]][1 - is_outlet[i]] != 0; });
-    for (const std::size_t column : saddles) add_passes(row, column, with_feet, found);
+    std::array<CatchmentPass, 4 * tile_columns> passes;
+    CatchmentPass* end = passes.data();
+    for (const std::size_t column : saddles)
+      end =
+          add_passes(row, column, groups[earlier[column]], end, with_feet ? &found.feet : nullptr);
+    found.passes.insert(found.passes.end(), passes.data(), end);
   }
   drop_idle_passes(found, first_bottom_label(place_) + bottoms_.size());
   return tile;
@@ -311,69 +313,81 @@ std::span<const Node> Seams::leaves_of(const Window& place) const {
   return std::span(leaves_).subspan(starts_[tile], starts_[tile + 1] - starts_[tile]);
 }
 
-PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options) {
-  std::ranges::sort(tiles, {},
-                    [](const auto& one) { return std::pair(one.place.top, one.place.left); });
-  starts_ = {0};
-  std::array<std::size_t, 3> counts = {1, 0, 0};
-  for (const TileCatchments& tile : tiles) {
-    if (tile.place.left == 0) tops_.push_back(tile.place.top);
-    if (tile.place.top == 0) lefts_.push_back(tile.place.left);
-    starts_.push_back(starts_.back() + first_bottom_label(tile.place) + tile.found.bottoms.size());
-    counts = {counts[0] + tile.found.bottoms.size(), counts[1] + tile.found.passes.size(),
-              counts[2] + tile.found.feet.size()};
-  }
-  if (starts_.back() > UINT32_MAX) throw std::bad_alloc();
-
+/// Leads each label to its catchment. The bottoms are numbered tile after tile.
+void Seams::number_catchments(std::span<const TileCatchments> tiles, Extent terrain,
+                              const Options& options) {
+  std::vector<Node> first_bottoms = {outside + 1};
+  for (const TileCatchments& tile : tiles)
+    first_bottoms.push_back(first_bottoms.back() + tile.found.bottoms.size());
   // At first each label points to another, or to itself if it is a bottom's. All tiles share the
   // first one's outside.
-  std::vector<Node> links(starts_.back());
-  std::iota(links.begin(), links.end(), 0);
-  leaves_.assign(links.size(), outside);
-  Node catchments = outside + 1;
-  for (std::size_t i = 0; i < tiles.size(); ++i) {
-    for (std::size_t label = starts_[i] + first_bottom_label(tiles[i].place);
-         label < starts_[i + 1];)
-      leaves_[label++] = catchments++;
-  }
+  LongVector<Node> links(starts_.back());
+  leaves_.resize(links.size());
   run_jobs(worker_count(options.threads, tiles.size()), tiles.size(), [&](unsigned, std::size_t i) {
     std::size_t label = starts_[i];
-    links[label++] = outside;
+    leaves_[label] = links[label] = outside;
     each_ring_cell(tiles[i].place, [&](std::ptrdiff_t down, std::ptrdiff_t right) {
       const std::size_t row = tiles[i].place.top + down;
       std::size_t column = tiles[i].place.left + right;
       if (options.wrap) column = (column + terrain.columns) % terrain.columns;
       const bool is_beyond = row >= terrain.rows || column >= terrain.columns;
       const std::size_t next = is_beyond ? 0 : tile_at(row, column);
-      links[label++] = is_beyond ? outside : starts_[next] + label_on_rim(tiles[next], row, column);
+      links[++label] = is_beyond ? outside : starts_[next] + label_on_rim(tiles[next], row, column);
     });
+    for (Node number = first_bottoms[i]; ++label < starts_[i + 1]; ++number) {
+      links[label] = label;
+      leaves_[label] = number;
+    }
   });
-  {
-    std::vector<Node> pending(links.size());
-    point_to_roots(links.data(), 0, links.size(), pending.data());
-  }
-  for (std::size_t label = 0; label < links.size(); ++label) leaves_[label] = leaves_[links[label]];
-  release(links);
-
-  Catchments all;
-  reserve_long(all.bottoms, counts[0], options.threads);
-  reserve_long(all.passes, counts[1], options.threads);
-  all.feet.reserve(counts[2]);
-  all.bottoms.push_back({-HUGE_VAL, 0});
   for (std::size_t i = 0; i < tiles.size(); ++i) {
-    const Catchments found = std::move(tiles[i].found);
-    const Node* const numbers = &leaves_[starts_[i]];
-    for (const CatchmentPass& pass : found.passes)
-      all.passes.push_back({pass.height, pass.order, numbers[pass.one], numbers[pass.other]});
-    all.bottoms.insert(all.bottoms.end(), found.bottoms.begin(), found.bottoms.end());
-    all.feet.insert(all.feet.end(), found.feet.begin(), found.feet.end());
+    for (Node label = starts_[i]; label < starts_[i] + first_bottom_label(tiles[i].place); ++label)
+      leaves_[label] = leaves_[find_root(links, label)];
+  }
+}
+
+/// Puts the tiles' lists together, with the passes between catchments and not between labels.
+Catchments Seams::gather(std::vector<TileCatchments> tiles, unsigned threads) const {
+  struct Start {
+    std::size_t bottom;
+    std::size_t pass;
+    std::size_t feet;
+  };
+  std::vector<Start> starts = {{outside + 1, 0, 0}};
+  Catchments all;
+  for (const auto& [place, rim, found] : tiles) {
+    const auto [bottom, pass, feet] = starts.back();
+    starts.push_back(
+        {bottom + found.bottoms.size(), pass + found.passes.size(), feet + found.feet.size()});
     all.onward.insert(all.onward.end(), found.onward.begin(), found.onward.end());
   }
-  release(tiles);
-  std::vector<Node> leaf_of_catchment;
-  PoolTree tree = PoolTree::build(std::move(all), leaf_of_catchment, options.threads);
-  for (Node& leaf : leaves_) leaf = leaf_of_catchment[leaf];
-  return tree;
+  all.bottoms.resize(starts.back().bottom);
+  all.passes.resize(starts.back().pass);
+  all.feet.resize(starts.back().feet);
+  all.bottoms[outside] = {-HUGE_VAL, 0};
+  run_jobs(worker_count(threads, tiles.size()), tiles.size(), [&](unsigned, std::size_t i) {
+    const Catchments found = std::move(tiles[i].found);
+    const Node* const numbers = &leaves_[starts_[i]];
+    for (std::size_t next = starts[i].pass; const CatchmentPass& pass : found.passes)
+      all.passes[next++] = {pass.height, pass.order, numbers[pass.one], numbers[pass.other]};
+    std::ranges::copy(found.bottoms, all.bottoms.data() + starts[i].bottom);
+    std::ranges::copy(found.feet, all.feet.data() + starts[i].feet);
+  });
+  return all;
+}
+
+PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options) {
+  std::ranges::sort(tiles, {},
+                    [](const auto& one) { return std::pair(one.place.top, one.place.left); });
+  starts_ = {0};
+  for (const TileCatchments& tile : tiles) {
+    if (tile.place.left == 0) tops_.push_back(tile.place.top);
+    if (tile.place.top == 0) lefts_.push_back(tile.place.left);
+    starts_.push_back(starts_.back() + first_bottom_label(tile.place) + tile.found.bottoms.size());
+  }
+  if (starts_.back() > UINT32_MAX) throw std::bad_alloc();
+  number_catchments(tiles, terrain, options);
+  Catchments all = gather(std::move(tiles), options.threads);
+  return PoolTree::build(std::move(all), leaves_, options.threads);
 }
 
 }  // namespace spillpoint::terrain

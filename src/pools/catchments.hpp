@@ -43,6 +43,9 @@ struct TileCatchments {
   Catchments found;
 };
 
+/// Up to four sets of ways, and then zeros.
+using WayGroups = std::array<std::uint8_t, 4>;
+
 /// One thread's scratch space.
 class Labeller {
  public:
@@ -61,7 +64,9 @@ class Labeller {
   void load(const Surroundings& surroundings);
   void load_piece(const Surroundings& surroundings, std::ptrdiff_t row, std::ptrdiff_t column,
                   std::size_t count, std::size_t index);
-  void add_passes(std::size_t row, std::size_t column, bool with_feet, Catchments& found) const;
+  [[nodiscard]] int best_way(std::size_t row, std::size_t index, unsigned ways) const;
+  CatchmentPass* add_passes(std::size_t row, std::size_t column, const WayGroups& groups,
+                            CatchmentPass* passes, LongVector<Feet>* feet) const;
   [[nodiscard]] Cell foot_below(std::ptrdiff_t row, std::ptrdiff_t column) const;
   [[nodiscard]] Cell cell_at(std::ptrdiff_t row, std::ptrdiff_t column) const;
   [[nodiscard]] Spot spot(std::ptrdiff_t row, std::ptrdiff_t column) const {
@@ -90,11 +95,14 @@ class Seams {
 
  private:
   [[nodiscard]] std::size_t tile_at(std::size_t row, std::size_t column) const;
+  void number_catchments(std::span<const TileCatchments> tiles, Extent terrain,
+                         const Options& options);
+  [[nodiscard]] Catchments gather(std::vector<TileCatchments> tiles, unsigned threads) const;
 
   std::vector<std::size_t> tops_;
   std::vector<std::size_t> lefts_;
   std::vector<std::size_t> starts_;  // Of each tile's labels.
-  std::vector<Node> leaves_;
+  LongVector<Node> leaves_;
 };
 
 }  // namespace spillpoint::terrain

@@ -10,25 +10,25 @@
 
 namespace spillpoint::terrain {
 
-/// The columns for which `test(column)` is true, in order. The answers are first gathered as bits,
+/// The columns for which `test(column)` is true, in order. The answers are first gathered as flags,
 /// and then turned into columns eight at a time. Storing each column straight after its test is
 /// slower, because the processor cannot know where a store goes until that test has ended.
 class ChosenColumns {
  public:
   template <typename Test>
   ChosenColumns(std::size_t columns, Test test) {
+    std::array<std::uint8_t, tile_columns> flags{};
+    for (std::size_t i = 0; i < columns; ++i) flags[i] = test(i);
     std::size_t size = 0;
-    for (std::size_t start = 0; start < columns; start += 64) {
-      std::uint64_t bits = 0;
-      for (std::size_t i = std::min(start + 64, columns); i-- > start;) bits = 2 * bits + test(i);
-      for (std::size_t first = start; first < start + 64; first += 8, bits >>= 8) {
-        const SetBits& set = set_bits[bits & 0xFF];
-        std::uint64_t eight = 0;
-        std::memcpy(&eight, set.places.data(), sizeof eight);
-        eight += first * 0x0101010101010101;
-        std::memcpy(&columns_[size], &eight, sizeof eight);
-        size += set.count;
-      }
+    for (std::size_t first = 0; first < columns; first += 8) {
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, &flags[first], sizeof eight);
+      // The product moves the lowest bit of each byte into the highest byte.
+      const SetBits& set = set_bits[eight * 0x0102040810204080 >> 56];
+      std::memcpy(&eight, set.places.data(), sizeof eight);
+      eight += first * 0x0101010101010101;
+      std::memcpy(&columns_[size], &eight, sizeof eight);
+      size += set.count;
     }
     size_ = size;
   }

@@ -1,13 +1,12 @@
 #include "pools/layers.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <utility>
 
 #include "pools/chosen.hpp"
-#include "support/arena.hpp"
 #include "support/radix_sort.hpp"
-#include "support/threads.hpp"
 
 namespace spillpoint::terrain {
 
@@ -48,34 +47,41 @@ void Tally::add_to(std::span<Sums> slots, const Weights& weights) const {
 }
 
 inline Node LayerIndex::Chain::bucket(double height) const {
-  const double share = (height - base) * buckets_a_height;
-  return static_cast<Node>(std::min<double>(share > 0 ? share : 0, count - 1));
+  const double share = (top - height) * buckets_a_height;
+  return count - 1 - static_cast<Node>(std::min<double>(share > 0 ? share : 0, count - 1));
 }
 
-LayerIndex::LayerIndex(const PoolTree& tree)
-    : chain_of_(long_vector<Node>(tree.size())), buckets_(long_vector<Node>(tree.size())) {
-  std::size_t leaves = 0;
-  for (Node pool = 0; pool < tree.size(); ++pool) leaves += tree.is_leaf(pool);
-  reserve_long(chains_, leaves);
-  for (Node pool = 0; pool < tree.size(); ++pool) {
-    if (tree.is_leaf(pool)) chains_.push_back({0, 0, tree.nests[pool].spill, 0, pool, 0, 0});
-    ++chains_.back().count;
-    chain_of_[pool] = chains_.size() - 1;
-  }
-  for (std::size_t i = chains_.size(); i-- > 0;) {
-    Chain& chain = chains_[i];
-    const PoolTree::Nest& last = tree.nests[chain.first + chain.count - 1];
-    chain.top = last.spill;
-    chain.next = chain_of_[last.parent];
-    chain.brim = last.parent == outside ? chain.top : chains_[chain.next].brim;
-    const double scale = chain.count / (chain.top - chain.base);
-    chain.buckets_a_height = std::isfinite(scale) ? scale : 0;
-    const Node end = chain.first + chain.count - 1;
-    for (Node bucket = 0, pool = chain.first; bucket < chain.count; ++bucket) {
-      while (pool < end && chain.bucket(tree.nests[pool].spill) < bucket) ++pool;
-      buckets_[chain.first + bucket] = pool;
+LayerIndex::LayerIndex(const PoolTree& tree, unsigned threads)
+    : chain_of_(tree.size()), buckets_(tree.size()) {
+  const LongVector<Node> leaves = tree.leaves(threads);
+  run_ranges(threads, tree.size(), [&](Node first, Node end) {
+    Node chain = std::ranges::lower_bound(leaves, first) - leaves.begin() - 1;
+    for (Node pool = first; pool < end; ++pool) chain_of_[pool] = chain += tree.is_leaf(pool);
+  });
+  chains_ = make_each(threads, leaves.size(), [&](std::size_t i) {
+    const Node count = (i + 1 < leaves.size() ? leaves[i + 1] : tree.size()) - leaves[i];
+    const PoolTree::Nest& last = tree.nests[leaves[i] + count - 1];
+    const double scale = count / (last.spill - tree.nests[leaves[i]].spill);
+    const auto buckets_a_height = static_cast<float>(scale < FLT_MAX ? scale : 0);
+    return Chain{last.spill, 0, buckets_a_height, leaves[i], count, chain_of_[last.parent]};
+  });
+  run_ranges(threads, chains_.size(), [&](Node first, Node end) {
+    for (Node i = end; i-- > first;) {
+      // The brim of a later chain is known only if it is in this range.
+      Node outer = chains_[i].next == outside ? i : chains_[i].next;
+      while (outer >= end && chains_[outer].next != outside) outer = chains_[outer].next;
+      chains_[i].brim = outer == i || outer >= end ? chains_[outer].top : chains_[outer].brim;
     }
-  }
+  });
+  run_ranges(threads, tree.size(), [&](Node first, Node end) {
+    for (Node pool = first; pool < end; ++pool) {
+      const Chain& chain = chains_[chain_of_[pool]];
+      const Node last = chain.first + chain.bucket(tree.nests[pool].spill);
+      Node bucket = chain.first;
+      if (pool > chain.first) bucket += chain.bucket(tree.nests[pool - 1].spill) + 1;
+      for (; bucket <= last; ++bucket) buckets_[bucket] = pool;
+    }
+  });
 }
 
 /// Each stage goes through all of a row's cells before the next, so that their loads can overlap.
@@ -88,9 +94,8 @@ void LayerIndex::find(const PoolTree& tree, const LabelledTile& tile,
   std::array<double, tile_columns> heights;
   std::array<Found, tile_columns> cells;
   std::array<std::uint8_t, tile_columns> climbing;
-  const Label* labels = tile.labels;
-  for (std::size_t row = 0; row < tile.place.rows; ++row, labels += tile.place.columns) {
-    read_heights(tile.ground, row, heights.data());
+  for (std::size_t row = 0; row < tile.place.rows; ++row) {
+    const Label* const labels = tile.read_row(row, heights.data());
     const ChosenColumns covered(tile.place.columns,
                                 [&](std::size_t i) { return heights[i] < brims[labels[i]]; });
     const std::size_t count = covered.size();
@@ -195,28 +200,39 @@ Tally tally_layers(const LabelledTile& tile, const PoolTree& tree, const LayerIn
   return tally;
 }
 
-Sums under_children(const PoolTree& tree, const std::vector<Bed>& beds, Node pool) {
+Sums under_children(const PoolTree& tree, std::span<const Bed> beds, Node pool) {
   if (tree.is_leaf(pool)) return {};
   const auto [one, other] = tree.children(pool);
   return {beds[one].cells + beds[other].cells, std::uint64_t{beds[one].area} + beds[other].area, 0};
 }
 
-std::vector<Bed> measure_rooms(PoolTree& tree, const std::vector<Sums>& layers, unsigned threads) {
-  auto beds = long_vector<Bed>(tree.size(), threads);
-  for (Node pool = 1; pool < tree.size(); ++pool) {
-    Sums all = under_children(tree, beds, pool);
-    all += layers[pool];
-    beds[pool] = {all.cells, all.area, all.moment == 0};
-  }
-  tree.room = long_vector<double>(tree.size(), threads);
-  run_ranges(threads, tree.size(), [&](std::size_t first, std::size_t end) {
+/// The pools inside another have neighbouring numbers, so its bed is a difference of running
+/// totals.
+LongVector<Bed> measure_rooms(PoolTree& tree, LongVector<Sums> layers, unsigned threads) {
+  // Each layer's cells and area become those of its range so far. Its moment stays its own.
+  const RangeTotals<Sums> ranges(threads, tree.size(), [&](Node first, Node end) {
+    Sums running;
     for (Node pool = first; pool < end; ++pool) {
-      if (!tree.has_layer(pool)) continue;
-      const Sums all = {beds[pool].cells, beds[pool].area, layers[pool].moment};
-      const double thickness = tree.nests[pool].spill - tree.nests[pool].floor;
+      layers[pool].cells = running.cells += layers[pool].cells;
+      layers[pool].area = running.area += layers[pool].area;
+    }
+    return running;
+  });
+  const auto total_to = [&](Node pool) { return Sums(ranges.before(pool)) += layers[pool]; };
+  LongVector<Bed> beds(tree.size());
+  tree.room.resize(tree.size());
+  run_ranges(threads, tree.size(), [&](Node first, Node end) {
+    for (Node pool = first; pool < end; ++pool) {
+      const PoolTree::Nest& nest = tree.nests[pool];
+      const Sums before = total_to(nest.first - (pool != outside));
+      const Sums through = total_to(pool);
+      const Sums all = {through.cells - before.cells, through.area - before.area, through.moment};
+      beds[pool] = {all.cells, all.area, all.moment == 0};
+      const double thickness = tree.has_layer(pool) ? nest.spill - nest.floor : 0;
       const Gauge gauge(thickness);
-      tree.room[pool] =
-          std::isinf(thickness) ? thickness : gauge.amount(all.volume_to(gauge.steps(thickness)));
+      tree.room[pool] = thickness == 0 || std::isinf(thickness)
+                            ? thickness
+                            : gauge.amount(all.volume_to(gauge.steps(thickness)));
     }
   });
   return beds;

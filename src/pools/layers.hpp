@@ -17,6 +17,12 @@
 namespace spillpoint::terrain {
 
 struct LabelledTile {
+  /// Writes the heights of a row, and returns its labels.
+  const Label* read_row(std::size_t row, double* heights) const {
+    read_heights(ground, row, heights);
+    return labels + row * place.columns;
+  }
+
   Window place;  // In the terrain.
   Ground ground;
   const Label* labels;           // In row order.
@@ -114,7 +120,7 @@ struct Tally {
 class LayerIndex {
  public:
   LayerIndex() = default;
-  explicit LayerIndex(const PoolTree& tree);
+  LayerIndex(const PoolTree& tree, unsigned threads);
 
   /// A cell that the full fill covers.
   struct Found {
@@ -135,18 +141,17 @@ class LayerIndex {
 
     double top;   // The spill level of its last pool.
     double brim;  // That of the outermost pool around it.
-    double base;
-    double buckets_a_height;
+    float buckets_a_height;
     Node first;
     Node count;
     Node next;  // The chain of its last pool's parent.
   };
 
-  std::vector<Chain> chains_;
-  std::vector<Node> chain_of_;
+  LongVector<Chain> chains_;
+  LongVector<Node> chain_of_;
   /// For each chain and each of its equal buckets of height: the first pool that spills in or above
   /// it.
-  std::vector<Node> buckets_;
+  LongVector<Node> buckets_;
 };
 
 /// The row and the column count from 0.
@@ -178,9 +183,9 @@ struct Bed {
 };
 
 /// Sets the tree's rooms from the sums of its layers.
-std::vector<Bed> measure_rooms(PoolTree& tree, const std::vector<Sums>& layers, unsigned threads);
+LongVector<Bed> measure_rooms(PoolTree& tree, LongVector<Sums> layers, unsigned threads);
 
 /// The cells under a pool's children, which lie below its own layer.
-Sums under_children(const PoolTree& tree, const std::vector<Bed>& beds, Node pool);
+Sums under_children(const PoolTree& tree, std::span<const Bed> beds, Node pool);
 
 }  // namespace spillpoint::terrain

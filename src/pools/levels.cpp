@@ -4,8 +4,6 @@
 
 #include "fill/packets.hpp"
 #include "pools/chosen.hpp"
-#include "support/arena.hpp"
-#include "support/threads.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -15,46 +13,73 @@ ExactSum steps_held(const PoolTree& tree, const Water& water, Node pool) {
   return std::max<ExactSum>(Gauge(tree.nests[pool]).many_steps(water.held[pool]), 1);
 }
 
+/// The partly full pools lie at uneven steps in the tree, which the processor does not foresee. So
+/// a loop over `count` of them fetches what the one at this index will need.
+std::size_t soon_after(std::size_t index, std::size_t count) {
+  return std::min(index + 16, count - 1);
+}
+
 }  // namespace
 
-LevelSearch::LevelSearch(const PoolTree& tree, const std::vector<Bed>& beds, Water& water,
+LevelSearch::LevelSearch(const PoolTree& tree, std::span<const Bed> beds, Water& water,
                          std::uint64_t budget, unsigned threads)
     : budget_(budget) {
-  reserve_long(open_, water.partly_full.size(), threads);
-  for (std::uint32_t number = 0; number < water.partly_full.size(); ++number) {
+  const auto start = [&](std::uint32_t number) {
+    const Node soon = water.partly_full[soon_after(number, water.partly_full.size())];
+    __builtin_prefetch(&tree.nests[soon]);
+    __builtin_prefetch(&beds[soon]);
     const Node pool = water.partly_full[number];
     const Sums below = under_children(tree, beds, pool);
-    const Open open = {below, 0, beds[pool].cells - below.cells, pool, number, 0, 62, 0};
-    if (beds[pool].is_level != 0) {
-      settle(tree, open, {open.cells, beds[pool].area - below.area, 0}, {}, {}, water);
-    } else {
-      open_.push_back(open);
-    }
-  }
+    return Open{below, 0, beds[pool].cells - below.cells, pool, number, 0, 62, 0};
+  };
+  const auto stays_open = [&](std::uint32_t number) {
+    __builtin_prefetch(&beds[water.partly_full[soon_after(number, water.partly_full.size())]]);
+    const Bed& bed = beds[water.partly_full[number]];
+    if (bed.is_level == 0) return true;
+    const Open open = start(number);
+    settle(tree, open, {open.cells, bed.area - open.below.area, 0}, {}, {}, water);
+    return false;
+  };
+  open_ = make_chosen(threads, water.partly_full.size(), stays_open, start);
   plan_round(tree, threads);
 }
 
 void LevelSearch::plan_round(const PoolTree& tree, unsigned threads) {
-  std::uint64_t all_cells = 0;
-  for (const Open& open : open_) all_cells += open.cells;
-  const std::uint64_t share =
-      all_cells <= budget_ ? all_cells : std::max<std::uint64_t>(budget_ / open_.size(), 8);
-  // A bin is as large as two listed cells.
-  const int bin_bits = std::min<int>(std::bit_width(share / 4), 16);
-  std::array<std::uint64_t, 2> sizes = {};
-  open_over_ = long_vector<std::uint32_t>(open_.empty() ? 0 : tree.size(), threads);
-  next_.clear();
-  reserve_long(next_, open_.size(), threads);
-  for (std::uint32_t i = 0; Open & open : open_) {
-    open.bin_bits = open.cells <= share ? 0 : std::min<int>(bin_bits, open.width);
-    std::uint64_t& size = sizes[open.bin_bits > 0];
-    open.start = size;
-    next_.push_back(size);
-    size += open.bin_bits > 0 ? std::uint64_t{1} << open.bin_bits : open.cells;
-    std::fill(&open_over_[tree.nests[open.pool].first], &open_over_[open.pool] + 1, ++i);
+  const auto totals = [&](auto amount) {
+    return RangeTotals<std::uint64_t>(threads, open_.size(), [&](Node first, Node end) {
+      std::uint64_t sum = 0;
+      for (Open& open : std::span(open_).subspan(first, end - first)) sum += amount(open);
+      return sum;
+    });
+  };
+  auto listed = totals([](const Open& open) { return open.cells; });
+  RangeTotals<std::uint64_t> binned(1, open_.size(), [](Node, Node) { return 0; });
+  if (listed.all() > budget_) {
+    const std::uint64_t share = std::max<std::uint64_t>(budget_ / open_.size(), 8);
+    // A bin is as large as two listed cells.
+    const int bin_bits = std::min<int>(std::bit_width(share / 4), 16);
+    binned = totals([&](Open& open) {
+      open.bin_bits = open.cells <= share ? 0 : std::min<int>(bin_bits, open.width);
+      return open.bin_bits > 0 ? std::uint64_t{1} << open.bin_bits : 0;
+    });
+    listed = totals([](const Open& open) { return open.bin_bits > 0 ? 0 : open.cells; });
   }
-  listed_ = long_vector<LayerCell>(sizes[0], threads);
-  bins_ = std::vector<Sums>(sizes[1]);
+  open_over_ = make_copies<std::uint32_t>(threads, open_.empty() ? 0 : tree.size());
+  next_ = LongVector<std::uint64_t>(open_.size());
+  // No partly full pool lies inside another, so the ranges write apart.
+  run_ranges(threads, open_.size(), [&](Node first, Node end) {
+    std::array<std::uint64_t, 2> sizes = {listed.before(first), binned.before(first)};
+    for (Node i = first; i < end; ++i) {
+      __builtin_prefetch(&tree.nests[open_[soon_after(i, end)].pool]);
+      Open& open = open_[i];
+      std::uint64_t& size = sizes[open.bin_bits > 0];
+      open.start = next_[i] = size;
+      size += open.bin_bits > 0 ? std::uint64_t{1} << open.bin_bits : open.cells;
+      std::fill(&open_over_[tree.nests[open.pool].first], &open_over_[open.pool] + 1, i + 1);
+    }
+  });
+  listed_ = make_copies<LayerCell>(threads, listed.all());
+  bins_ = make_copies<Sums>(threads, binned.all());
 }
 
 Tally LevelSearch::tally(const PoolTree& tree, const LabelledTile& tile) const {
@@ -72,9 +97,8 @@ Tally LevelSearch::tally(const PoolTree& tree, const LabelledTile& tile) const {
   });
   Tally tally;
   std::array<double, tile_columns> heights;
-  const Label* labels = tile.labels;
-  for (std::size_t row = 0; row < tile.place.rows; ++row, labels += tile.place.columns) {
-    read_heights(tile.ground, row, heights.data());
+  for (std::size_t row = 0; row < tile.place.rows; ++row) {
+    const Label* const labels = tile.read_row(row, heights.data());
     const ChosenColumns inside(tile.place.columns, [&](std::size_t i) {
       return (heights[i] >= ranges[labels[i]][0]) & (heights[i] < ranges[labels[i]][1]);
     });
@@ -149,17 +173,23 @@ void LevelSearch::settle(const PoolTree& tree, const Open& open, const Sums& lev
 
 void LevelSearch::end_round(const PoolTree& tree, const Weights& weights, Water& water,
                             unsigned threads) {
-  run_ranges(threads, open_.size(), [&](std::size_t first, std::size_t end) {
-    for (Open& open : std::span(open_).subspan(first, end - first)) {
-      Sums inside;
-      if (open.bin_bits > 0 && !narrow(open, steps_held(tree, water, open.pool), inside)) continue;
-      const auto cells = open.bin_bits > 0 ? std::span<LayerCell>()
-                                           : std::span(listed_).subspan(open.start, open.cells);
-      settle(tree, open, inside, cells, weights, water);
-      open.pool = outside;
-    }
+  const auto stays_open = [&](std::size_t i) {
+    const Node soon = open_[soon_after(i, open_.size())].pool;
+    __builtin_prefetch(&tree.nests[soon]);
+    __builtin_prefetch(&water.held[soon]);
+    __builtin_prefetch(&water.level[soon]);
+    Open& open = open_[i];
+    Sums inside;
+    if (open.bin_bits > 0 && !narrow(open, steps_held(tree, water, open.pool), inside)) return true;
+    const auto cells = open.bin_bits > 0 ? std::span<LayerCell>()
+                                         : std::span(listed_).subspan(open.start, open.cells);
+    settle(tree, open, inside, cells, weights, water);
+    return false;
+  };
+  open_ = make_chosen(threads, open_.size(), stays_open, [&](std::size_t i) {
+    open_[i].bin_bits = 0;
+    return open_[i];
   });
-  std::erase_if(open_, [](const Open& open) { return open.pool == outside; });
   release(listed_);
   release(bins_);
   plan_round(tree, threads);

@@ -6,7 +6,7 @@
 // round. Both ways solve one equation in integers, so they give the same bits.
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "pools/layers.hpp"
 
@@ -16,8 +16,8 @@ class LevelSearch {
  public:
   LevelSearch() = default;
   /// A round keeps about `budget` cells at most.
-  LevelSearch(const PoolTree& tree, const std::vector<Bed>& beds, Water& water,
-              std::uint64_t budget, unsigned threads);
+  LevelSearch(const PoolTree& tree, std::span<const Bed> beds, Water& water, std::uint64_t budget,
+              unsigned threads);
 
   [[nodiscard]] bool is_done() const { return open_.empty(); }
 
@@ -49,12 +49,12 @@ class LevelSearch {
                      std::span<LayerCell> cells, const Weights& weights, Water& water);
 
   std::uint64_t budget_ = 0;
-  std::vector<Open> open_;
+  LongVector<Open> open_;
   /// For each pool of the tree, 1 more than the index of the open pool around it, or 0.
-  std::vector<std::uint32_t> open_over_;
-  std::vector<std::uint64_t> next_;  // Where each open pool's next listed cell goes.
-  std::vector<Sums> bins_;
-  std::vector<LayerCell> listed_;
+  LongVector<std::uint32_t> open_over_;
+  LongVector<std::uint64_t> next_;  // Where each open pool's next listed cell goes.
+  LongVector<Sums> bins_;
+  LongVector<LayerCell> listed_;
 };
 
 }  // namespace spillpoint::terrain

@@ -112,7 +112,7 @@ std::vector<double> find_overflows(const PoolTree& tree, const Water& water) {
 
 /// Sets where each listed pool spills to. Pools that are not listed pass their water on.
 void link_downstream(const PoolTree& tree, const std::vector<Node>& ways_out, Listing& listing) {
-  std::vector<Node> listed_inside(tree.size());
+  auto listed_inside = make_copies<Node>(1, tree.size());
   for (const Node pool : listing.nodes) listed_inside[pool] = 1;
   listed_inside = tree.totals(std::move(listed_inside));
   const auto across = [&](Node pool) { return tree.nests[ways_out[pool]].entry; };
@@ -138,10 +138,18 @@ void link_downstream(const PoolTree& tree, const std::vector<Node>& ways_out, Li
   }
 }
 
+std::vector<Pool> blank_records(std::size_t count) {
+  std::vector<Pool> pools;
+  pools.reserve(count);
+  ask_for_huge_pages(pools.data(), count * sizeof(Pool));
+  pools.resize(count);
+  return pools;
+}
+
 /// Returns a record for each of `nodes`, with only the amounts that a rain adds.
 std::vector<Pool> start_rain_records(const PoolTree& tree, const Water& water,
                                      const RealUnits& units, const std::vector<Node>& nodes) {
-  const auto of_listed = [&](const std::vector<double>& by_pool) {
+  const auto of_listed = [&](std::span<const double> by_pool) {
     std::vector<double> column(nodes.size());
     std::ranges::transform(nodes, column.begin(), [&](Node pool) { return by_pool[pool]; });
     return column;
@@ -149,14 +157,14 @@ std::vector<Pool> start_rain_records(const PoolTree& tree, const Water& water,
   // These two need much memory for a while, so they are found before the records take theirs.
   std::vector<double> full_at = of_listed(find_filling_rains(tree, nullptr));
   std::vector<double> overflows = of_listed(find_overflows(tree, water));
-  auto pools = long_vector<Pool>(nodes.size());
+  auto pools = blank_records(nodes.size());
   for (std::size_t i = 0; i < pools.size(); ++i) {
     pools[i].full_at = full_at[i] * units.depth();
     pools[i].overflow = overflows[i] * units.volume();
   }
   release(full_at);
   release(overflows);
-  const auto set = [&](double Pool::*column, const std::vector<double>& by_pool, double unit) {
+  const auto set = [&](double Pool::*column, std::span<const double> by_pool, double unit) {
     for (std::size_t i = 0; i < pools.size(); ++i) pools[i].*column = by_pool[nodes[i]] * unit;
   };
   set(&Pool::capacity, tree.totals(tree.room), units.volume());
@@ -218,7 +226,7 @@ Listing list_pools(const PoolTree& tree, const Water& water,
   std::vector<bool> is_full(tree.size());
   Listing listing = rank_pools(tree, water, when_full, units, is_nested, limits, is_full);
   listing.pools = water.is_from_rain ? start_rain_records(tree, water, units, listing.nodes)
-                                     : long_vector<Pool>(listing.nodes.size());
+                                     : blank_records(listing.nodes.size());
   const std::vector<Node> ways_out = find_ways_out(tree, is_full);
   each_contents(tree, water, when_full, [&](Node pool, const Contents& own) {
     const std::uint32_t around = listing.ids[tree.nests[pool].parent];
@@ -240,7 +248,7 @@ Listing list_pools(const PoolTree& tree, const Water& water,
 std::vector<CurvePoint> trace_curves(const PoolTree& tree, const Listing& listing,
                                      const AddWidenings& add, const RealUnits& units,
                                      bool is_nested) {
-  const std::vector<double> capacities = tree.totals(tree.room);
+  const LongVector<double> capacities = tree.totals(tree.room);
   std::vector<CurvePoint> points;
   std::vector<Widening> widenings;
   for (std::uint32_t id = 1; id <= listing.nodes.size(); ++id) {

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <queue>
 
-#include "support/arena.hpp"
-#include "support/threads.hpp"
+#include "support/union_find.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -14,16 +12,13 @@ namespace {
 /// Where the water that reaches each pool goes. Keeps a reference to the tree.
 class Overflows {
  public:
-  explicit Overflows(const PoolTree& tree) : tree_(tree), links_(tree.size()) {
-    std::iota(links_.begin(), links_.end(), 0);
-  }
+  Overflows(const PoolTree& tree, unsigned threads)
+      : tree_(tree), links_(make_each(threads, tree.size(), [](Node pool) { return pool; })) {}
 
   [[nodiscard]] bool is_full(Node pool) const { return links_[pool] != pool; }
 
-  Node receiver(Node pool) {
-    while (is_full(pool)) pool = links_[pool] = links_[links_[pool]];
-    return pool;
-  }
+  Node receiver(Node pool) { return find_root(links_, pool); }
+  void prefetch(Node pool) const { __builtin_prefetch(&links_[pool]); }
 
   /// Marks a pool as full, and returns the one that receives its water now.
   Node fill(Node pool) {
@@ -35,7 +30,7 @@ class Overflows {
 
  private:
   const PoolTree& tree_;
-  std::vector<Node> links_;
+  LongVector<Node> links_;
 };
 
 }  // namespace
@@ -43,23 +38,26 @@ class Overflows {
 Water Water::brimming(const PoolTree& tree) {
   Water water;
   water.held = tree.room;
-  water.level.resize(tree.size());
-  for (Node pool = 0; pool < tree.size(); ++pool) water.level[pool] = tree.nests[pool].spill;
+  water.level = make_each(1, tree.size(), [&](Node pool) { return tree.nests[pool].spill; });
   return water;
 }
 
-Water Water::after(const PoolTree& tree, double depth, std::vector<double> areas,
-                   unsigned threads) {
+Water Water::after(const PoolTree& tree, double depth, LongVector<double> areas, unsigned threads) {
   Water water;
   water.is_from_rain = true;
   water.depth = depth;
   water.areas = std::move(areas);
-  water.held = long_vector<double>(tree.size(), threads);
-  water.level = long_vector<double>(tree.size(), threads, -HUGE_VAL);
-  Overflows overflows(tree);
+  water.held = make_copies<double>(threads, tree.size());
+  Overflows overflows(tree, threads);
   FineSum fallen;
-  for (Node leaf = outside; leaf < tree.size(); ++leaf) {
-    if (!tree.is_leaf(leaf)) continue;
+  const LongVector<Node> leaves = tree.leaves(threads);
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    // The pool across a pass can have any number, so it would miss the cache.
+    const Node soon = tree.nests[leaves[std::min(i + 16, leaves.size() - 1)]].entry;
+    overflows.prefetch(soon);
+    __builtin_prefetch(&water.held[soon]);
+    __builtin_prefetch(&tree.room[soon]);
+    const Node leaf = leaves[i];
     double volume = water.caught(tree, leaf);
     fallen += volume;
     for (Node pool = overflows.receiver(leaf); pool != outside; pool = overflows.fill(pool)) {
@@ -71,21 +69,25 @@ Water Water::after(const PoolTree& tree, double depth, std::vector<double> areas
       }
       volume = std::max(volume - spare, 0.0);
       water.held[pool] = tree.room[pool];
-      water.level[pool] = tree.nests[pool].spill;
     }
   }
   water.fallen = static_cast<double>(fallen);
-  for (Node pool = 1; pool < tree.size(); ++pool) {
-    if (water.held[pool] > 0 && !overflows.is_full(pool)) water.partly_full.push_back(pool);
-  }
-  water.wet = long_vector<WetGround>(water.partly_full.size(), threads);
+  water.level = make_each(threads, tree.size(), [&](Node pool) {
+    return overflows.is_full(pool) ? tree.nests[pool].spill : -HUGE_VAL;
+  });
+  water.partly_full = make_chosen(
+      threads, tree.size(),
+      [&](Node pool) { return (water.held[pool] > 0) & !overflows.is_full(pool); },
+      [](Node pool) { return pool; });
+  water.wet = make_copies<WetGround>(threads, water.partly_full.size());
   return water;
 }
 
-std::vector<double> Water::surfaces(const PoolTree& tree) const {
-  std::vector<double> surface = level;
+LongVector<double> Water::surfaces(const PoolTree& tree) const {
+  LongVector<double> surface(tree.size());
+  surface[outside] = level[outside];
   for (Node pool = tree.size(); pool-- > 1;)
-    surface[pool] = std::max(surface[pool], surface[tree.nests[pool].parent]);
+    surface[pool] = std::max(level[pool], surface[tree.nests[pool].parent]);
   return surface;
 }
 
@@ -97,8 +99,8 @@ Balance Water::balance(double volume_unit) const {
   return {rain, stored, rain - stored};
 }
 
-std::vector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>* inflows) {
-  std::vector<double> area = tree.catchment;
+LongVector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>* inflows) {
+  LongVector<double> area = tree.catchment;
   std::vector<double> taken(tree.size());
   const auto event = [&](Node pool) {
     if (inflows != nullptr) inflows->push_back({pool, area[pool], taken[pool]});
@@ -114,8 +116,8 @@ std::vector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>
   std::ranges::sort(first_events, std::greater<>());
   std::priority_queue<Event, std::vector<Event>, std::greater<>> later_events;
 
-  std::vector<double> rains(tree.size());
-  Overflows overflows(tree);
+  auto rains = make_copies<double>(1, tree.size());
+  Overflows overflows(tree, 1);
   Heartbeat heartbeat;
   for (double now = 0; !first_events.empty() || !later_events.empty(); heartbeat.step()) {
     const bool is_first =

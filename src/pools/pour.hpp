@@ -25,7 +25,7 @@ struct Water {
   static Water brimming(const PoolTree& tree);
   /// `depth` falls on the tree's catchments, or on `areas` in their place. The levels of the pools
   /// that are partly full depend on the shape of the ground, and are left for the caller to set.
-  static Water after(const PoolTree& tree, double depth, std::vector<double> areas,
+  static Water after(const PoolTree& tree, double depth, LongVector<double> areas,
                      unsigned threads);
 
   /// The rain on a leaf's catchment, or on the outside's.
@@ -36,7 +36,7 @@ struct Water {
     return tree.has_layer(pool) && (!is_from_rain || held[pool] > 0);
   }
   /// The level of the water over each pool's ground, which may be that of a pool around it.
-  [[nodiscard]] std::vector<double> surfaces(const PoolTree& tree) const;
+  [[nodiscard]] LongVector<double> surfaces(const PoolTree& tree) const;
   /// `volume_unit` converts the tree's volumes.
   [[nodiscard]] Balance balance(double volume_unit) const;
 
@@ -47,15 +47,15 @@ struct Water {
   bool is_from_rain = false;
   double depth = 0;
   /// For each leaf, the area of its catchment times the runoff on it. Empty for a uniform rain.
-  std::vector<double> areas;
+  LongVector<double> areas;
   double fallen = 0;
   /// In each pool's own layer.
-  std::vector<double> held;
+  LongVector<double> held;
   /// It is minus infinity where a pool has no water of its own.
-  std::vector<double> level;
+  LongVector<double> level;
   /// In order, and for each of them, what is wet.
-  std::vector<Node> partly_full;
-  std::vector<WetGround> wet;
+  LongVector<Node> partly_full;
+  LongVector<WetGround> wet;
 };
 
 /// From some uniform rain on, a pool's layer holds `area` times the rain, less `taken`.
@@ -68,6 +68,6 @@ struct Inflow {
 /// Returns the least uniform rain that fills each pool, in O(n log n). It takes the pools in the
 /// order in which they fill, and adds each change of an inflow to `inflows`, unless that is null.
 /// Arge, Revsbæk and Zeh 2010.
-std::vector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>* inflows);
+LongVector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>* inflows);
 
 }  // namespace spillpoint::terrain

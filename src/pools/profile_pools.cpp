@@ -14,11 +14,10 @@ using profile::Strung;
 ProfilePools::ProfilePools(Strung points, RealUnits units, const Ground* whole)
     : points_(std::move(points)), units_(units), whole_(whole) {
   count_steps();
-  std::vector<Node> leaf_of_catchment;
-  tree_ = PoolTree::build(find_catchments(), leaf_of_catchment, 1);
-  for (Node& leaf : leaves_) leaf = leaf_of_catchment[leaf];
+  Catchments catchments = find_catchments();
+  tree_ = PoolTree::build(std::move(catchments), leaves_, 1);
   tree_.catchment = catch_rain([](std::size_t) { return 1; });
-  tree_.room.resize(tree_.size());
+  tree_.room.assign(tree_.size(), 0);
   spans_.resize(tree_.size());
   for (Node pool = 1; pool < tree_.size(); ++pool) {
     FineSum room;
@@ -97,8 +96,7 @@ Catchments ProfilePools::find_catchments() {
 }
 
 /// On straight ground, a piece gets the mean of the depths at its ends.
-std::vector<double> ProfilePools::catch_rain(
-    const std::function<double(std::size_t)>& depth) const {
+LongVector<double> ProfilePools::catch_rain(const std::function<double(std::size_t)>& depth) const {
   const std::vector<double>& z = points_.z;
   std::vector<FineSum> caught(tree_.size());
   for (std::size_t i = 0; i < z.size(); ++i) {
@@ -112,7 +110,7 @@ std::vector<double> ProfilePools::catch_rain(
     caught[joins(i) ? leaves_[i - 1] : outside] += back * mean;
     caught[joins(i) ? leaves_[i] : outside] += (length - back) * mean;
   }
-  return {caught.begin(), caught.end()};
+  return make_each(1, caught.size(), [&](Node leaf) { return static_cast<double>(caught[leaf]); });
 }
 
 double ProfilePools::width(Span span, double level) const {
@@ -180,7 +178,7 @@ Water ProfilePools::rain(double depth, GridView<const double> runoff) const {
 }
 
 std::vector<double> ProfilePools::levels(const Water& water) const {
-  const std::vector<double> surfaces = water.surfaces(tree_);
+  const LongVector<double> surfaces = water.surfaces(tree_);
   std::vector<double> all(leaves_.size());
   std::ranges::transform(leaves_, all.begin(), [&](Node leaf) { return surfaces[leaf]; });
   return all;

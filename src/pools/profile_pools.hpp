@@ -45,7 +45,7 @@ class ProfilePools final : public MeasuredPools {
   [[nodiscard]] double length_to(std::size_t point) const;
   void count_steps();
   Catchments find_catchments();
-  [[nodiscard]] std::vector<double> catch_rain(
+  [[nodiscard]] LongVector<double> catch_rain(
       const std::function<double(std::size_t)>& depth) const;
   [[nodiscard]] double width(Span span, double level) const;
   /// Visits the bands of a pool's layer from its floor up, until `visit` returns false.

@@ -29,7 +29,7 @@ TerrainPools::SortedLayers TerrainPools::sort_layers() const {
   }
   layers.cells.resize(layers.starts.back());
   std::vector<std::size_t> next = layers.starts;
-  const LayerIndex index(tree());
+  const LayerIndex index(tree(), ground_.options.threads);
   std::mutex mutex;
   block_.each_tile(survey_.seams, [&](const LabelledTile& tile) {
     index.find(tree(), tile, [&](std::size_t row, std::span<const LayerIndex::Found> cells) {

@@ -38,7 +38,7 @@ void LabelledBlock::each_tile(const Seams& seams,
            });
 }
 
-void LabelledBlock::raise(const Seams& seams, const std::vector<double>& surfaces, Cells result,
+void LabelledBlock::raise(const Seams& seams, std::span<const double> surfaces, Cells result,
                           Changes* raised) const {
   std::mutex mutex;
   each_tile(seams, [&](const LabelledTile& tile) {
@@ -66,30 +66,23 @@ void CatchmentSums::add(const Tally& tally) {
   }
 }
 
-std::vector<double> CatchmentSums::areas_with_runoff(Gauge gauge) const {
-  std::vector<double> weighted(runoffs.size());
-  std::ranges::transform(runoffs, weighted.begin(),
-                         [&](ExactSum sum) { return gauge.amount(sum); });
-  return weighted;
+LongVector<double> CatchmentSums::areas_with_runoff(Gauge gauge) const {
+  return make_each(1, runoffs.size(), [&](Node leaf) { return gauge.amount(runoffs[leaf]); });
 }
 
 void Survey::join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options) {
   weights = Weights::of(options.units, terrain);
   tree = seams.join(std::move(tiles), terrain, options);
-  run_jobs(worker_count(options.threads, tree.size() > 1 << 14 ? 2 : 1), 2,
-           [&](unsigned, std::size_t job) {
-             if (job == 0) return void(index = LayerIndex(tree));
-             layers = long_vector<Sums>(tree.size());
-             catchments.areas = long_vector<std::uint64_t>(tree.size());
-           });
+  index = LayerIndex(tree, options.threads);
+  layers = make_copies<Sums>(options.threads, tree.size());
+  catchments.areas = make_copies<std::uint64_t>(options.threads, tree.size());
 }
 
 void Survey::end_measuring(unsigned threads) {
   index = {};
-  beds = measure_rooms(tree, layers, threads);
-  release(layers);
-  reserve_long(tree.catchment, tree.size(), threads);
-  tree.catchment.assign(catchments.areas.begin(), catchments.areas.end());
+  beds = measure_rooms(tree, std::move(layers), threads);
+  tree.catchment = make_each(
+      threads, tree.size(), [&](Node leaf) { return static_cast<double>(catchments.areas[leaf]); });
   catchments = {};
 }
 
@@ -109,9 +102,8 @@ std::uint64_t Survey::count_undrained(const Water& water, CellType type) const {
   return count;
 }
 
-std::vector<std::uint32_t> Survey::ids(const LabelledBlock& block,
-                                       const std::vector<double>& surfaces, const Listing& listing,
-                                       const LayerIndex* layers) const {
+std::vector<std::uint32_t> Survey::ids(const LabelledBlock& block, std::span<const double> surfaces,
+                                       const Listing& listing, const LayerIndex* layers) const {
   std::vector<std::uint32_t> all(block.place().cells());
   block.each_tile(seams, [&](const LabelledTile& tile) {
     const auto own = crop(GridView(all.data(), block.place().rows, block.place().columns),
@@ -123,9 +115,9 @@ std::vector<std::uint32_t> Survey::ids(const LabelledBlock& block,
     }
     std::array<double, tile_columns> heights;
     for (std::size_t row = 0; row < own.rows(); ++row) {
-      read_heights(tile.ground, row, heights.data());
+      const Label* const labels = tile.read_row(row, heights.data());
       for (std::size_t i = 0; i < own.columns(); ++i) {
-        const Node leaf = tile.leaves[tile.labels[row * own.columns() + i]];
+        const Node leaf = tile.leaves[labels[i]];
         own(row, i) = heights[i] < surfaces[leaf] ? listing.ids[leaf] : 0;
       }
     }
@@ -153,10 +145,10 @@ Water TerrainPools::rain(double depth, GridView<const double> runoff) const {
   const unsigned threads = ground_.options.threads;
   depth = in_steps(depth, ground_.options.units.scale);
   std::mutex mutex;
-  std::vector<double> areas;
+  LongVector<double> areas;
   if (!runoff.empty()) {
     const Gauge gauge(largest_runoff(runoff, block_.place()));
-    CatchmentSums sums = {std::vector<std::uint64_t>(tree().size()),
+    CatchmentSums sums = {make_copies<std::uint64_t>(threads, tree().size()),
                           std::vector<ExactSum>(tree().size())};
     const auto add_tile = [&](const LabelledTile& tile) {
       const Tally tally = tally_catchments(tile, survey_.weights, gauge);
@@ -186,7 +178,7 @@ void TerrainPools::raise(const Water& water, Cells result, Changes* raised) cons
 
 std::vector<std::uint32_t> TerrainPools::ids(const Water& water, const Listing& listing,
                                              bool is_nested) const {
-  const LayerIndex layers = is_nested ? LayerIndex(tree()) : LayerIndex();
+  const LayerIndex layers = is_nested ? LayerIndex(tree(), ground_.options.threads) : LayerIndex();
   return survey_.ids(block_, water.surfaces(tree()), listing, is_nested ? &layers : nullptr);
 }
 

@@ -26,7 +26,7 @@ class LabelledBlock {
                  GridView<const double> runoff = {}) const;
 
   /// `surfaces` is by pool. `result` may be the ground, or empty. `raised` may be null.
-  void raise(const Seams& seams, const std::vector<double>& surfaces, Cells result,
+  void raise(const Seams& seams, std::span<const double> surfaces, Cells result,
              Changes* raised) const;
 
   [[nodiscard]] const Window& place() const { return place_; }
@@ -53,11 +53,11 @@ class LabelledBlock {
 struct CatchmentSums {
   void add(const Tally& tally);
   /// The area of each times its runoff, as Water::after takes it.
-  [[nodiscard]] std::vector<double> areas_with_runoff(Gauge gauge) const;
+  [[nodiscard]] LongVector<double> areas_with_runoff(Gauge gauge) const;
 
   void fields(auto& visit) { visit(areas, runoffs); }
 
-  std::vector<std::uint64_t> areas;
+  LongVector<std::uint64_t> areas;
   std::vector<ExactSum> runoffs;  // Empty for a uniform rain.
 };
 
@@ -76,7 +76,7 @@ struct Survey {
   [[nodiscard]] std::uint64_t count_undrained(const Water& water, CellType type) const;
   /// `layers` is needed only for the ids of a tree, and is otherwise null.
   [[nodiscard]] std::vector<std::uint32_t> ids(const LabelledBlock& block,
-                                               const std::vector<double>& surfaces,
+                                               std::span<const double> surfaces,
                                                const Listing& listing,
                                                const LayerIndex* layers) const;
 
@@ -85,12 +85,12 @@ struct Survey {
   Weights weights;
   Seams seams;
   PoolTree tree;
-  std::vector<Bed> beds;
+  LongVector<Bed> beds;
 
   // These are held only while the ground is measured.
 
   LayerIndex index;
-  std::vector<Sums> layers;
+  LongVector<Sums> layers;
   CatchmentSums catchments;
 };
 

@@ -5,135 +5,185 @@
 #include <numeric>
 #include <tuple>
 
-#include "support/arena.hpp"
 #include "support/radix_sort.hpp"
-#include "support/threads.hpp"
+#include "support/union_find.hpp"
 
 namespace spillpoint::terrain {
 namespace {
+
+/// How many steps before its use a scattered value is fetched.
+constexpr std::size_t ahead = 16;
 
 struct RankedPass {
   std::int32_t key;
   std::uint32_t index;
 };
 
-/// Sorts by the height as a float, which needs half the digits, and then settles the ties.
-std::vector<RankedPass> rank_passes(const std::vector<CatchmentPass>& passes, unsigned threads) {
-  auto ranked = long_vector<RankedPass>(passes.size(), threads);
-  run_ranges(threads, passes.size(), [&](std::size_t first, std::size_t end) {
-    for (std::uint32_t i = first; i < end; ++i)
-      ranked[i] = {
-          to_key(static_cast<float>(std::clamp<double>(passes[i].height, -FLT_MAX, FLT_MAX))), i};
+/// Sorts by the height as a float, which needs half the digits. Passes with equal keys are not yet
+/// in order.
+LongVector<RankedPass> rank_roughly(std::span<const CatchmentPass> passes, unsigned threads) {
+  auto ranked = make_each(threads, passes.size(), [&](std::uint32_t i) {
+    return RankedPass{
+        to_key(static_cast<float>(std::clamp<double>(passes[i].height, -FLT_MAX, FLT_MAX))), i};
   });
-  auto sorted = long_vector<RankedPass>(ranked.size(), threads);
+  LongVector<RankedPass> spare(ranked.size());
   const auto get_key = [](RankedPass one) { return one.key; };
-  if (radix_sort(std::span(ranked), std::span(sorted), get_key).data() != sorted.data())
-    ranked.swap(sorted);
-  // Each range settles the ties that begin in it. It only reads `sorted`, as its neighbours do.
-  run_ranges(threads, sorted.size(), [&](std::size_t first, std::size_t last) {
-    std::vector<std::tuple<double, std::uint64_t, std::uint32_t>> ties;
-    while (first > 0 && first < last && sorted[first].key == sorted[first - 1].key) ++first;
-    for (std::size_t end = first; first < last; first = end) {
-      while (end < sorted.size() && sorted[end].key == sorted[first].key) ++end;
-      ranked[first] = sorted[first];
-      if (end - first == 1) continue;
-      ties.clear();
-      for (const auto [key, index] : std::span(sorted).subspan(first, end - first))
-        ties.emplace_back(passes[index].height, passes[index].order, index);
-      std::ranges::sort(ties);
-      for (std::size_t i = 0; i < ties.size(); ++i) ranked[first + i].index = std::get<2>(ties[i]);
-    }
-  });
+  if (radix_sort(std::span(ranked), std::span(spare), get_key, threads).data() != ranked.data())
+    ranked.swap(spare);
   return ranked;
 }
 
-/// A pass that joined two pools, or a pool to the outside. Until the pools are placed, a leaf has
-/// its catchment's number, and a merge follows the leaves with its join's number.
+/// Calls `visit(rank, index)` for each pass. With one thread, it does so in the order of the ranks.
+template <typename Visit>
+void rank_passes(std::span<const CatchmentPass> passes, unsigned threads, Visit visit) {
+  LongVector<RankedPass> ranked = rank_roughly(passes, threads);
+  const auto is_tied = [&](std::size_t i) {
+    return i > 0 && i < ranked.size() && ranked[i].key == ranked[i - 1].key;
+  };
+  const auto place_of = [&](std::size_t i) {
+    const std::uint32_t index = ranked[i].index;
+    return std::tuple(passes[index].height, passes[index].order, index);
+  };
+  // Each range settles the ties that begin in it. Of other ranges' passes it reads only the keys.
+  run_ranges(threads, ranked.size(), [&](std::size_t first, std::size_t end) {
+    while (first < end && is_tied(first)) ++first;
+    while (first < end && is_tied(end)) ++end;
+    std::vector<decltype(place_of(0))> ties;
+    for (std::size_t i = first + 1; i < end; ++i) {
+      // Passes of like height lie all over the ground, so each would miss the cache.
+      __builtin_prefetch(&passes[ranked[std::min(i + 2 * ahead, end - 1)].index]);
+      const CatchmentPass& last = passes[ranked[i - 1].index];
+      const CatchmentPass& own = passes[ranked[i].index];
+      // Most ties are in order already, so this one branch is easy to foresee.
+      if (!((own.height < last.height) | ((own.height == last.height) & (own.order < last.order))))
+        continue;
+      while (is_tied(i)) --i;
+      for (ties = {place_of(i)}; is_tied(i + ties.size());)
+        ties.push_back(place_of(i + ties.size()));
+      std::ranges::sort(ties);
+      for (const auto& tie : ties) ranked[i++].index = std::get<2>(tie);
+    }
+    for (std::size_t i = first; i < end; ++i) visit(i, ranked[i].index);
+  });
+}
+
+/// A pass, and the two pools that it joined. Both are the outside if it joined none. Until the
+/// pools are placed, a leaf has its catchment's number, and a merge follows the leaves with its
+/// join's number.
 struct Join {
   double height;
   std::uint32_t pass;
+  /// One of its catchments has its bottom at this height.
+  bool meets_bottom;
   std::array<Node, 2> catchments;
   std::array<Node, 2> pools;
   std::array<Node, 2> sizes;  // How many pools each is, with those inside it.
 };
 
+/// Returns the passes in order, as joins that have joined nothing yet.
+LongVector<Join> list_joins(const Catchments& catchments, unsigned threads) {
+  LongVector<Join> joins(catchments.passes.size());
+  // The bottoms of neighbouring passes are neighbours too, but only before the passes are sorted.
+  const auto meets_bottom = make_each(threads, joins.size(), [&](std::size_t index) {
+    const CatchmentPass& pass = catchments.passes[index];
+    return static_cast<std::uint8_t>((catchments.bottoms[pass.one].height == pass.height) |
+                                     (catchments.bottoms[pass.other].height == pass.height));
+  });
+  rank_passes(catchments.passes, threads, [&](std::size_t rank, std::uint32_t index) {
+    const CatchmentPass& pass = catchments.passes[index];
+    joins[rank] = {pass.height, index, meets_bottom[index] != 0, {pass.one, pass.other}, {}, {}};
+  });
+  return joins;
+}
+
+/// The one step that must take the passes in order, and so the one that threads cannot share.
 class Kruskal {
  public:
-  Kruskal(Catchments& catchments, unsigned threads) : catchments_(catchments) {
-    const std::size_t count = catchments.bottoms.size();
-    if (count > INT32_MAX || catchments.passes.size() > UINT32_MAX) throw std::bad_alloc();
-    owners.resize(count);
-    std::iota(owners.begin(), owners.end(), 0);
-    reserve_long(sets_, count, threads);
-    for (Node i = 0; i < count; ++i) sets_.push_back({catchments.bottoms[i].height, i, i, 1});
-    reserve_long(joins, count, threads);
-
-    constexpr std::size_t ahead = 8;
-    const std::vector<RankedPass> ranked = rank_passes(catchments.passes, threads);
+  /// Completes the joins. Keeps a reference to the catchments.
+  Kruskal(Catchments& catchments, std::span<Join> joins, unsigned threads)
+      : places(make_copies<Node>(threads, catchments.bottoms.size() + joins.size(), outside)),
+        catchments_(catchments),
+        sets_(make_each(threads, catchments.bottoms.size(), [](Node i) {
+          return Set{i, 1};
+        })) {
     Heartbeat heartbeat;
-    for (std::size_t i = 0; i < ranked.size(); ++i, heartbeat.step()) {
-      // Passes of like height lie all over the ground, so each would miss the cache.
-      if (i + 2 * ahead < ranked.size()) {
-        __builtin_prefetch(&catchments.passes[ranked[i + 2 * ahead].index]);
-        const CatchmentPass& soon = catchments.passes[ranked[i + ahead].index];
-        __builtin_prefetch(&sets_[soon.one]);
-        __builtin_prefetch(&sets_[soon.other]);
+    for (std::size_t i = 0; i < joins.size(); ++i, heartbeat.step()) {
+      if (i + ahead < joins.size()) {
+        for (const Node end : joins[i + ahead].catchments) __builtin_prefetch(&sets_[end]);
+        for (const Node end : joins[i + ahead / 2].catchments)
+          __builtin_prefetch(&sets_[sets_[end].size == 0 ? sets_[end].link : end]);
       }
-      take(ranked[i].index);
+      take(joins[i], sets_.size() + i);
     }
     release(sets_);
-    release(catchments.passes);
   }
 
-  std::vector<Join> joins;
-  /// A catchment whose first pass is level with its bottom is part of the one across that pass.
-  std::vector<Node> owners;
+  /// Once the leaves have their places, gives each absorbed catchment that of its owner.
+  void place_absorbed(unsigned threads) {
+    if (absorbed_.empty()) return;
+    auto owners = make_each(threads, catchments_.bottoms.size(), [](Node own) { return own; });
+    for (const auto [lost, across] : absorbed_) owners[lost] = across;
+    for (const auto [lost, across] : absorbed_) places[lost] = places[find_root(owners, lost)];
+  }
+
+  /// Each pool's number in the tree. At first only the outermost pools have theirs.
+  LongVector<Node> places;
+  Node last = outside;  // The highest of those numbers.
 
  private:
+  /// A root has the number of its pool in `link`. Any other set has a size of 0.
   struct Set {
-    double bottom;
     Node link;
-    Node pool;
     Node size;
   };
 
   Node root_of(Node set) {
-    while (sets_[set].link != set) set = sets_[set].link = sets_[sets_[set].link].link;
-    return set;
+    if (sets_[set].size != 0) return set;
+    Node root = sets_[set].link;
+    while (sets_[root].size == 0) root = sets_[root].link;
+    while (set != root) set = std::exchange(sets_[set].link, root);
+    return root;
   }
 
-  void take(std::uint32_t index) {
-    const CatchmentPass& pass = catchments_.passes[index];
-    const std::array<Node, 2> ends = {pass.one, pass.other};
-    const std::array<Node, 2> roots = {root_of(pass.one), root_of(pass.other)};
-    if (roots[0] == roots[1]) return;
-    const std::array<Set, 2> sides = {sets_[roots[0]], sets_[roots[1]]};
-    const auto is_level = [&](const Set& side) {
-      return side.pool != outside && side.size == 1 && side.bottom == pass.height;
+  /// Returns false unless a side is a leaf whose bottom is level with the pass.
+  bool absorb(const Join& join, std::array<Node, 2> roots) {
+    const auto bottom = [&](int side) { return catchments_.bottoms[roots[side]]; };
+    const auto is_level = [&](int side) {
+      return roots[side] != outside && sets_[roots[side]].size == 1 &&
+             bottom(side).height == join.height;
     };
-    if (is_level(sides[0]) || is_level(sides[1])) {
-      // Of two equal bottoms, the first in row order stays.
-      const auto cell = [&](int side) { return catchments_.bottoms[sides[side].pool].cell; };
-      const int lost = !is_level(sides[0]) || (is_level(sides[1]) && cell(1) > cell(0));
-      owners[sides[lost].pool] = ends[1 - lost];
-      if (!catchments_.feet.empty())
-        catchments_.onward.push_back({cell(lost), catchments_.feet[index][1 - lost]});
-      sets_[roots[lost]].link = roots[1 - lost];
+    if (!is_level(0) && !is_level(1)) return false;
+    // Of two equal bottoms, the first in row order stays.
+    const int lost = !is_level(0) || (is_level(1) && bottom(1).cell > bottom(0).cell);
+    absorbed_.push_back({roots[lost], join.catchments[1 - lost]});
+    if (!catchments_.feet.empty())
+      catchments_.onward.push_back({bottom(lost).cell, catchments_.feet[join.pass][1 - lost]});
+    sets_[roots[lost]] = {roots[1 - lost], 0};
+    return true;
+  }
+
+  void take(Join& join, Node merge) {
+    const std::array<Node, 2> roots = {root_of(join.catchments[0]), root_of(join.catchments[1])};
+    if (roots[0] == roots[1] || (join.meets_bottom && absorb(join, roots))) return;
+    const std::array<Set, 2> sides = {sets_[roots[0]], sets_[roots[1]]};
+    join.pools = {sides[0].link, sides[1].link};
+    join.sizes = {sides[0].size, sides[1].size};
+    if (roots[0] == outside || roots[1] == outside) {
+      const int inner = roots[0] == outside;
+      places[sides[inner].link] = last += sides[inner].size;
+      sets_[roots[inner]] = {outside, 0};
       return;
     }
-    const bool leads_out = sides[0].pool == outside || sides[1].pool == outside;
-    const int kept = leads_out ? sides[1].pool == outside : sides[1].size > sides[0].size;
-    sets_[roots[1 - kept]].link = roots[kept];
-    if (!leads_out) {
-      sets_[roots[kept]].pool = owners.size() + joins.size();
-      sets_[roots[kept]].size = sides[0].size + sides[1].size + 1;
-    }
-    joins.push_back(
-        {pass.height, index, ends, {sides[0].pool, sides[1].pool}, {sides[0].size, sides[1].size}});
+    const int kept = sides[1].size > sides[0].size;
+    sets_[roots[1 - kept]] = {roots[kept], 0};
+    sets_[roots[kept]] = {merge, sides[0].size + sides[1].size + 1};
   }
 
   Catchments& catchments_;
-  std::vector<Set> sets_;
+  LongVector<Set> sets_;
+  /// A catchment whose first pass is level with its bottom is part of the one across that pass.
+  /// These are pairs of the former and the latter.
+  std::vector<std::array<Node, 2>> absorbed_;
 };
 
 /// Follows level ground from a foot to the rim of a pool. `onward` is sorted.
@@ -150,21 +200,17 @@ Cell last_foot(Cell foot, const std::vector<Feet>& onward) {
 void drop_idle_passes(Catchments& part, std::size_t count) {
   std::vector<Node> links(count);
   std::iota(links.begin(), links.end(), 0);
-  const auto root_of = [&](Node set) {
-    while (links[set] != set) set = links[set] = links[links[set]];
-    return set;
-  };
   std::vector<std::uint32_t> kept(part.passes.size());
   std::size_t size = 0;
-  for (const auto [key, index] : rank_passes(part.passes, 1)) {
-    const Node one = root_of(part.passes[index].one);
-    const Node other = root_of(part.passes[index].other);
+  rank_passes(part.passes, 1, [&](std::size_t, std::uint32_t index) {
+    const Node one = find_root(links, part.passes[index].one);
+    const Node other = find_root(links, part.passes[index].other);
     links[std::max(one, other)] = std::min(one, other);
     kept[size] = index;
     size += one != other;
-  }
-  const auto keep = [&]<typename T>(std::vector<T>& all) {
-    std::vector<T> some(all.empty() ? 0 : size);
+  });
+  const auto keep = [&]<typename T>(LongVector<T>& all) {
+    LongVector<T> some(all.empty() ? 0 : size);
     for (std::size_t i = 0; i < some.size(); ++i) some[i] = all[kept[i]];
     all = std::move(some);
   };
@@ -172,24 +218,13 @@ void drop_idle_passes(Catchments& part, std::size_t count) {
   keep(part.feet);
 }
 
-PoolTree PoolTree::build(Catchments catchments, std::vector<Node>& leaves, unsigned threads) {
-  Kruskal kruskal(catchments, threads);
-  const std::vector<Join>& joins = kruskal.joins;
+PoolTree PoolTree::build(Catchments catchments, std::span<Node> numbers, unsigned threads) {
+  if (catchments.bottoms.size() + catchments.passes.size() > UINT32_MAX) throw std::bad_alloc();
   const Node count = catchments.bottoms.size();
-  auto places = long_vector<Node>(count + joins.size(), threads, outside);
-  Node last = outside;
-  for (const Join& join : joins) {
-    const int inner = join.pools[0] == outside;
-    if (join.pools[1 - inner] == outside) places[join.pools[inner]] = last += join.sizes[inner];
-  }
-
-  PoolTree tree;
-  tree.nests = long_vector<Nest>(last + 1, threads,
-                                 {-HUGE_VAL, -HUGE_VAL, outside, outside, outside, outside});
-  const bool has_feet = !catchments.feet.empty();
-  tree.bottom_cells.resize(has_feet ? tree.size() : 0);
-  tree.spill_cells.resize(has_feet ? tree.size() : 0);
-  std::ranges::sort(catchments.onward);
+  LongVector<Join> joins = list_joins(catchments, threads);
+  release(catchments.passes);
+  Kruskal kruskal(catchments, joins, threads);
+  LongVector<Node>& places = kruskal.places;
   for (std::size_t i = joins.size(); i-- > 0;) {
     const Join& join = joins[i];
     const Node parent = places[count + i];
@@ -198,36 +233,45 @@ PoolTree PoolTree::build(Catchments catchments, std::vector<Node>& leaves, unsig
     places[join.pools[larger]] = parent - 1;
     places[join.pools[1 - larger]] = parent - 1 - join.sizes[larger];
   }
-  leaves = std::move(kruskal.owners);
-  std::vector<Node> pending(count);
-  point_to_roots(leaves.data(), 0, count, pending.data());
-  for (Node& leaf : leaves) leaf = places[leaf];
+  kruskal.place_absorbed(threads);
+  run_ranges(threads, numbers.size(), [&](std::size_t first, std::size_t end) {
+    for (Node& number : numbers.subspan(first, end - first)) number = places[number];
+  });
 
-  // Each pool is a side of exactly one join, so no two threads write the same field.
+  PoolTree tree;
+  tree.nests.resize(kruskal.last + 1);
+  tree.nests[outside] = {-HUGE_VAL, -HUGE_VAL, outside, outside, outside, outside};
+  const bool has_feet = !catchments.feet.empty();
+  tree.bottom_cells = make_copies<Cell>(threads, has_feet ? tree.size() : 0);
+  tree.spill_cells = make_copies<Cell>(threads, has_feet ? tree.size() : 0);
+  std::ranges::sort(catchments.onward);
+  const auto floor_of = [&](Node pool) {
+    return pool < count ? &catchments.bottoms[pool].height : &joins[pool - count].height;
+  };
+  // Each pool is a side of exactly one join, so no two threads write the same one.
   run_ranges(threads, joins.size(), [&](std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) {
+      for (const Node soon : joins[std::min(i + ahead, end - 1)].pools) {
+        __builtin_prefetch(floor_of(soon));
+        __builtin_prefetch(&places[soon]);
+      }
+      for (const Node soon : joins[std::min(i + ahead / 2, end - 1)].pools)
+        __builtin_prefetch(&tree.nests[places[soon]], 1);
       const Join& join = joins[i];
-      const Node parent = places[count + i];
-      if (parent != outside) tree.nests[parent].floor = join.height;
       for (const int side : {0, 1}) {
         const Node pool = places[join.pools[side]];
         if (pool == outside) continue;
-        Nest& nest = tree.nests[pool];
-        nest.spill = join.height;
-        nest.parent = parent;
-        nest.first = pool + 1 - join.sizes[side];
-        nest.exit = leaves[join.catchments[side]];
-        nest.entry = leaves[join.catchments[1 - side]];
-        if (has_feet)
-          tree.spill_cells[pool] = last_foot(catchments.feet[join.pass][side], catchments.onward);
+        tree.nests[pool] = {.floor = *floor_of(join.pools[side]),
+                            .spill = join.height,
+                            .parent = places[count + i],
+                            .first = pool + 1 - join.sizes[side],
+                            .exit = places[join.catchments[side]],
+                            .entry = places[join.catchments[1 - side]]};
+        if (!has_feet) continue;
+        tree.spill_cells[pool] = last_foot(catchments.feet[join.pass][side], catchments.onward);
+        if (join.sizes[side] == 1)
+          tree.bottom_cells[pool] = catchments.bottoms[join.pools[side]].cell;
       }
-    }
-  });
-  run_ranges(threads, count, [&](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) {
-      if (places[i] == outside) continue;
-      tree.nests[places[i]].floor = catchments.bottoms[i].height;
-      if (has_feet) tree.bottom_cells[places[i]] = catchments.bottoms[i].cell;
     }
   });
   return tree;

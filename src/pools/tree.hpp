@@ -9,9 +9,11 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "fill/pass_graph.hpp"
+#include "support/long_vector.hpp"
 #include "support/packing.hpp"
 
 namespace spillpoint::terrain {
@@ -38,10 +40,10 @@ using Feet = std::array<Cell, 2>;
 
 /// What a tree is built from.
 struct Catchments {
-  std::vector<Bottom> bottoms;
-  std::vector<CatchmentPass> passes;
+  LongVector<Bottom> bottoms;
+  LongVector<CatchmentPass> passes;
   /// One for each pass, or none if no pool is to be listed.
-  std::vector<Feet> feet;
+  LongVector<Feet> feet;
   /// Where such a way over level ground goes on, as pairs of a foot and a later one.
   std::vector<Feet> onward;
 
@@ -67,8 +69,8 @@ struct PoolTree {
     Node entry;
   };
 
-  /// Sets `leaves` to the leaf of each catchment. Ground with no way out counts as outside.
-  static PoolTree build(Catchments catchments, std::vector<Node>& leaves, unsigned threads);
+  /// Replaces each catchment in `numbers` by its leaf. Ground with no way out counts as outside.
+  static PoolTree build(Catchments catchments, std::span<Node> numbers, unsigned threads);
 
   [[nodiscard]] Node size() const { return nests.size(); }
   [[nodiscard]] bool is_leaf(Node pool) const { return nests[pool].first == pool; }
@@ -81,9 +83,16 @@ struct PoolTree {
     return {nests[merge - 1].first - 1, merge - 1};
   }
 
+  /// In order, and with the outside first.
+  [[nodiscard]] LongVector<Node> leaves(unsigned threads) const {
+    return make_chosen(
+        threads, size(), [this](Node pool) { return is_leaf(pool); },
+        [](Node leaf) { return leaf; });
+  }
+
   /// Adds to each pool's value those of the pools inside it.
   template <typename T>
-  [[nodiscard]] std::vector<T> totals(std::vector<T> own) const {
+  [[nodiscard]] LongVector<T> totals(LongVector<T> own) const {
     for (Node pool = 1; pool < size(); ++pool) {
       if (nests[pool].parent != outside) own[nests[pool].parent] += own[pool];
     }
@@ -92,17 +101,17 @@ struct PoolTree {
 
   void fields(auto& visit) { visit(nests, bottom_cells, spill_cells, room, catchment); }
 
-  std::vector<Nest> nests;
+  LongVector<Nest> nests;
   /// These two are empty unless the catchments had feet. Only leaves have a bottom.
-  std::vector<Cell> bottom_cells;
-  std::vector<Cell> spill_cells;
+  LongVector<Cell> bottom_cells;
+  LongVector<Cell> spill_cells;
 
   // Whoever measures the ground sets these two.
 
   /// The volume of each pool's own layer.
-  std::vector<double> room;
+  LongVector<double> room;
   /// The area of each leaf's catchment, and of the outside's.
-  std::vector<double> catchment;
+  LongVector<double> catchment;
 };
 
 }  // namespace spillpoint::terrain

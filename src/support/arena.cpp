@@ -7,14 +7,12 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "support/threads.hpp"
 #include "support/window.hpp"
 
 namespace spillpoint {
 namespace {
 
 constexpr std::size_t cache_line = 64;
-constexpr std::size_t small_page = 4096;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t shared_allocation = 16 * huge_page;
 
@@ -28,18 +26,11 @@ constexpr std::size_t small_job = huge_page / 2;
 
 }  // namespace
 
-void prepare_pages(void* start, std::size_t bytes, unsigned threads) {
+void ask_for_huge_pages(void* start, std::size_t bytes) {
   if (std::align(huge_page, huge_page, start, bytes) == nullptr) return;
-  const std::size_t pages = bytes / huge_page;
 #ifdef MADV_HUGEPAGE
-  madvise(start, pages * huge_page, MADV_HUGEPAGE);
+  madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
-  const unsigned workers = worker_count(threads, pages);
-  if (workers == 1) return;
-  run_jobs(workers, pages, [&](unsigned, std::size_t page) {
-    for (std::size_t byte = 0; byte < huge_page; byte += small_page)
-      static_cast<volatile char*>(start)[page * huge_page + byte] = 0;
-  });
 }
 
 void* Arena::take_bytes(std::size_t bytes) {
@@ -51,7 +42,7 @@ void* Arena::take_bytes(std::size_t bytes) {
   if (bytes > unused_.size()) {
     const std::size_t size = round_up(std::max(bytes, shared_allocation), huge_page);
     unused_ = {add_allocation(size, huge_page), size};
-    prepare_pages(unused_.data(), size, 1);
+    ask_for_huge_pages(unused_.data(), size);
   }
   void* start = unused_.data();
   unused_ = unused_.subspan(bytes);

@@ -45,25 +45,7 @@ class Arena {
   std::size_t taken_ = 0;
 };
 
-/// Asks for huge pages. With several threads it also has them brought in now, because the system
-/// clears a page on the thread that first touches it. A `threads` of 0 means all usable cores.
-void prepare_pages(void* start, std::size_t bytes, unsigned threads);
-
-/// Reserves room for an empty vector that will be long, and that is read all over. Huge pages make
-/// that quicker too.
-template <typename T>
-void reserve_long(std::vector<T>& values, std::size_t count, unsigned threads = 1) {
-  values.reserve(count);
-  prepare_pages(values.data(), count * sizeof(T), threads);
-}
-
-template <typename T>
-[[nodiscard]] std::vector<T> long_vector(std::size_t count, unsigned threads = 1,
-                                         const T& value = {}) {
-  std::vector<T> values;
-  reserve_long(values, count, threads);
-  values.resize(count, value);
-  return values;
-}
+/// Huge pages are quicker to bring in, and to read all over.
+void ask_for_huge_pages(void* start, std::size_t bytes);
 
 }  // namespace spillpoint

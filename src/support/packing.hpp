@@ -30,8 +30,8 @@ struct FieldWalk {
     }
   }
 
-  template <typename T>
-  void walk(std::vector<T>& values) {
+  template <typename T, typename Allocator>
+  void walk(std::vector<T, Allocator>& values) {
     std::size_t size = values.size();
     walk(size);
     if (size != values.size()) values.resize(size);
@@ -70,9 +70,9 @@ void unpack(std::string_view packet, T& value) {
 }
 
 /// Empties a vector, and gives its memory back.
-template <typename T>
-void release(std::vector<T>& values) {
-  values = std::vector<T>();
+template <typename T, typename Allocator>
+void release(std::vector<T, Allocator>& values) {
+  values = std::vector<T, Allocator>();
 }
 
 }  // namespace spillpoint

@@ -148,10 +148,9 @@ void run_jobs(unsigned workers, std::size_t jobs,
 
 void run_ranges(unsigned threads, std::size_t count,
                 const std::function<void(std::size_t, std::size_t)>& run) {
-  constexpr std::size_t length = 1 << 12;
-  const std::size_t jobs = (count + length - 1) / length;
+  const std::size_t jobs = (count + range_length - 1) / range_length;
   run_jobs(worker_count(threads, jobs / 2), jobs, [&](unsigned, std::size_t job) {
-    run(job * length, std::min(count, (job + 1) * length));
+    run(job * range_length, std::min(count, (job + 1) * range_length));
   });
 }
 

@@ -37,7 +37,10 @@ unsigned worker_count(unsigned requested, std::size_t jobs);
 void run_jobs(unsigned workers, std::size_t jobs,
               const std::function<void(unsigned worker, std::size_t job)>& run);
 
+constexpr std::size_t range_length = 1 << 12;
+
 /// Calls `run(first, end)` for ranges that cover `count` small items, on up to `threads` threads.
+/// All but the last have `range_length` items, however many threads there are.
 void run_ranges(unsigned threads, std::size_t count,
                 const std::function<void(std::size_t first, std::size_t end)>& run);
 

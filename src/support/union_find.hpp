@@ -4,9 +4,17 @@
 #include <algorithm>
 #include <cstddef>
 #include <numeric>
+#include <type_traits>
 #include <vector>
 
 namespace spillpoint {
+
+/// Follows links to a number that links to itself, and halves the way for the next search.
+template <typename Links, typename Number = typename Links::value_type>
+Number find_root(Links& links, std::type_identity_t<Number> number) {
+  while (links[number] != number) number = links[number] = links[links[number]];
+  return number;
+}
 
 class UnionFind {
  public:
@@ -15,10 +23,7 @@ class UnionFind {
   }
 
   /// The least number in the same set.
-  std::size_t first_of(std::size_t number) {
-    while (links_[number] != number) number = links_[number] = links_[links_[number]];
-    return number;
-  }
+  std::size_t first_of(std::size_t number) { return find_root(links_, number); }
 
   void unite(std::size_t one, std::size_t other) {
     one = first_of(one);

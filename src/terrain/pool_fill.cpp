@@ -226,7 +226,7 @@ class PoolHub final : public Hub {
 
   void pour() {
     const double depth = in_steps(options_.rain.value_or(0), options_.units.scale);
-    std::vector<double> areas =
+    LongVector<double> areas =
         survey_.catchments.areas_with_runoff(Gauge(std::max(largest_runoff_, 0.0)));
     survey_.end_measuring(options_.threads);
     water_ = options_.rain ? Water::after(survey_.tree, depth, std::move(areas), options_.threads)
@@ -246,7 +246,7 @@ class PoolHub final : public Hub {
                             survey_.units(options_), query.is_nested, query.limits);
     }
     if (with_records_ && query.wants_ids && query.is_nested)
-      survey_.index = LayerIndex(survey_.tree);
+      survey_.index = LayerIndex(survey_.tree, options_.threads);
     surfaces_ = water_.surfaces(survey_.tree);
   }
 
@@ -266,7 +266,7 @@ class PoolHub final : public Hub {
   Survey survey_;
   Water water_;
   LevelSearch search_;
-  std::vector<double> surfaces_;
+  LongVector<double> surfaces_;
   Listing listing_;
 };
 
@@ -332,7 +332,7 @@ class PoolFill final : public VerbWithAccount {
         options_.rain ? pools.rain(*options_.rain, ground.runoff) : Water::brimming(pools.tree());
     // The result may replace the ground, so it comes last.
     if (with_records()) account.records = pools.records(water, query);
-    if (options_.rain) {
+    if (options_.rain && detail_ != Detail::none) {
       account.records.balance = water.balance(pools.units().volume());
       account.undrained = pools.survey().count_undrained(water, ground.cells.type);
     }

@@ -123,6 +123,40 @@ TEST(Rain, BlocksAndThreadsGiveTheSameBitsAndRecords) {
   }
 }
 
+Terrain noise(Random& random, std::size_t side, unsigned heights) {
+  Terrain ground{side, side, std::vector<float>(side * side)};
+  for (float& height : ground.z) height = static_cast<float>(random() % heights);
+  return ground;
+}
+
+TEST(Rain, ATreeThatThreadsShareMatchesTheTwin) {
+  Random random(53);
+  const Terrain ground = noise(random, 300, 120);
+  terrain::Options options = inner_options(ground, 3);
+  options.rain = 8;
+  options.query.is_nested = true;
+  const auto [surface, account] = rain_in_blocks(ground, options, {}, {});
+  ASSERT_GT(account.records.pools.size(), 2 * range_length);
+  EXPECT_TRUE(same_bits(surface, NaiveRain(ground).after(8).second));
+}
+
+TEST(Rain, ManyPitsGiveTheSameBitsOnAnyThreads) {
+  Random random(54);
+  for (const unsigned heights : {12, 1 << 20}) {
+    const Terrain ground = noise(random, 850, heights);
+    const auto rain = [&](unsigned threads, double depth) {
+      terrain::Options options = inner_options(ground, threads);
+      options.rain = depth;
+      std::vector<float> surface(ground.z.size());
+      run_in_memory(Action::fill, inner_ground(ground, options), ground.view(surface),
+                    terrain::Detail::none);
+      return surface;
+    };
+    EXPECT_TRUE(same_bits(rain(3, heights / 16.0), rain(1, heights / 16.0)));
+    EXPECT_TRUE(same_bits(rain(2, heights), filled(ground)));
+  }
+}
+
 TEST(Rain, AHugeOneGivesTheFill) {
   Random random(52);
   for (int trial = 0; trial < 40; ++trial) {

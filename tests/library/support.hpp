@@ -37,9 +37,9 @@ std::vector<T> awkward_values() {
                   {-T{0}, Limits::quiet_NaN(), -Limits::quiet_NaN(), Limits::infinity(),
                    -Limits::infinity(), Limits::denorm_min(), -Limits::denorm_min()});
   } else {
-    values.insert(values.end(),
-                  {static_cast<T>(Limits::lowest() + 1), static_cast<T>(Limits::max() - 1),
-                   static_cast<T>(Limits::max() / 2), static_cast<T>(Limits::max() / 2 + 1)});
+    for (const T value : {static_cast<T>(Limits::lowest() + 1), static_cast<T>(Limits::max() - 1),
+                          static_cast<T>(Limits::max() / 2), static_cast<T>(Limits::max() / 2 + 1)})
+      values.push_back(value);
   }
   return values;
 }
