@@ -74,7 +74,7 @@ void add_record_options(CLI::App& app, Action verb, Request& request) {
     app.add_flag("--tree", request.table.treatment.query.is_nested,
                  "List every nested pool, with its parent");
     add_text(app, "--curves", request.paths.curves, "FILE",
-             "Each listed pool's level, area and volume, as CSV");
+             "Each listed pool's level, area and volume: .csv or .svg");
   }
 }
 

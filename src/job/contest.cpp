@@ -19,7 +19,7 @@ SideOutput open_picture(const Paths& paths) {
   if (paths.plot == "-") {
     throw failure("the answers and --plot would both go to standard output");
   }
-  return {paths.plot, {paths.input_file()}, "--plot", ".svg"};
+  return {paths.plot, {paths.input_file()}, "for a profile, --plot", {".svg"}};
 }
 
 /// Reads a contest problem's input with `solve(reader)`, and then demands its end. Errors get the

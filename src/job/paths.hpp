@@ -1,6 +1,8 @@
 // Checking and opening the files that a job names.
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,14 +48,13 @@ class SideOutput : public std::optional<files::Output> {
     if (!path.empty()) emplace(path, inputs);
   }
 
-  /// For an option that writes only the format of this extension.
+  /// For an option that writes only the formats of these extensions.
   SideOutput(const std::string& path, const std::vector<std::string>& inputs, const char* option,
-             const char* extension, bool is_for_profile = true)
+             std::initializer_list<std::string_view> extensions)
       : SideOutput(path, inputs) {
-    if (const std::string given = table::extension_of(path); !given.empty() && given != extension) {
-      throw failure("{}: {}{} writes a {} file", path, is_for_profile ? "for a profile, " : "",
-                    option, extension);
-    }
+    const std::string given = table::extension_of(path);
+    if (!given.empty() && std::ranges::count(extensions, given) == 0)
+      throw failure("{}: {} writes a {} file", path, option, fmt::join(extensions, " or "));
   }
 
   void commit() {

@@ -1,5 +1,7 @@
 #include "job/raster_outputs.hpp"
 
+#include "report/curves.hpp"
+
 namespace spillpoint::job {
 namespace {
 
@@ -82,7 +84,7 @@ RasterOutputs::RasterOutputs(const RasterJob& job, raster::Raster& file,
       wet_at_(file, on_grid(raster, raster.type.as_float(), "wet_at"), {job.paths.wet_at}, inputs),
       text_report_(is_csv(job.paths.report) || is_geojson(job.paths.report) ? job.paths.report : "",
                    inputs),
-      curves_(job.paths.curves, inputs, "--curves", ".csv", false),
+      curves_(job.paths.curves, inputs, "--curves", {".csv", ".svg"}),
       json_(job.paths.json, inputs) {
   if (!result_ && (!job.format.empty() || !job.creation_options.empty()))
     throw failure("{}: --format and --co are for the result; give -o FILE", job.paths.input_name());
@@ -187,7 +189,7 @@ void RasterOutputs::write_changes(const Window& window, const terrain::Ground& g
 }
 
 void RasterOutputs::write_records(const report::Summary& summary, const terrain::Records& records) {
-  if (curves_) report::write_curves(records.curves, *curves_);
+  if (curves_) report::write_curves(records.curves, summary, job_.paths.curves, *curves_);
   if (picture_ && needs_records()) picture_->number(records);
   if (picture_) picture_->set_caption(report::caption_of(summary));
   outlines_.sort();

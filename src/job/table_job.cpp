@@ -4,6 +4,7 @@
 
 #include "job/paths.hpp"
 #include "job/table_files.hpp"
+#include "report/curves.hpp"
 #include "report/network_plot.hpp"
 #include "report/table_outcome.hpp"
 #include "support/threads.hpp"
@@ -118,9 +119,9 @@ report::Summary run(const TableJob& job) {
   std::optional<TableOutput> output;
   if (job.treatment.action != Action::check) output.emplace(job.paths.output, inputs);
   SideOutput json(job.paths.json, inputs);
-  SideOutput records(job.paths.report, inputs, "--report", ".csv");
-  SideOutput curves(job.paths.curves, inputs, "--curves", ".csv");
-  SideOutput picture(job.paths.plot, inputs, "--plot", ".svg");
+  SideOutput records(job.paths.report, inputs, "for a profile, --report", {".csv"});
+  SideOutput curves(job.paths.curves, inputs, "--curves", {".csv", ".svg"});
+  SideOutput picture(job.paths.plot, inputs, "for a profile, --plot", {".svg"});
 
   // A bar would run into rows that go to the same terminal.
   report::Progress progress(!job.is_quiet && job.paths.input != "-" && !prints);
@@ -134,7 +135,7 @@ report::Summary run(const TableJob& job) {
 
   if (output) output->finish(table, input);
   if (records) write_report(outcome, *records);
-  if (curves) report::write_curves(outcome.records.curves, *curves);
+  if (curves) report::write_curves(outcome.records.curves, summary, job.paths.curves, *curves);
   if (picture) picture->write(to_svg(draw(outcome, std::move(panels))));
   if (json) json->write(to_json(summary, job.treatment.action));
   if (output) output->commit();

@@ -106,16 +106,6 @@ std::string caption_of(const Summary& summary) {
   return text;
 }
 
-void write_curves(const std::vector<CurvePoint>& points, files::Output& file) {
-  std::string text = "id,level,area,volume\n";
-  for (const auto [id, level, area, volume] : points) {
-    fmt::format_to(std::back_inserter(text), "{},{:.15g},{:.13g},{:.13g}\n", id, level, area,
-                   volume);
-    if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
-  }
-  file.write(text);
-}
-
 std::string to_json(const Summary& summary, Action action) {
   rapidjson::StringBuffer text;
   JsonWriter json(text);

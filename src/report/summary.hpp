@@ -56,8 +56,6 @@ std::string name_rain(const terrain::RainDepth& rain, const std::string& height_
 /// A line of the main figures, for a picture.
 std::string caption_of(const Summary& summary);
 
-void write_curves(const std::vector<CurvePoint>& points, files::Output& file);
-
 std::string to_json(const Summary& summary, Action action);
 
 std::string to_text(const Summary& summary, Action action);

@@ -195,6 +195,13 @@ std::string draw_profile(std::span<const Sample> samples, const Axis& x, const A
          outline_changes(samples, x, y, false, is_lowered).element(paint(cut_colour));
 }
 
+std::string draw_graph(std::span<const Sample> samples, const Axis& x, const Axis& y) {
+  Path line;
+  line.move_to(x.pixel(samples.front().x), y.pixel(samples.front().ground));
+  for (const Sample& sample : samples) line.line_to(x.pixel(sample.x), y.pixel(sample.ground));
+  return line.element(fmt::format(R"(fill="none" stroke="{}" stroke-width="25")", water_colour));
+}
+
 Axis height_axis(const Figure& figure, std::span<const Sample> samples, const Box& box) {
   long double low = figure.shows_zero ? 0 : samples[0].ground;
   long double high = low;
@@ -254,7 +261,8 @@ std::string draw_panel(const Figure& figure, const Panel& panel, const Box& cell
     boards.line_to(side, y.pixel(0));
   }
   svg += grid.element(R"(stroke="#e4e4e4" stroke-width="10")");
-  svg += draw_profile(samples, x, y, box.bottom, used);
+  svg +=
+      figure.is_graph ? draw_graph(samples, x, y) : draw_profile(samples, x, y, box.bottom, used);
   for (const auto& tributary : tributaries) svg += draw_profile(tributary, x, y, {}, used);
   return svg + frame.element(R"(stroke="#444" stroke-width="10")") +
          boards.element(R"(stroke="#333" stroke-width="50")") +
@@ -274,7 +282,7 @@ std::string draw_legend(const Figure& figure, Used used, double y) {
     svg += text_at(x + 17, y, "", word);
     x += 34 + letter_width * word.size();
   };
-  add(ground_colour, figure.ground);
+  if (!figure.is_graph) add(ground_colour, figure.ground);
   if (used.raised) add(water_colour, figure.raised);
   if (used.lowered) add(cut_colour, figure.lowered);
   if (figure.note.empty()) return svg;

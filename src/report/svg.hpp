@@ -1,4 +1,4 @@
-// Pictures of profiles: ground, water in blue and cuts in red, as SVG.
+// Pictures of profiles as SVG: ground, water in blue and cuts in red. Graphs share their axes.
 #pragma once
 
 #include <cstddef>
@@ -62,6 +62,8 @@ struct Figure {
   bool downward = false;
   /// The height axis reaches 0.
   bool shows_zero = false;
+  /// The samples are a curve of water, and no ground. It is drawn as a line, with no legend.
+  bool is_graph = false;
   std::size_t panels_in_a_row = 1;
   std::vector<Panel> panels = {};
 };

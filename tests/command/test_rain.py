@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -62,6 +63,36 @@ def test_the_tree_with_its_curves_ids_and_wetting_rains():
     np.testing.assert_equal(read("w.tif")[1], [np.nan, 0, 1, 0, np.nan])
 
 
+def drawn_curves(*arguments):
+    """Returns the picture's text, and each curve's steps in tenths of a pixel."""
+    run("fill", *arguments, "--curves", "c.svg")
+    picture = ElementTree.parse("c.svg").getroot()
+    lines = [path.get("d") for path in picture.findall("{*}path[@fill='none']")]
+    steps = [np.array(re.findall(r"l(\S+?) (-?\d+)", line), int) for line in lines]
+    return " | ".join(picture.itertext()), steps
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_curve_is_drawn_rising_with_its_volume(sign):
+    depths = ["--depths"] if sign < 0 else []
+    text, [steps] = drawn_curves(write("in.tif", sign * np.array(TWINS)), *depths)
+    assert f"Pool 1 holds 9 at {5 * sign}" in text
+    # The levels 1, 2, 3 and 5 hold the volumes 0, 1, 3 and 9. Pixels count downward.
+    np.testing.assert_allclose(steps / steps[0], [[1, 1], [2, 1], [6, 2]], rtol=0.01)
+    assert steps[0, 0] > 0 > steps[0, 1]
+
+
+def test_a_picture_of_curves_says_what_it_leaves_out():
+    Path("in.csv").write_text("z (m)\n" + "9\n1\n" * 8 + "9\n")
+    text, curves = drawn_curves("in.csv")
+    assert "The first 6 of 8 pools" in text
+    assert "level (m)" in text
+    assert len(curves) == 6
+    text, curves = drawn_curves("in.csv", "--min-depth", 20)
+    assert "No values" in text
+    assert curves == []
+
+
 @pytest.mark.parametrize("verb", ["fill", "carve"])
 def test_limits_leave_out_records_but_change_no_height(verb):
     write("in.tif", noise(60, 70))
@@ -91,6 +122,7 @@ def test_check_passes_pools_that_fall_short():
         (["--rain", "negative.tif"], "negative"),
         (["--rain", "negative.tif", "-o", "negative.tif"], "overwrite"),
         (["--curves", "a.csv", "--report", "a.csv"], "both"),
+        (["--curves", "a.png"], "a.png: --curves writes a .csv or .svg file"),
         (["--ids", "in.tif"], "overwrite"),
     ],
 )
