@@ -29,22 +29,23 @@ LevelSearch::LevelSearch(const PoolTree& tree, std::span<const Bed> beds, Water&
     __builtin_prefetch(&tree.nests[soon]);
     __builtin_prefetch(&beds[soon]);
     const Node pool = water.partly_full[number];
-    const Sums below = under_children(tree, beds, pool);
-    return Open{below, 0, beds[pool].cells - below.cells, pool, number, 0, 62, 0};
+    return Open{0, beds[pool].cells - under_children(tree, beds, pool).cells, pool, number, 0, 62,
+                0};
   };
   const auto stays_open = [&](std::uint32_t number) {
     __builtin_prefetch(&beds[water.partly_full[soon_after(number, water.partly_full.size())]]);
     const Bed& bed = beds[water.partly_full[number]];
     if (bed.is_level == 0) return true;
     const Open open = start(number);
-    settle(tree, open, {open.cells, bed.area - open.below.area, 0}, {}, {}, water);
+    const Sums below = under_children(tree, beds, open.pool);
+    settle(tree, open, below, {open.cells, bed.area - below.area, 0}, {}, {}, water);
     return false;
   };
   open_ = make_chosen(threads, water.partly_full.size(), stays_open, start);
-  plan_round(tree, threads);
+  plan_round(tree, water, threads);
 }
 
-void LevelSearch::plan_round(const PoolTree& tree, unsigned threads) {
+void LevelSearch::plan_round(const PoolTree& tree, const Water& water, unsigned threads) {
   const auto totals = [&](auto amount) {
     return RangeTotals<std::uint64_t>(threads, open_.size(), [&](Node first, Node end) {
       std::uint64_t sum = 0;
@@ -80,6 +81,8 @@ void LevelSearch::plan_round(const PoolTree& tree, unsigned threads) {
   });
   listed_ = make_copies<LayerCell>(threads, listed.all());
   bins_ = make_copies<Sums>(threads, binned.all());
+  if (!bins_.empty() && passed_.empty())
+    passed_ = make_copies<Sums>(threads, water.partly_full.size());
 }
 
 Tally LevelSearch::tally(const PoolTree& tree, const LabelledTile& tile) const {
@@ -130,26 +133,28 @@ void LevelSearch::add(const Tally& tally, const Weights& weights) {
   }
 }
 
-bool LevelSearch::narrow(Open& open, ExactSum volume, Sums& inside) const {
+bool LevelSearch::narrow(Open& open, ExactSum volume, Sums& below, Sums& inside) {
   open.width -= open.bin_bits;
   const std::int64_t step = std::int64_t{1} << open.width;
   const std::span<const Sums> bins = std::span(bins_).subspan(open.start, 1 << open.bin_bits);
   for (std::size_t bin = 0;; ++bin, open.low += step) {
     inside = bins[bin];
-    Sums through = open.below;
+    Sums through = below;
     through += inside;
     if (bin + 1 == bins.size() || through.volume_to(open.low + step) >= volume) break;
-    open.below = through;
+    below = through;
+    passed_[open.number] += inside;
   }
   open.cells = inside.cells;
   return inside.moment == ExactSum{inside.area} * static_cast<std::uint64_t>(open.low);
 }
 
 /// The level lies above `open.low`, where `level_cells` are. `cells` may lie higher.
-void LevelSearch::settle(const PoolTree& tree, const Open& open, const Sums& level_cells,
-                         std::span<LayerCell> cells, const Weights& weights, Water& water) {
+void LevelSearch::settle(const PoolTree& tree, const Open& open, const Sums& below,
+                         const Sums& level_cells, std::span<LayerCell> cells,
+                         const Weights& weights, Water& water) {
   const ExactSum volume = steps_held(tree, water, open.pool);
-  Sums known = open.below;
+  Sums known = below;
   known += level_cells;
   std::int64_t level = 0;
   for (std::size_t before = SIZE_MAX; cells.size() < before;) {
@@ -162,7 +167,7 @@ void LevelSearch::settle(const PoolTree& tree, const Open& open, const Sums& lev
     cells = cells.first(
         keep_if(cells.data(), before, [&](const LayerCell& cell) { return cell.height <= level; }));
   }
-  Sums wet = level > open.low ? known : open.below;
+  Sums wet = level > open.low ? known : below;
   for (const LayerCell& cell : cells) {
     if (cell.height < level) wet.add(cell, weights);
   }
@@ -171,19 +176,22 @@ void LevelSearch::settle(const PoolTree& tree, const Open& open, const Sums& lev
   water.wet[open.number] = {wet.cells, static_cast<double>(wet.area)};
 }
 
-void LevelSearch::end_round(const PoolTree& tree, const Weights& weights, Water& water,
-                            unsigned threads) {
+void LevelSearch::end_round(const PoolTree& tree, std::span<const Bed> beds, const Weights& weights,
+                            Water& water, unsigned threads) {
   const auto stays_open = [&](std::size_t i) {
     const Node soon = open_[soon_after(i, open_.size())].pool;
     __builtin_prefetch(&tree.nests[soon]);
     __builtin_prefetch(&water.held[soon]);
     __builtin_prefetch(&water.level[soon]);
     Open& open = open_[i];
+    Sums below = under_children(tree, beds, open.pool);
+    if (!passed_.empty()) below += passed_[open.number];
     Sums inside;
-    if (open.bin_bits > 0 && !narrow(open, steps_held(tree, water, open.pool), inside)) return true;
+    if (open.bin_bits > 0 && !narrow(open, steps_held(tree, water, open.pool), below, inside))
+      return true;
     const auto cells = open.bin_bits > 0 ? std::span<LayerCell>()
                                          : std::span(listed_).subspan(open.start, open.cells);
-    settle(tree, open, inside, cells, weights, water);
+    settle(tree, open, below, inside, cells, weights, water);
     return false;
   };
   open_ = make_chosen(threads, open_.size(), stays_open, [&](std::size_t i) {
@@ -192,7 +200,7 @@ void LevelSearch::end_round(const PoolTree& tree, const Weights& weights, Water&
   });
   release(listed_);
   release(bins_);
-  plan_round(tree, threads);
+  plan_round(tree, water, threads);
 }
 
 }  // namespace spillpoint::terrain

@@ -25,14 +25,14 @@ class LevelSearch {
   [[nodiscard]] Tally tally(const PoolTree& tree, const LabelledTile& tile) const;
   void add(const Tally& tally, const Weights& weights);
   /// Gives `water` the levels that are now known.
-  void end_round(const PoolTree& tree, const Weights& weights, Water& water, unsigned threads);
+  void end_round(const PoolTree& tree, std::span<const Bed> beds, const Weights& weights,
+                 Water& water, unsigned threads);
 
-  void fields(auto& visit) { visit(budget_, open_, open_over_, next_, bins_, listed_); }
+  void fields(auto& visit) { visit(budget_, open_, open_over_, next_, bins_, listed_, passed_); }
 
  private:
   /// A pool whose level lies somewhere among the 2^width heights from `low`.
   struct Open {
-    Sums below;
     std::int64_t low;
     std::uint64_t cells;  // Of those heights.
     Node pool;
@@ -42,11 +42,12 @@ class LevelSearch {
     std::uint64_t bin_bits : 8;  // It has 2^bin_bits bins. With 0, its cells are listed.
   };
 
-  void plan_round(const PoolTree& tree, unsigned threads);
+  void plan_round(const PoolTree& tree, const Water& water, unsigned threads);
   /// Returns whether the bin that holds the level has no cell above its lowest height.
-  bool narrow(Open& open, ExactSum volume, Sums& inside) const;
-  static void settle(const PoolTree& tree, const Open& open, const Sums& level_cells,
-                     std::span<LayerCell> cells, const Weights& weights, Water& water);
+  bool narrow(Open& open, ExactSum volume, Sums& below, Sums& inside);
+  static void settle(const PoolTree& tree, const Open& open, const Sums& below,
+                     const Sums& level_cells, std::span<LayerCell> cells, const Weights& weights,
+                     Water& water);
 
   std::uint64_t budget_ = 0;
   LongVector<Open> open_;
@@ -55,6 +56,9 @@ class LevelSearch {
   LongVector<std::uint64_t> next_;  // Where each open pool's next listed cell goes.
   LongVector<Sums> bins_;
   LongVector<LayerCell> listed_;
+  /// For each partly full pool, the cells of its layer that are known to lie below its level. It is
+  /// empty until a round has bins.
+  LongVector<Sums> passed_;
 };
 
 }  // namespace spillpoint::terrain

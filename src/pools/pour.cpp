@@ -53,7 +53,12 @@ Water Water::after(const PoolTree& tree, double depth, LongVector<double> areas,
   const LongVector<Node> leaves = tree.leaves(threads);
   for (std::size_t i = 0; i < leaves.size(); ++i) {
     // The pool across a pass can have any number, so it would miss the cache.
-    const Node soon = tree.nests[leaves[std::min(i + 16, leaves.size() - 1)]].entry;
+    const auto ahead = [&](std::size_t steps) {
+      return &tree.nests[leaves[std::min(i + steps, leaves.size() - 1)]];
+    };
+    __builtin_prefetch(ahead(48));
+    const Node soon = ahead(16)->entry;
+    __builtin_prefetch(&tree.nests[soon]);
     overflows.prefetch(soon);
     __builtin_prefetch(&water.held[soon]);
     __builtin_prefetch(&tree.room[soon]);

@@ -167,7 +167,7 @@ Water TerrainPools::rain(double depth, GridView<const double> runoff) const {
       const std::lock_guard lock(mutex);
       search.add(tally, survey_.weights);
     });
-    search.end_round(tree(), survey_.weights, water, threads);
+    search.end_round(tree(), survey_.beds, survey_.weights, water, threads);
   }
   return water;
 }

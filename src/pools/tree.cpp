@@ -108,7 +108,8 @@ class Kruskal {
         })) {
     Heartbeat heartbeat;
     for (std::size_t i = 0; i < joins.size(); ++i, heartbeat.step()) {
-      if (i + ahead < joins.size()) {
+      if (i + 4 * ahead < joins.size()) {
+        __builtin_prefetch(&joins[i + 4 * ahead]);
         for (const Node end : joins[i + ahead].catchments) __builtin_prefetch(&sets_[end]);
         for (const Node end : joins[i + ahead / 2].catchments)
           __builtin_prefetch(&sets_[sets_[end].size == 0 ? sets_[end].link : end]);
@@ -163,20 +164,23 @@ class Kruskal {
   }
 
   void take(Join& join, Node merge) {
-    const std::array<Node, 2> roots = {root_of(join.catchments[0]), root_of(join.catchments[1])};
-    if (roots[0] == roots[1] || (join.meets_bottom && absorb(join, roots))) return;
-    const std::array<Set, 2> sides = {sets_[roots[0]], sets_[roots[1]]};
-    join.pools = {sides[0].link, sides[1].link};
-    join.sizes = {sides[0].size, sides[1].size};
-    if (roots[0] == outside || roots[1] == outside) {
-      const int inner = roots[0] == outside;
-      places[sides[inner].link] = last += sides[inner].size;
-      sets_[roots[inner]] = {outside, 0};
+    const Node one = root_of(join.catchments[0]);
+    const Node other = root_of(join.catchments[1]);
+    if (one == other || (join.meets_bottom && absorb(join, {one, other}))) return;
+    const Set first = sets_[one];
+    const Set second = sets_[other];
+    join.pools = {first.link, second.link};
+    join.sizes = {first.size, second.size};
+    if (one == outside || other == outside) {
+      Set& inner = sets_[one == outside ? other : one];
+      places[inner.link] = last += inner.size;
+      inner = {outside, 0};
       return;
     }
-    const int kept = sides[1].size > sides[0].size;
-    sets_[roots[1 - kept]] = {roots[kept], 0};
-    sets_[roots[kept]] = {merge, sides[0].size + sides[1].size + 1};
+    // The larger set stays a root. Which one that is cannot be foreseen, so there is no branch.
+    const Node swap = (one ^ other) * (second.size > first.size);
+    sets_[other ^ swap] = {one ^ swap, 0};
+    sets_[one ^ swap] = {merge, first.size + second.size + 1};
   }
 
   Catchments& catchments_;

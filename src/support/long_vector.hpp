@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <memory>
+#include <new>
 #include <vector>
 
 #include "support/arena.hpp"
@@ -20,16 +20,19 @@ struct LongAllocator {
   static_assert(std::is_trivially_copyable_v<T>);
   using value_type = T;  // NOLINT(readability-identifier-naming)
 
+  /// A value that lay across two cache lines would miss the cache twice.
+  static constexpr std::align_val_t alignment{64};
+
   LongAllocator() = default;
   template <typename Other>
   explicit LongAllocator(const LongAllocator<Other>&) {}
 
   T* allocate(std::size_t count) {
-    T* const values = std::allocator<T>().allocate(count);
+    void* const values = operator new(count * sizeof(T), alignment);
     ask_for_huge_pages(values, count * sizeof(T));
-    return values;
+    return static_cast<T*>(values);
   }
-  void deallocate(T* values, std::size_t count) { std::allocator<T>().deallocate(values, count); }
+  void deallocate(T* values, std::size_t) { operator delete(values, alignment); }
   /// A vector calls this for each value that it is to make from nothing.
   void construct(T*) {}
 

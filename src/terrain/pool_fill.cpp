@@ -115,7 +115,7 @@ class PoolHub final : public Hub {
         pour();
         break;
       case Stage::levels:
-        search_.end_round(survey_.tree, survey_.weights, water_, options_.threads);
+        search_.end_round(survey_.tree, survey_.beds, survey_.weights, water_, options_.threads);
         break;
       case Stage::done:
         return;
