@@ -102,7 +102,7 @@ if(SPILLPOINT_COMMAND)
   add_library(spillpoint_text STATIC)
   add_folders(spillpoint_text files table report)
   target_include_directories(spillpoint_text PUBLIC src)
-  target_include_directories(spillpoint_text SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+  target_include_directories(spillpoint_text SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR} ${highway})
   target_link_libraries(spillpoint_text PRIVATE Iconv::Iconv
     PUBLIC spillpoint fmt::fmt$<$<BOOL:${SPILLPOINT_WHEEL}>:-header-only>)
 

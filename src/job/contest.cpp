@@ -130,8 +130,13 @@ std::vector<std::string> solve_statistics(const Paths& paths) {
       // batch and the sum taken in the same loop, no carved count is ever stored.
       std::int64_t carved = lowest;
       ExactSum batch_lowering = 0;
+#pragma GCC unroll 4
       for (const std::int64_t count : counts) {
-        carved = std::min(carved, count);
+        // A new least count is rare. With a branch for it, no step waits for the one before.
+        if (count < carved) [[unlikely]] {
+          carved = count;
+          continue;
+        }
         batch_lowering += static_cast<std::uint64_t>(count - carved);
       }
       lowering += batch_lowering;

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "profile/section.hpp"
+#include "support/long_vector.hpp"
 
 namespace spillpoint::profile {
 
@@ -37,7 +38,9 @@ class Divides {
     std::size_t best = 0;
     Cost least = far_cost;
     Cost near_cost{};
-    for (std::size_t start = 0; start < size; start += batch) {
+    for (std::size_t start = 0; start < most; start += batch) {
+      // The near side only gets dearer, so once it alone costs as much, no later divide can win.
+      if (start >= fewest && !(near_cost < least)) break;
       const std::size_t count = std::min(batch, size - start);
       std::array<Cost, batch + 1> far_costs;
       far_costs[count] = far_cost_after[start / batch];
@@ -99,7 +102,7 @@ class Divides {
   }
 
   const Section<Rules>& section_;
-  std::vector<std::size_t> links_;
+  LongVector<std::size_t> links_;
 };
 
 /// How many points from the end `toward` can drain to it with no cut past the depth limit.

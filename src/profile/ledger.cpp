@@ -46,26 +46,6 @@ void Account::finish(bool straight) {
   std::sort(features.begin(), features.end(), is_larger);
 }
 
-void Ledger::add(std::uint32_t group, const Point& point) {
-  if (group >= groups_.size()) groups_.resize(group + 1);
-  Group& own = groups_[group];
-  const auto move = static_cast<Move>(compare(point.result, point.ground));
-  const bool goes_on =
-      move == own.move && (move != Move::lowered || point.drains_to == own.track->first.drains_to);
-  if (!goes_on && own.move != Move::none) close(group, &point);
-  if (move != Move::none) {
-    if (!goes_on) {
-      open(own, point, move);
-    } else if (!extend_narrow(*own.track, *own.previous, point)) {
-      extend(*own.track, *own.previous, point);
-    }
-    ++own.track->cells;
-    if (move == Move::raised && point.ground < own.track->lowest.ground) own.track->lowest = point;
-  }
-  own.previous = point;
-  ++account_.cells;
-}
-
 void Ledger::open(Group& group, const Point& point, Move move) {
   if (free_tracks_.empty()) free_tracks_.push_back(&tracks_.emplace_back());
   Track& track = *(group.track = free_tracks_.back());
@@ -94,30 +74,6 @@ void Ledger::extend(Track& track, const Point& previous, const Point& point) con
   track.depth = depth + zero;
   track.max_depth = std::max(track.max_depth, depth) + zero;
   track.is_narrow = track.sum.digits >> 62 == 0;
-}
-
-/// Does what `extend` does in 64-bit integers, or returns false if those do not hold the values.
-inline bool Ledger::extend_narrow(Track& track, const Point& previous, const Point& point) const {
-  const int place = track.sum.exponent;
-  const int x_place = track.twice_area.exponent - place;
-  std::int64_t ground = 0;
-  std::int64_t result = 0;
-  std::int64_t from = 0;
-  std::int64_t to = 0;
-  // No sum overflows: a step adds less than 2^126 to an area, and 2^62 to the depths.
-  const bool fits = track.is_narrow && track.twice_area.digits >> 125 == 0 &&
-                    point.ground.count_in(place, ground) && point.result.count_in(place, result) &&
-                    (!settings_.straight || (previous.place.x.count_in(x_place, from) &&
-                                             point.place.x.count_in(x_place, to)));
-  const std::int64_t depth = fits ? std::abs(result - ground) : 0;
-  if (!fits || depth >> 62 != 0) return false;
-  const auto before = static_cast<std::int64_t>(track.depth.digits);
-  track.deepenings += (depth > before) - (depth < before);
-  track.twice_area.digits += __int128_t{before + depth} * std::abs(to - from);
-  track.sum.digits += depth;
-  track.depth.digits = depth;
-  track.max_depth.digits = std::max(static_cast<std::int64_t>(track.max_depth.digits), depth);
-  return true;
 }
 
 /// How far toward its neighbour the change of a point fades to nothing. Water ends at its

@@ -50,12 +50,13 @@ struct Section {
   }
 
   /// Point `i`, cut so that the water of its neighbour `from` can come to it.
-  [[nodiscard]] Height lowered(std::size_t i, std::size_t from) const {
+  [[gnu::always_inline]] [[nodiscard]] Height lowered(std::size_t i, std::size_t from) const {
     return rules.lowered(z[i], z[from], position(from), position(i));
   }
 
   /// Point `i`, raised so that it drains to its neighbour `to`, which stands at `level`.
-  [[nodiscard]] Height raised(std::size_t i, std::size_t to, Height level) const {
+  [[gnu::always_inline]] [[nodiscard]] Height raised(std::size_t i, std::size_t to,
+                                                     const Height& level) const {
     return rules.raised(z[i], level, position(i), position(to));
   }
 };
@@ -141,8 +142,10 @@ class DecimalRules {
     return lowered_by_slope(own, upstream, from, to);
   }
 
-  [[nodiscard]] Number raised(Number own, Number downstream, Number from, Number to) const {
-    return -lowered(-own, -downstream, from, to);
+  [[gnu::always_inline]] [[nodiscard]] Number raised(const Number& own, const Number& downstream,
+                                                     const Number& from, const Number& to) const {
+    if (!sloped() || from == to) return own < downstream ? downstream : own;
+    return -lowered_by_slope(-own, -downstream, from, to);
   }
 
   [[nodiscard]] Decimal excess(Number own, Number upstream, Number from, Number to) const {

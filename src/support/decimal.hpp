@@ -44,7 +44,7 @@ Decimal multiply_any(Decimal one, Decimal other);
 
 /// The digits of a number under 10^8, one in each byte, with the first lowest. It is split three
 /// times: into fours, pairs and single digits.
-inline std::uint64_t spread_digits(std::uint32_t number) {
+[[gnu::always_inline]] inline std::uint64_t spread_digits(std::uint32_t number) {
   static_assert(std::endian::native == std::endian::little);
   const std::uint64_t fours = number / 10000 | std::uint64_t{number % 10000} << 32;
   const std::uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
@@ -168,6 +168,11 @@ class [[gnu::packed]] Number {
   Number operator-() const { return {(scale_ & 1) == 0, digits_, scale_ >> 1}; }
 
   [[nodiscard]] int exponent() const { return scale_ >> 1; }
+
+  /// Whether both have the same digits and exponent, which is quicker to tell than equality.
+  [[nodiscard]] bool has_form_of(const Number& other) const {
+    return digits_ == other.digits_ && scale_ == other.scale_;
+  }
 
   /// Within a few steps of the nearest double, and quicker to find.
   [[nodiscard]] double roughly() const {

@@ -7,7 +7,7 @@
 
 #include "files/errors.hpp"
 #include "table/fields.hpp"
-#include "table/numbers.hpp"
+#include "table/plain.hpp"
 
 namespace spillpoint::table {
 namespace {
@@ -44,33 +44,10 @@ std::int64_t parse(std::string_view word) {
   return value;
 }
 
-constexpr std::size_t stretch_bytes = 64;
-
-/// Whether a stretch, and the bytes into which its last number may run, are only digits and the
-/// commonest spaces. The compiler vectorises this.
-bool is_plain(const char* stretch) {
-  constexpr std::size_t size = stretch_bytes + 16;
-  const auto is = [&](std::size_t i, char byte) -> std::uint8_t { return stretch[i] == byte; };
-  std::uint8_t plain = 0;
-  for (std::size_t i = 0; i < size; ++i) {
-    const std::uint8_t is_digit = static_cast<std::uint8_t>(stretch[i] - '0') < 10;
-    plain += is_digit + is(i, ' ') + is(i, '\t') + is(i, '\n') + (is(i, '\r') & is(i + 1, '\n'));
-  }
-  return plain == size;
-}
-
-/// A bit for each digit of a plain stretch, in which no other byte has the bit 0x10.
-std::uint64_t find_digits(const char* stretch) {
-  std::uint64_t digits = 0;
-  for (std::size_t i = 0; i < stretch_bytes; i += 8)
-    digits |= (load_eight(stretch + i) >> 4 & each_byte) * 0x0102040810204080 >> 56 << i;
-  return digits;
-}
-
 }  // namespace
 
-IntegerReader::IntegerReader(std::string file_name, ByteSource source)
-    : decoder_(std::move(file_name), std::move(source)), buffer_(buffer_size) {
+IntegerReader::IntegerReader(std::string file_name, ByteSource source, Target target)
+    : decoder_(std::move(file_name), std::move(source)), target_(target), buffer_(buffer_size) {
   if (peek() == "\uFEFF") position_ += 3;
 }
 
@@ -91,33 +68,12 @@ std::optional<std::int64_t> IntegerReader::next() {
   return parse(word);
 }
 
-/// The fastest path: it finds all the numbers in a stretch at once, so that none waits for the
-/// length of the one before. It stops before a stretch with anything but numbers of up to 7 digits.
 std::size_t IntegerReader::read_short(std::span<std::int64_t> values) {
-  const char* const start = buffer_.data() + position_;
-  const std::size_t size = end_ - position_;
-  const char* last_word = start;
-  std::size_t count = 0;
-  std::uint64_t digit_before = 0;
-  for (std::size_t at = 0; at + 2 * stretch_bytes <= size && count + stretch_bytes <= values.size();
-       at += stretch_bytes) {
-    if (!is_plain(start + at)) break;
-    const std::uint64_t digits = find_digits(start + at);
-    std::uint64_t firsts = digits & ~(digits << 1 | std::exchange(digit_before, digits >> 63));
-    for (; firsts != 0; firsts &= firsts - 1) {
-      const char* const word = start + at + std::countr_zero(firsts);
-      const std::uint64_t spaces = ~load_eight(word) & 0x10 * each_byte;
-      if (spaces == 0) break;
-      const std::uint64_t number = (load_eight(word) & 0x0F * each_byte)
-                                   << (68 - std::countr_zero(spaces));
-      values[count++] = static_cast<std::int64_t>(join_digits(number));
-      last_word = word;
-    }
-    if (firsts != 0) break;
-  }
+  const std::string_view text(buffer_.data() + position_, end_ - position_);
+  const auto [count, last_start] = read_short_integers(target_, text, values);
   if (count == 0) return 0;
-  word_line_ = line_ += count_line_ends({start, last_word});
-  position_ = last_word + leading_eight(last_word).count - buffer_.data();
+  word_line_ = line_ += count_line_ends(text.substr(0, last_start));
+  position_ += last_start + leading_eight(&text[last_start]).count;
   return count;
 }
 

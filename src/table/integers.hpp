@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "support/target.hpp"
 #include "table/text.hpp"
 
 namespace spillpoint::table {
@@ -20,7 +21,7 @@ class BadInteger : public std::runtime_error {
 
 class IntegerReader {
  public:
-  IntegerReader(std::string file_name, ByteSource source);
+  IntegerReader(std::string file_name, ByteSource source, Target target = best_target());
 
   /// Fills `values`, or as many of them as the input has left. Returns how many.
   std::size_t read(std::span<std::int64_t> values);
@@ -39,6 +40,7 @@ class IntegerReader {
   std::string_view peek();
 
   Decoder decoder_;
+  Target target_;
   std::vector<char> buffer_;
   std::size_t position_ = 0;
   std::size_t end_ = 0;

@@ -172,4 +172,23 @@ Number without_noise(Number value) {
   return to_double(brief) == to_double(full) ? Number(brief) : value;
 }
 
+const char* scan_plain_number(const char* at, char decimal_mark, bool doubts_thousands,
+                              Number& value) {
+  const bool negative = *at == '-';
+  at += negative;
+  const Digits whole = append_digits({}, at);
+  at += whole.count;
+  Digits all = whole;
+  if (*at == decimal_mark) {
+    all = append_digits(whole, at + 1);
+    if (all.count == whole.count) return nullptr;
+    at += 1 + all.count - whole.count;
+  }
+  const int places = static_cast<int>(all.count - whole.count);
+  if (whole.count == 0 || all.count > 19 || (doubts_thousands && places == 3)) return nullptr;
+  value = Number(negative, all.value, -places);
+  if (all.count > 16) value = without_noise(value);
+  return at;
+}
+
 }  // namespace spillpoint::table

@@ -98,29 +98,12 @@ const char* explain(NumberFault fault);
 /// Shortens a fraction that is only a double printed in full: 0.10000000000000001 becomes 0.1.
 Number without_noise(Number value);
 
-/// The fast path: an optional minus, and up to 19 digits around an optional mark. Returns the end
-/// of that; or null if there is none, if the style doubts it, or if it is near the text's `end`.
-[[gnu::always_inline]] inline const char* scan_plain_number(const char* at, const char* end,
-                                                            const NumberStyle& style,
-                                                            Number& value) {
-  constexpr std::ptrdiff_t look_ahead = 52;
-  if (end - at < look_ahead) return nullptr;
-  const bool negative = *at == '-';
-  at += negative;
-  const Digits whole = append_digits({}, at);
-  at += whole.count;
-  Digits all = whole;
-  if (*at == style.decimal_mark) {
-    all = append_digits(whole, at + 1);
-    if (all.count == whole.count) return nullptr;
-    at += 1 + all.count - whole.count;
-  }
-  const int places = static_cast<int>(all.count - whole.count);
-  const bool is_doubted = places == 3 && std::ranges::count(style.doubted, style.decimal_mark) > 0;
-  if (whole.count == 0 || all.count > 19 || is_doubted) return nullptr;
-  value = Number(negative, all.value, -places);
-  if (all.count > 16) value = without_noise(value);
-  return at;
-}
+/// How many bytes the fast paths may look at, from the start of a number.
+inline constexpr std::size_t number_look_ahead = 52;
+
+/// A fast path: an optional minus, and up to 19 digits around an optional mark. Returns the end of
+/// that; or null if there is none, or if it has three places and `doubts_thousands`.
+const char* scan_plain_number(const char* at, char decimal_mark, bool doubts_thousands,
+                              Number& value);
 
 }  // namespace spillpoint::table

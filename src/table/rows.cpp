@@ -15,20 +15,30 @@ bool names_a_total(std::string_view field) {
                                        "gesamt", "mean", "average"});
 }
 
+PlainFormat plain_format(const Layout& layout, const Columns& columns) {
+  PlainFormat format = {layout.delimiter, columns.distance.has_value(),
+                        std::vector<PlainFormat::Column>(layout.width)};
+  const auto add_numbers = [&](const Column& column, Number Row::*value) {
+    const char mark = column.style.decimal_mark;
+    format.columns[column.index] = {value, mark,
+                                    std::ranges::count(column.style.doubted, mark) > 0};
+  };
+  add_numbers(columns.heights, &Row::height);
+  if (columns.distance) add_numbers(*columns.distance, &Row::distance);
+  for (const unsigned char byte : {layout.delimiter, '\n', '\r', '"', '\0'})
+    format.ends_field[byte] = true;
+  format.ends_field['\t'] |= layout.delimiter == ' ';
+  return format;
+}
+
 }  // namespace
 
 RowParser::RowParser(std::string file_name, const Layout& layout, Columns columns,
                      const std::vector<std::string>& nodata)
     : file_name_(std::move(file_name)),
-      delimiter_(layout.delimiter),
       has_header_(layout.header.has_value()),
       columns_(std::move(columns)),
-      roles_(layout.width) {
-  roles_[columns_.heights.index] = Role::height;
-  if (columns_.distance) roles_[columns_.distance->index] = Role::distance;
-  for (const unsigned char byte : {delimiter_, '\n', '\r', '"', '\0'})
-    ends_plain_field_[byte] = true;
-  ends_plain_field_['\t'] |= delimiter_ == ' ';
+      format_(plain_format(layout, columns_)) {
   for (const std::string& word : nodata) {
     nodata_words_.emplace_back(trimmed(word));
     const bool has_comma = word.find(',') != std::string::npos;
@@ -44,32 +54,6 @@ bool RowParser::means_missing(std::string_view field) const {
 inline bool RowParser::is_nodata(const Number& height) const {
   return !nodata_numbers_.empty() &&
          std::ranges::any_of(nodata_numbers_, [&](Number value) { return value == height; });
-}
-
-/// The fast path: plain numbers, and no quotes. Returns the line end, or null at anything else; so
-/// it never has to report an error. The text ends with a NUL, at which it stops.
-inline const char* RowParser::read_plain_row(const char* at, const char* end, Row& row,
-                                             Fields& fields) const {
-  for (std::size_t column = 0;; ++at) {
-    while (*at == ' ') ++at;
-    const char* const start = at;
-    if (roles_[column] == Role::height) {
-      at = scan_plain_number(at, end, columns_.heights.style, row.height);
-    } else if (roles_[column] == Role::distance) {
-      at = scan_plain_number(at, end, columns_.distance->style, row.distance);
-    } else {
-      while (!ends_plain_field_[static_cast<unsigned char>(*at)]) ++at;
-      if (at == start && delimiter_ == ' ') return nullptr;
-      fields[column] = {start, at};
-    }
-    if (at == nullptr) return nullptr;
-    if (++column == roles_.size()) break;
-    if (*at != delimiter_) return nullptr;
-  }
-  if (*at != '\n' && *at != '\r') return nullptr;
-  row.has_distance = columns_.distance.has_value();
-  if (is_nodata(row.height)) row.kind = Row::Kind::missing;
-  return at;
 }
 
 void RowParser::refuse(std::uint64_t line, const Column& column, std::string_view field,
@@ -137,11 +121,11 @@ void RowParser::read_series(const Fields& fields, std::uint64_t line, Batch& bat
 }
 
 void RowParser::read_fields(const Fields& fields, std::uint64_t line, Batch& batch) const {
-  if (fields.size() != roles_.size()) {
+  if (fields.size() != format_.columns.size()) {
     throw failure(
         "{}: line {}: it has {} field{}, and {} {}; if the split is wrong, give --delimiter",
         file_name_, line, fields.size(), fields.size() == 1 ? "" : "s",
-        has_header_ ? "the table has" : "the other rows have", roles_.size());
+        has_header_ ? "the table has" : "the other rows have", format_.columns.size());
   }
   if (!columns_.series.empty()) return read_series(fields, line, batch);
   Row& row = batch.rows.back();
@@ -155,66 +139,75 @@ void RowParser::read_fields(const Fields& fields, std::uint64_t line, Batch& bat
       read_position(fields[columns_.north->index], *columns_.north, line, row, batch.norths.back());
 }
 
-void RowParser::parse(Batch& batch, Path path) const {
-  const std::string& text = batch.slice.text;
+/// The general path. Returns whether it added one row that is not empty.
+bool RowParser::read_any_row(RowStart& next, Batch& batch, Fields& fields) const {
+  const std::uint64_t line = batch.slice.first_line + next.line;
+  const RowSpan span = split_row(batch.slice.text, next.offset, format_.delimiter, fields);
+  if (span.fault != RowFault::none)
+    throw failure("{}: line {}: {}", file_name_, line, explain(span.fault));
+  Row& row = batch.rows.emplace_back();
+  row.line = next.line;
+  row.end = span.end;
+  next = {span.next, next.line + span.lines};
   const bool is_wide = !columns_.series.empty();
+  if (!all_empty(fields)) {
+    read_fields(fields, line, batch);
+    return !is_wide;
+  }
+  row.kind = Row::Kind::empty;
+  if (fields.size() != format_.columns.size() || fields.size() == 1 || is_wide)
+    batch.rows.pop_back();
+  fields.resize(format_.columns.size());
+  return false;
+}
+
+/// Notes the group and the date of the batch's last row.
+void RowParser::read_labels(const Fields& fields, Batch& batch) const {
+  for (const Column& by : columns_.by) append_label(batch.keys, trimmed(fields[by.index]));
+  if (columns_.flows_to) append_label(batch.keys, trimmed(fields[columns_.flows_to->index]));
+  batch.rows.back().key_end = batch.keys.size();
+  if (!columns_.dates || batch.rows.back().kind != Row::Kind::value) return;
+  batch.dates.resize(batch.rows.size(), NAN);
+  batch.dates.back() =
+      read_date(trimmed(fields[columns_.dates->index]), columns_.dates->date_format).value_or(NAN);
+}
+
+void RowParser::parse(Batch& batch, Path path, Target target) const {
+  const std::string& text = batch.slice.text;
   // Where a comma is both, only quotes tell a decimal mark from a delimiter.
   const Column& distance = columns_.distance ? *columns_.distance : columns_.heights;
-  if (columns_.heights.style.decimal_mark == delimiter_ ||
-      distance.style.decimal_mark == delimiter_ || distance.date_format != nullptr ||
-      columns_.north || is_wide) {
+  if (columns_.heights.style.decimal_mark == format_.delimiter ||
+      distance.style.decimal_mark == format_.delimiter || distance.date_format != nullptr ||
+      columns_.north || !columns_.series.empty()) {
     path = Path::general;
   }
-  batch.rows.clear();
+  const bool has_labels = !columns_.by.empty() || columns_.flows_to || columns_.dates;
+  std::vector<Row>& rows = batch.rows;
+  rows.clear();
   batch.keys.clear();
   batch.dates.clear();
   batch.starts.clear();
-  Fields fields(roles_.size());
-  std::optional<std::size_t> last_value;
-  std::uint32_t line = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    Row& row = batch.rows.emplace_back();
-    row.line = line;
-    const std::size_t start = at;
-    if (const char* end = path == Path::fast
-                              ? read_plain_row(&text[at], text.data() + text.size(), row, fields)
-                              : nullptr) {
-      row.end = end - text.data();
-      at = row.end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1);
-      ++line;
-    } else {
-      const std::uint64_t line_number = batch.slice.first_line + line;
-      const RowSpan span = split_row(text, at, delimiter_, fields);
-      if (span.fault != RowFault::none) {
-        throw failure("{}: line {}: {}", file_name_, line_number, explain(span.fault));
-      }
-      row.end = span.end;
-      at = span.next;
-      line += span.lines;
-      if (all_empty(fields)) row.kind = Row::Kind::empty;
-      if (row.kind == Row::Kind::empty) {
-        if (fields.size() != roles_.size() || fields.size() == 1 || is_wide) batch.rows.pop_back();
-        fields.resize(roles_.size());
-        continue;
-      }
-      read_fields(fields, line_number, batch);
-      if (is_wide) continue;
+  Fields fields(format_.columns.size());
+  std::optional<std::size_t> last_value;  // Where its row begins.
+  for (RowStart next; next.offset < text.size();) {
+    const std::size_t start = next.offset;
+    const std::size_t first = rows.size();
+    if (path == Path::fast)
+      next = read_plain_rows(target, format_, next, has_labels ? 1 : SIZE_MAX, batch, fields);
+    for (std::size_t i = first; !nodata_numbers_.empty() && i < rows.size(); ++i) {
+      if (is_nodata(rows[i].height)) rows[i].kind = Row::Kind::missing;
     }
-    for (const Column& by : columns_.by) append_label(batch.keys, trimmed(fields[by.index]));
-    if (columns_.flows_to) append_label(batch.keys, trimmed(fields[columns_.flows_to->index]));
-    row.key_end = batch.keys.size();
-    if (row.kind != Row::Kind::value) continue;
-    last_value = start;
-    if (!columns_.dates) continue;
-    batch.dates.resize(batch.rows.size(), NAN);
-    batch.dates.back() =
-        read_date(trimmed(fields[columns_.dates->index]), columns_.dates->date_format)
-            .value_or(NAN);
+    if (rows.size() == first && !read_any_row(next, batch, fields)) continue;
+    if (has_labels) read_labels(fields, batch);
+    std::size_t end = rows.size();
+    while (end > first && rows[end - 1].kind != Row::Kind::value) --end;
+    if (end > first)
+      last_value = end == first + 1 ? start : after_line_end(text.data(), rows[end - 2].end);
   }
-  for (const Row& row : batch.rows) {
+  for (const Row& row : rows) {
     if (row.kind == Row::Kind::value) batch.likely_nodata.add(row.height.roughly());
   }
-  if (last_value) split_row(text, *last_value, delimiter_, fields);
+  if (last_value) split_row(text, *last_value, format_.delimiter, fields);
   batch.ends_with_total = last_value && names_a_total(fields[0]);
 }
 

@@ -39,9 +39,17 @@ Solver::Solver(const Treatment& treatment, Table& table)
 
 bool Solver::take(Slice& slice) {
   if (streams_) return table_.slices.next(slice);
-  if (kept_.empty()) return false;
-  slice = std::move(kept_.front());
-  kept_.pop_front();
+  if (taken_ == kept_.size()) {
+    if (!table_.slices.next(slice)) return false;
+    kept_.push_back(
+        {kept_text_.copy(slice.text.data(), slice.text.size()), slice.first_line, slice.line_ends});
+  } else {
+    const auto [text, first_line, line_ends] = kept_[taken_];
+    slice.text.assign(text.data(), text.size());
+    slice.first_line = first_line;
+    slice.line_ends = line_ends;
+  }
+  ++taken_;
   return true;
 }
 
@@ -52,19 +60,9 @@ void Solver::refuse_size(Number height, std::uint64_t line) const {
 }
 
 /// Parsing again costs less than keeping what was parsed.
-void Solver::each_kept_value(const std::function<void(const Row&, std::uint64_t line)>& visit) {
+template <typename Visit>
+void Solver::each_kept_value(Visit visit) {
   std::vector<Batch> batches(workers_);
-  std::size_t taken = 0;
-  const auto take_copy = [&](unsigned worker) {
-    if (taken == kept_.size()) {
-      if (!table_.slices.next(batches[worker].slice)) return false;
-      kept_.push_back(batches[worker].slice);
-    } else {
-      batches[worker].slice = kept_[taken];
-    }
-    ++taken;
-    return true;
-  };
   const auto visit_values = [&](unsigned worker) {
     Batch& batch = batches[worker];
     groups_.locate(batch);
@@ -73,10 +71,11 @@ void Solver::each_kept_value(const std::function<void(const Row&, std::uint64_t 
     }
   };
   run_pipeline(
-      workers_, take_copy,
+      workers_, [&](unsigned worker) { return take(batches[worker].slice); },
       std::array{Stage{false, [&](unsigned worker) { table_.parser.parse(batches[worker]); }},
                  Stage{true, visit_values}});
   groups_.rewind();
+  taken_ = 0;
 }
 
 void Solver::solve_whole() {
@@ -84,9 +83,8 @@ void Solver::solve_whole() {
   std::vector<std::size_t> starts = {0};
   if (!table_.columns.has_groups()) {
     starts.push_back(1);
-    for (Slice slice; table_.slices.next(slice); kept_.push_back(slice)) {
-      starts[1] += slice.line_ends;
-    }
+    for (Slice slice; take(slice);) starts[1] += slice.line_ends;
+    taken_ = 0;
   } else {
     each_kept_value([&](const Row& row, std::uint64_t) {
       if (row.group + 2 > starts.size()) starts.resize(row.group + 2);
@@ -100,9 +98,9 @@ void Solver::solve_whole() {
       rules_.sloped() ||
       (straight && (treatment_.needs_tree() || table_.columns.flows_to ||
                     (treatment_.action == Action::carve && plan_.outlet == Outlet::both)));
-  results_.resize(starts.back());
+  results_ = make_copies<Number>(workers_, starts.back());
   drains_to_first_.resize(starts.back());
-  std::vector<Number> positions(needs_positions ? starts.back() : 0);
+  auto positions = make_copies<Number>(workers_, needs_positions ? starts.back() : 0);
   next_slots_ = starts;
   if (table_.columns.flows_to) groups_.expect_reaches_below();
   each_kept_value([&](const Row& row, std::uint64_t line) {
@@ -130,7 +128,7 @@ void Solver::solve_whole() {
   next_slots_ = std::move(starts);
 }
 
-void Solver::solve_network(std::span<const std::size_t> starts, std::vector<Number> positions) {
+void Solver::solve_network(std::span<const std::size_t> starts, LongVector<Number> positions) {
   profile::to_step_lengths<profile::DecimalRules>(positions, starts, plan_.outlet);
   try {
     network_.emplace(
@@ -166,7 +164,8 @@ std::optional<double> Solver::rain_depth() {
 void Solver::solve_section(const profile::Section<profile::DecimalRules>& section,
                            std::size_t start) {
   const auto note = [&](std::size_t i, Outlet end) {
-    drains_to_first_[start + i] = end == Outlet::first;
+    // Setting a bit would wait for the last one in its word, and most need no change.
+    if (drains_to_first_[start + i] != (end == Outlet::first)) drains_to_first_[start + i].flip();
   };
   const bool checking = treatment_.action == Action::check;
   if (checking || treatment_.rain) undrained_ += count_undrained(section, plan_.outlet);

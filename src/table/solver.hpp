@@ -1,14 +1,13 @@
 // Giving each row of a table its result: as the rows pass, or from a first pass over all of them.
 #pragma once
 
-#include <deque>
-#include <functional>
 #include <optional>
 #include <vector>
 
 #include "profile/ledger.hpp"
 #include "profile/section.hpp"
 #include "support/action.hpp"
+#include "support/long_vector.hpp"
 #include "table/groups.hpp"
 #include "table/pools.hpp"
 #include "table/table.hpp"
@@ -40,8 +39,8 @@ struct TableNetwork {
   }
 
   profile::Drainage drainage;
-  std::vector<Number> lengths;
-  std::vector<Number> ground;
+  LongVector<Number> lengths;
+  LongVector<Number> ground;
   std::span<Number> results;
 };
 
@@ -51,7 +50,7 @@ class Solver {
   /// Keeps references to its arguments, which must outlive it.
   Solver(const Treatment& treatment, Table& table);
 
-  /// Gives the next slice that has not had its results, or returns false at the end.
+  /// Gives the next slice of a pass over the table, or returns false at the end.
   bool take(Slice& slice);
 
   /// Sets the results of a parsed batch, and calls `see(group, point)` for each value. A point's
@@ -110,13 +109,20 @@ class Solver {
     Number x;
   };
 
+  struct KeptSlice {
+    std::span<const char> text;
+    std::uint64_t first_line;
+    std::size_t line_ends;
+  };
+
   void require_room_for_fractions(Number height, std::uint64_t line) const {
     if (makes_heights_ && Decimal{std::int64_t{1} << 53} < abs(height)) refuse_size(height, line);
   }
   [[noreturn]] void refuse_size(Number height, std::uint64_t line) const;
-  void each_kept_value(const std::function<void(const Row&, std::uint64_t line)>& visit);
+  template <typename Visit>
+  void each_kept_value(Visit visit);
   void solve_whole();
-  void solve_network(std::span<const std::size_t> starts, std::vector<Number> positions);
+  void solve_network(std::span<const std::size_t> starts, LongVector<Number> positions);
   [[nodiscard]] std::optional<double> rain_depth();
   void solve_section(const profile::Section<profile::DecimalRules>& section, std::size_t start);
 
@@ -133,8 +139,10 @@ class Solver {
 
   std::vector<std::optional<Upstream>> upstream_;
 
-  std::deque<Slice> kept_;
-  std::vector<Number> results_;  // Group after group.
+  Arena kept_text_;
+  std::vector<KeptSlice> kept_;
+  std::size_t taken_ = 0;       // How many of those the current pass has had.
+  LongVector<Number> results_;  // Group after group.
   std::vector<bool> drains_to_first_;
   std::vector<std::size_t> next_slots_;
 

@@ -1,4 +1,5 @@
 #include "table/table.hpp"
+#include <array>
 #include <cstring>
 #include <set>
 #include <utility>
@@ -68,14 +69,31 @@ template <typename... Value>
   return text;
 }
 
-inline char* RowWriter::write_result(char* text, const Row& row) const {
+/// The text of a result and of the number from which it was made. A pool or a level cut gives many
+/// rows the same result, which is then only copied.
+struct RowWriter::LastResult {
+  Number value;
+  std::size_t size = 0;  // It is 0 if there is none, or if it was too long to keep.
+  std::array<char, 16> text{};
+};
+
+[[gnu::always_inline]] inline char* RowWriter::write_result(char* text, const Row& row,
+                                                            LastResult& last) const {
   const int place = std::min(row.result.exponent(), row.height.exponent());
   std::int64_t result = 0;
   std::int64_t height = 0;
-  if (row.result.count_in(place, result) && row.height.count_in(place, height)) {
-    return write_number(write_number(text, result, place), std::abs(result - height), place);
+  if (!row.result.count_in(place, result) || !row.height.count_in(place, height)) [[unlikely]]
+    return write_number(write_number(text, Decimal(row.result)), abs(row.result - row.height));
+  if (row.result.has_form_of(last.value) && last.size != 0) {
+    std::memcpy(text, last.text.data(), last.text.size());
+    text += last.size;
+  } else {
+    const char* const start = std::exchange(text, write_number(text, result, place));
+    last.value = row.result;
+    last.size = text - start <= 16 ? text - start : 0;
+    std::memcpy(last.text.data(), start, last.text.size());
   }
-  return write_number(write_number(text, Decimal(row.result)), abs(row.result - row.height));
+  return write_number(text, std::abs(result - height), place);
 }
 
 /// Values that did not change keep their text.
@@ -98,23 +116,29 @@ void RowWriter::replace_values(Batch& batch) const {
 
 void RowWriter::write(Batch& batch) const {
   if (replaces_) return replace_values(batch);
-  const std::string& text = batch.slice.text;
+  const std::string_view text = batch.slice.text;
   std::string& output = batch.output;
   const std::size_t longest_addition = no_value_.size() + 2 * longest_decimal;
   std::size_t copied = 0;
   std::size_t size = 0;
+  LastResult last;
   for (const Row& row : batch.rows) {
     const std::size_t length = row.end - copied;
     if (const std::size_t needed = size + length + longest_addition; needed > output.size()) {
       output.resize(needed + text.size() / 4);
     }
     char* end = output.data() + size;
-    std::memcpy(end, text.data() + copied, length);
+    // A copy of a fixed size needs no call, and most rows are short.
+    if (length <= 32 && copied + 32 <= text.size()) {
+      std::memcpy(end, text.data() + copied, 32);
+    } else {
+      std::memcpy(end, text.data() + copied, length);
+    }
     end += length;
     copied = row.end;
     if (row.kind == Row::Kind::value) {
       if (!padding_.empty()) end = std::ranges::copy(padding_, end).out;
-      end = write_result(end, row);
+      end = write_result(end, row, last);
     } else {
       end = std::ranges::copy(no_value_, end).out;
     }

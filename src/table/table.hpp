@@ -21,10 +21,12 @@ class RowWriter {
   void write(Batch& batch) const;
 
  private:
+  struct LastResult;
+
   template <typename... Value>
   char* write_number(char* text, Value... value) const;
   void replace_values(Batch& batch) const;
-  char* write_result(char* text, const Row& row) const;
+  char* write_result(char* text, const Row& row, LastResult& last) const;
 
   char delimiter_;
   char decimal_mark_;

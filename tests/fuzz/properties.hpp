@@ -32,12 +32,13 @@ inline table::ByteSource source_of(std::string_view bytes, std::size_t most_at_o
 
 /// All that a reading of the body gives: its rows, the text written for them, or its fault.
 inline std::string transcribe(const table::Table& table, table::SliceReader& slices,
-                              table::RowParser::Path path, std::vector<Number>& heights) {
+                              table::RowParser::Path path, Target target,
+                              std::vector<Number>& heights) {
   std::string rows;
   std::string written;
   try {
     for (table::Batch batch; slices.next(batch.slice); written += batch.output) {
-      table.parser.parse(batch, path);
+      table.parser.parse(batch, path, target);
       std::size_t key_start = 0;
       for (table::Row& row : batch.rows) {
         rows +=
@@ -105,14 +106,17 @@ inline bool check_table(std::string_view bytes) {
   // Those at the end give the fast path the room that it needs to look ahead.
   const std::string text = std::string(head_size, '\n') + body + std::string(64, '\n');
   std::vector<Number> heights;
-  const auto read = [&](std::size_t slice_size, table::RowParser::Path path) {
+  const auto read = [&](std::size_t slice_size, table::RowParser::Path path,
+                        Target target = best_target()) {
     table::SliceReader slices("input", source_of(text, 1000), slice_size);
     slices.start_at({.delimiter = table->layout.delimiter, .body_offset = head_size});
     heights.clear();
-    return transcribe(*table, slices, path, heights);
+    return transcribe(*table, slices, path, target, heights);
   };
   const std::string wanted = read(text.size() + 1, table::RowParser::Path::general);
-  require(read(text.size() + 1, table::RowParser::Path::fast) == wanted, "both paths agree");
+  for (const Target target : supported_targets())
+    require(read(text.size() + 1, table::RowParser::Path::fast, target) == wanted,
+            "both paths agree");
   require(read(8, table::RowParser::Path::fast) == wanted,
           "the size of the slices does not matter");
   check_carve(heights);

@@ -63,6 +63,24 @@ TEST(AnyBytes, ATableIsReadOneWayOrRefused) {
   EXPECT_GT(tables_read, 4000);
 }
 
+TEST(AnyBytes, NumbersOfEveryLengthAreReadOneWay) {
+  Random random(4);
+  const auto digits = [&](std::size_t count) {
+    const std::vector<char> drawn = draw<char>(random, {'0', '1', '5', '9'}, count);
+    return std::string(drawn.begin(), drawn.end());
+  };
+  for (const std::string line_end : {"\n", "\r\n", "\r"}) {
+    std::string bytes = "\1name,z" + line_end;  // The first byte chooses the second column.
+    for (std::size_t whole = 1; whole < 19; ++whole) {
+      for (std::size_t places = 0; places < 19; ++places) {
+        bytes += fmt::format("a{},{}{}{}{}{}", digits(random() % 70), random() % 2 ? "-" : "",
+                             digits(whole), places > 0 ? "." : "", digits(places), line_end);
+      }
+    }
+    EXPECT_TRUE(check_table(bytes));
+  }
+}
+
 TEST(AnyBytes, ATextGridIsReadOneWayOrRefused) {
   constexpr std::array samples = {
       "ncols 2\nnrows 2\nxllcorner 0\nyllcenter 5\ncellsize 1\nNODATA_value -9\n1 2.5\n* -9\n",

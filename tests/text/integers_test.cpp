@@ -13,12 +13,15 @@ struct Reading {
 };
 
 /// Reads `text`, which arrives `piece` bytes at a time.
-Reading read_all(std::string_view text, std::size_t piece) {
-  table::IntegerReader reader("input", [&](std::span<char> buffer) {
-    const std::size_t count = text.copy(buffer.data(), std::min(piece, buffer.size()));
-    text.remove_prefix(count);
-    return count;
-  });
+Reading read_all(std::string_view text, std::size_t piece, Target target = best_target()) {
+  table::IntegerReader reader(
+      "input",
+      [&](std::span<char> buffer) {
+        const std::size_t count = text.copy(buffer.data(), std::min(piece, buffer.size()));
+        text.remove_prefix(count);
+        return count;
+      },
+      target);
   Reading reading;
   try {
     std::array<std::int64_t, 90> block{};
@@ -59,8 +62,9 @@ TEST(Integers, AreReadAsWrittenWhateverTheSpacesAndPieces) {
       text += "\n" + faults[random() % faults.size()] + "\n1" + std::string(50, ' ');
       wanted = {{}, wanted.line + 1, true};
     }
-    for (const std::size_t piece : {1, 45, 1 << 16})
-      ASSERT_EQ(read_all(text, piece), wanted) << text;
+    for (const std::size_t piece : {1, 45}) ASSERT_EQ(read_all(text, piece), wanted) << text;
+    for (const Target target : supported_targets())
+      ASSERT_EQ(read_all(text, 1 << 16, target), wanted) << name_of(target) << text;
   }
 }
 

@@ -1,0 +1,59 @@
+// The fast paths for text as programs write it, which read digits a vector at a time. They stop
+// before anything unusual, and so never have to report an error.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "support/target.hpp"
+#include "table/batch.hpp"
+
+namespace spillpoint::table {
+
+/// How a table writes its rows.
+struct PlainFormat {
+  struct Column {
+    /// Where its number goes in a row. Any other column is only noted as a field.
+    Number Row::*value = nullptr;
+    char decimal_mark = '.';
+    /// A mark before exactly three digits could be a thousands separator.
+    bool doubts_thousands = false;
+  };
+
+  char delimiter;
+  bool has_distance;
+  std::vector<Column> columns;
+  std::array<bool, 256> ends_field{};
+};
+
+/// Where a row of a slice begins.
+struct RowStart {
+  std::size_t offset = 0;
+  std::uint32_t line = 0;
+};
+
+/// Returns the offset after the line end at `end`.
+inline std::size_t after_line_end(const char* text, std::size_t end) {
+  return end + (text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);
+}
+
+/// Adds up to `most` rows to the batch, for as long as they have plain numbers and no quotes.
+/// Returns where the next begins. After one row, `fields` has those of its fields that are no
+/// numbers.
+RowStart read_plain_rows(Target target, const PlainFormat& format, RowStart start, std::size_t most,
+                         Batch& batch, Fields& fields);
+
+struct ShortIntegers {
+  std::size_t count = 0;
+  std::size_t last_start = 0;  // The offset of the last one.
+};
+
+/// Reads numbers of up to 7 digits between the commonest kinds of space. It leaves the last few
+/// bytes of `text`, and may overwrite any of `values`.
+ShortIntegers read_short_integers(Target target, std::string_view text,
+                                  std::span<std::int64_t> values);
+
+}  // namespace spillpoint::table
