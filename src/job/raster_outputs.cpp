@@ -1,6 +1,7 @@
 #include "job/raster_outputs.hpp"
 
 #include "report/curves.hpp"
+#include "report/layer_text.hpp"
 
 namespace spillpoint::job {
 namespace {
@@ -201,9 +202,9 @@ void RasterOutputs::write_records(const report::Summary& summary, const terrain:
   if (geopackage_) {
     file_.write_geopackage(layer, {.name = job_.paths.report, .path = geopackage_->path()});
   } else if (is_geojson(job_.paths.report)) {
-    report::write_geojson(layer, epsg_code_, *text_report_);
+    report::write_geojson(layer, epsg_code_, job_.options.threads, *text_report_);
   } else if (text_report_) {
-    report::write_csv(layer, *text_report_);
+    report::write_csv(layer, job_.options.threads, *text_report_);
   }
 }
 

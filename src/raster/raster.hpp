@@ -166,6 +166,7 @@ struct Layer {
   std::vector<Column> numbers = {};
   std::vector<std::pair<std::string, std::string>> units = {};
   std::size_t count = 0;
+  /// Several threads may call it at once.
   std::function<Record(std::size_t)> record = {};
 };
 

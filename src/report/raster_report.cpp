@@ -1,10 +1,7 @@
 #include "report/raster_report.hpp"
 
 #include <fmt/ranges.h>
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "files/errors.hpp"
@@ -59,7 +56,6 @@ std::pair<double, double> without_float_noise(double height, double depth, int t
 }
 
 using Kind = raster::Column::Kind;
-using Json = rapidjson::Writer<rapidjson::StringBuffer>;
 
 /// Pools and cuts both have a height, three amounts and two places.
 std::vector<raster::Column> columns_named(const std::array<const char*, 8>& names) {
@@ -68,69 +64,6 @@ std::vector<raster::Column> columns_named(const std::array<const char*, 8>& name
   for (const char* name : names)
     columns.push_back({name, !columns.empty() && columns.size() <= 3 ? Kind::amount : Kind::place});
   return columns;
-}
-
-void add_field(std::string& text, double value, Kind kind) {
-  text += ',';
-  if (std::isnan(value)) return;
-  // Amounts come from differences, whose last digits are binary noise.
-  std::array<char, 32> digits;
-  text.append(digits.data(),
-              std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general,
-                            kind == Kind::amount ? 13 : 15)
-                  .ptr);
-}
-
-/// The digits are fmt's, which are always the fewest that read back exactly.
-void write_number(Json& json, const std::string& digits) {
-  json.RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
-}
-
-void write_text(Json& json, const char* key, const std::string& text) {
-  json.Key(key);
-  json.String(text.data(), text.size());
-}
-
-template <typename Items>
-void write_coordinates(Json& json, const Items& items) {
-  if constexpr (std::is_same_v<Items, double>) {
-    write_number(json, fmt::format("{}", items));
-  } else {
-    json.StartArray();
-    for (const auto& item : items) write_coordinates(json, item);
-    json.EndArray();
-  }
-}
-
-void write_feature(Json& json, const raster::Layer& layer, std::size_t index) {
-  const raster::Record record = layer.record(index);
-  json.StartObject();
-  write_text(json, "type", "Feature");
-  json.Key("properties");
-  json.StartObject();
-  for (const auto& [name, count] : {std::pair("id", index + 1), {"cells", record.cells}}) {
-    json.Key(name);
-    json.Uint64(count);
-  }
-  for (std::size_t i = 0; i < layer.numbers.size(); ++i) {
-    // Each has a point, so that a column of whole numbers is still read as real.
-    const std::string number =
-        std::isfinite(record.numbers[i]) ? fmt::format("{}", record.numbers[i]) : "null";
-    const bool lacks_point = number.find_first_of(".en") == std::string::npos;
-    json.Key(layer.numbers[i].name.c_str());
-    write_number(json, lacks_point && layer.numbers[i].kind != Kind::id ? number + ".0" : number);
-  }
-  for (const auto& [name, unit] : layer.units)
-    write_text(json, name.c_str(), printable(table::to_utf8(unit)));
-  json.EndObject();
-  json.Key("geometry");
-  json.StartObject();
-  write_text(json, "type", layer.has_outlines ? "MultiPolygon" : "LineString");
-  json.Key("coordinates");
-  layer.has_outlines ? write_coordinates(json, record.shape)
-                     : write_coordinates(json, record.shape[0][0]);
-  json.EndObject();
-  json.EndObject();
 }
 
 }  // namespace
@@ -256,44 +189,6 @@ raster::Layer to_layer(const std::vector<Cut>& cuts, const raster::Description& 
            {"volume_unit", summary.volume_unit}},
           cuts.size(),
           record_of};
-}
-
-void write_csv(const raster::Layer& layer, files::Output& file) {
-  std::string text = "id,cells";
-  for (const raster::Column& column : layer.numbers) text += "," + column.name;
-  std::string units;
-  for (const auto& [name, unit] : layer.units) {
-    text += "," + name;
-    units += "," + table::as_csv_text(table::to_utf8(unit));
-  }
-  for (std::size_t index = 0; index < layer.count; ++index) {
-    const raster::Record record = layer.record(index);
-    fmt::format_to(std::back_inserter(text), "\n{},{}", index + 1, record.cells);
-    for (std::size_t i = 0; i < layer.numbers.size(); ++i)
-      add_field(text, record.numbers[i], layer.numbers[i].kind);
-    text += units;
-    if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
-  }
-  file.write(text + "\n");
-}
-
-void write_geojson(const raster::Layer& layer, std::optional<int> epsg_code, files::Output& file) {
-  // The collection around the features holds no text of the user's, and has a feature on each line.
-  std::string text = fmt::format(R"({{"type":"FeatureCollection","name":"{}",)", layer.name);
-  if (epsg_code && epsg_code != 4326) {
-    text += fmt::format(
-        R"("crs":{{"type":"name","properties":{{"name":"urn:ogc:def:crs:EPSG::{}"}}}},)",
-        *epsg_code);
-  }
-  text += R"("features":[)";
-  rapidjson::StringBuffer feature;
-  for (std::size_t index = 0; index < layer.count; ++index, feature.Clear()) {
-    Json json(feature);
-    write_feature(json, layer, index);
-    text.append(index == 0 ? "\n" : ",\n").append(feature.GetString());
-    if (text.size() >= 1 << 16) file.write(std::exchange(text, {}));
-  }
-  file.write(text + "\n]}\n");
 }
 
 }  // namespace spillpoint::report

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "files/streams.hpp"
 #include "pools/outlines.hpp"
 #include "raster/raster.hpp"
 #include "report/summary.hpp"
@@ -32,10 +31,5 @@ raster::Layer to_layer(const std::vector<Pool>& pools, const raster::Description
                        const terrain::Outlines* outlines);
 raster::Layer to_layer(const std::vector<Cut>& cuts, const raster::Description& raster,
                        const Summary& summary, bool has_channels);
-
-void write_csv(const raster::Layer& layer, files::Output& file);
-
-/// GDAL's driver for this is slow, and reports success on a full disk.
-void write_geojson(const raster::Layer& layer, std::optional<int> epsg_code, files::Output& file);
 
 }  // namespace spillpoint::report

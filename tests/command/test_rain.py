@@ -107,6 +107,18 @@ def test_limits_leave_out_records_but_change_no_height(verb):
     assert np.bincount(read("ids.tif").ravel())[1:].tolist() == [int(row["cells"]) for row in kept]
 
 
+@pytest.mark.parametrize("ending", ["csv", "geojson"])
+def test_a_long_report_is_the_same_on_any_threads(ending):
+    write("in.tif", noise(200, 200))
+    for threads in (1, 3):
+        run("fill", "in.tif", "--rain", 3, "--report", f"{threads}.{ending}", "--threads", threads)
+    text = Path(f"3.{ending}").read_text()
+    assert text == Path(f"1.{ending}").read_text()
+    ids = re.findall(r'^(?:.*"id":)?(\d+),', text, re.MULTILINE)
+    assert len(ids) > 1000
+    assert ids == [str(i + 1) for i in range(len(ids))]
+
+
 def test_check_passes_pools_that_fall_short():
     run("check", write("in.tif", TWINS), "--min-depth", 4.5)
     run("check", "in.tif", "--min-depth", 4, status=1)
