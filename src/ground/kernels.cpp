@@ -156,9 +156,8 @@ HWY_NOINLINE bool convert_heights(const Ground& ground, std::size_t row,
   // here.
   const auto soon =
       reinterpret_cast<std::uintptr_t>(cells) + prefetch_distance * ground.cells.stride * sizeof(T);
-  for (std::size_t byte = 0; byte <= count * sizeof(T); byte += 64)
-    __builtin_prefetch(reinterpret_cast<const void*>(soon + byte), 0,
-                       2);  // NOLINT(*-no-int-to-ptr)
+  for (std::uintptr_t at = soon; at <= soon + count * sizeof(T); at += 64)
+    __builtin_prefetch(reinterpret_cast<const void*>(at), 0, 2);  // NOLINT(*-no-int-to-ptr)
 
   const double sign = ground.options.is_downward() ? -1 : 1;
   KeyOf<T> found = 0;
