@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <new>
 #include <vector>
@@ -20,19 +21,22 @@ struct LongAllocator {
   static_assert(std::is_trivially_copyable_v<T>);
   using value_type = T;  // NOLINT(readability-identifier-naming)
 
-  /// A value that lay across two cache lines would miss the cache twice.
-  static constexpr std::align_val_t alignment{64};
+  /// A value that lay across two cache lines would miss the cache twice. Short vectors are not
+  /// aligned to lines, because the gaps between them would keep freed memory from going back.
+  static std::align_val_t alignment(std::size_t count) {
+    return std::align_val_t{count * sizeof(T) >= 1 << 22 ? 64 : alignof(std::max_align_t)};
+  }
 
   LongAllocator() = default;
   template <typename Other>
   explicit LongAllocator(const LongAllocator<Other>&) {}
 
   T* allocate(std::size_t count) {
-    void* const values = operator new(count * sizeof(T), alignment);
+    void* const values = operator new(count * sizeof(T), alignment(count));
     ask_for_huge_pages(values, count * sizeof(T));
     return static_cast<T*>(values);
   }
-  void deallocate(T* values, std::size_t) { operator delete(values, alignment); }
+  void deallocate(T* values, std::size_t count) { operator delete(values, alignment(count)); }
   /// A vector calls this for each value that it is to make from nothing.
   void construct(T*) {}
 
