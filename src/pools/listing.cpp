@@ -112,9 +112,11 @@ std::vector<double> find_overflows(const PoolTree& tree, const Water& water) {
 
 /// Sets where each listed pool spills to. Pools that are not listed pass their water on.
 void link_downstream(const PoolTree& tree, const std::vector<Node>& ways_out, Listing& listing) {
-  auto listed_inside = make_copies<Node>(1, tree.size());
-  for (const Node pool : listing.nodes) listed_inside[pool] = 1;
-  listed_inside = tree.totals(std::move(listed_inside));
+  std::vector<bool> holds_listed(tree.size());
+  for (Node pool : listing.nodes) {
+    for (; pool != outside && !holds_listed[pool]; pool = tree.nests[pool].parent)
+      holds_listed[pool] = true;
+  }
   const auto across = [&](Node pool) { return tree.nests[ways_out[pool]].entry; };
 
   constexpr std::uint32_t unknown = UINT32_MAX;
@@ -125,7 +127,7 @@ void link_downstream(const PoolTree& tree, const std::vector<Node>& ways_out, Li
     for (path.clear(); reached[pool] == unknown;) {
       reached[path.emplace_back(pool)] = 0;  // A way that comes round to itself leads to none.
       const Node parent = tree.nests[pool].parent;
-      pool = parent != outside && listed_inside[parent] == 0 ? parent : across(pool);
+      pool = parent != outside && !holds_listed[parent] ? parent : across(pool);
     }
     for (const Node passed : path) reached[passed] = reached[pool];
     return reached[pool];

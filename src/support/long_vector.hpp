@@ -8,7 +8,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <new>
+#include <memory>
 #include <vector>
 
 #include "support/arena.hpp"
@@ -21,22 +21,16 @@ struct LongAllocator {
   static_assert(std::is_trivially_copyable_v<T>);
   using value_type = T;  // NOLINT(readability-identifier-naming)
 
-  /// A value that lay across two cache lines would miss the cache twice. Short vectors are not
-  /// aligned to lines, because the gaps between them would keep freed memory from going back.
-  static std::align_val_t alignment(std::size_t count) {
-    return std::align_val_t{count * sizeof(T) >= 1 << 22 ? 64 : alignof(std::max_align_t)};
-  }
-
   LongAllocator() = default;
   template <typename Other>
   explicit LongAllocator(const LongAllocator<Other>&) {}
 
   T* allocate(std::size_t count) {
-    void* const values = operator new(count * sizeof(T), alignment(count));
+    T* const values = std::allocator<T>().allocate(count);
     ask_for_huge_pages(values, count * sizeof(T));
-    return static_cast<T*>(values);
+    return values;
   }
-  void deallocate(T* values, std::size_t count) { operator delete(values, alignment(count)); }
+  void deallocate(T* values, std::size_t count) { std::allocator<T>().deallocate(values, count); }
   /// A vector calls this for each value that it is to make from nothing.
   void construct(T*) {}
 
