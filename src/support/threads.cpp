@@ -2,14 +2,15 @@
 #include <sched.h>
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cmath>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
 #include <fstream>
 #include <mutex>
-#include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace spillpoint {
@@ -69,7 +70,83 @@ class Turns {
   std::exception_ptr failure_;
 };
 
+/// The helpers of this thread's crew. It is null if there is none, or while they are at work.
+thread_local Crew::Helpers* idle_helpers = nullptr;
+
 }  // namespace
+
+class Crew::Helpers {
+ public:
+  ~Helpers() {
+    const std::lock_guard lock(mutex_);
+    has_ended_ = true;
+    posted_.notify_all();
+  }
+
+  /// Calls `work(0)`. Meanwhile helpers make that call for as many of the other workers as they
+  /// can, and this waits for those that they have begun. `work` must not throw.
+  void share(unsigned workers, const std::function<void(unsigned worker)>& work) {
+    {
+      const std::lock_guard lock(mutex_);
+      work_ = &work;
+      vacancies_ = workers - 1;
+    }
+    for (std::size_t i = 1; i < workers && i <= threads_.size(); ++i) posted_.notify_one();
+    try {
+      while (threads_.size() + 1 < workers) threads_.emplace_back([this] { serve(); });
+    } catch (const std::exception&) {
+      // The system has no more threads to give; those that started do all the jobs.
+    }
+    work(0);
+    {
+      const std::lock_guard lock(mutex_);
+      vacancies_ = 0;
+    }
+    lock_when(finished_, [this] { return busy_ == 0; });
+  }
+
+ private:
+  /// A sleeping thread is slow to wake, and most waits are short. So it stays awake for a moment.
+  template <typename Test>
+  std::unique_lock<std::mutex> lock_when(std::condition_variable& changed, Test holds) {
+    const auto bedtime = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+    while (!holds() && std::chrono::steady_clock::now() < bedtime) std::this_thread::yield();
+    std::unique_lock lock(mutex_);
+    changed.wait(lock, holds);
+    return lock;
+  }
+
+  void serve() {
+    for (;;) {
+      auto lock = lock_when(posted_, [this] { return vacancies_ > 0 || has_ended_; });
+      if (has_ended_) return;
+      const unsigned worker = vacancies_--;
+      ++busy_;
+      lock.unlock();
+      (*work_)(worker);
+      lock.lock();
+      if (--busy_ == 0) finished_.notify_one();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::condition_variable finished_;
+  const std::function<void(unsigned)>* work_ = nullptr;
+  // These three change only under the mutex, but a thread that is awake watches them without it.
+  std::atomic<unsigned> vacancies_ = 0;
+  std::atomic<unsigned> busy_ = 0;
+  std::atomic<bool> has_ended_ = false;
+  std::vector<std::jthread> threads_;  // It comes last, so that they are joined first.
+};
+
+Crew::Crew() : helpers_(idle_helpers == nullptr ? std::make_unique<Helpers>() : nullptr) {
+  if (helpers_) idle_helpers = helpers_.get();
+}
+
+Crew::~Crew() {
+  if (helpers_) idle_helpers = nullptr;
+}
 
 unsigned cores_by_quota(const std::string& root) {
   std::string group;
@@ -132,13 +209,13 @@ void run_jobs(unsigned workers, std::size_t jobs,
       failed = true;
     }
   };
-  {
-    std::vector<std::jthread> threads;
-    try {
-      for (unsigned worker = 1; worker < workers; ++worker) threads.emplace_back(work, worker);
-    } catch (const std::system_error&) {
-      // The system has no more threads to give; those that started do all the jobs.
-    }
+  if (workers > 1) {
+    const Crew crew;
+    // A job that runs jobs of its own needs other helpers.
+    Crew::Helpers* const helpers = std::exchange(idle_helpers, nullptr);
+    helpers->share(workers, std::cref(work));
+    idle_helpers = helpers;
+  } else {
     work(0);
   }
   for (const std::exception_ptr& failure : failures) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -36,6 +37,20 @@ unsigned worker_count(unsigned requested, std::size_t jobs);
 /// overlap. If calls throw, the jobs not yet begun are dropped and one exception is thrown here.
 void run_jobs(unsigned workers, std::size_t jobs,
               const std::function<void(unsigned worker, std::size_t job)>& run);
+
+/// Work of many short steps would spend much of its time on starting threads. While a crew exists,
+/// the thread that made it keeps its helpers from one run_jobs to the next. They end with the crew,
+/// so it must be a local variable. A crew that is made within another's life shares its helpers.
+class Crew {
+ public:
+  class Helpers;
+
+  Crew();
+  ~Crew();
+
+ private:
+  std::unique_ptr<Helpers> helpers_;
+};
 
 constexpr std::size_t range_length = 1 << 12;
 

@@ -5,6 +5,7 @@
 #include "carve/channels.hpp"
 #include "pools/profile_pools.hpp"
 #include "pools/survey.hpp"
+#include "support/threads.hpp"
 #include "terrain/verbs.hpp"
 
 namespace spillpoint::terrain {
@@ -26,6 +27,7 @@ Cells KeptPools::copy(const Ground& ground) {
 }
 
 KeptPools::KeptPools(const Ground& ground) : options_(ground.options) {
+  const Crew crew;
   const Cells cells = copy(ground);
   options_.units.cell = [shapes = options_.units.cells(0, ground.cells.rows)](std::size_t row) {
     return shapes[row];
@@ -61,6 +63,7 @@ Water KeptPools::pour(std::optional<double> depth, std::span<const double> runof
   if (!depth) return Water::brimming(measured_->tree());
   if (!(*depth >= 0) || std::isinf(*depth))
     throw std::invalid_argument("spillpoint: the rain must be finite and not negative");
+  const Crew crew;
   const Extent size = ground_.cells.extent();
   if (runoff.empty()) return measured_->rain(*depth, {});
   if (runoff.size() != size.cells())

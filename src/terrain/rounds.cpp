@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "support/threads.hpp"
+
 namespace spillpoint::terrain {
 
 bool Rounds::is_due(std::size_t block) const {
@@ -24,6 +26,7 @@ void Rounds::add_summary(std::size_t block, const Packet& summary) {
 }
 
 void Rounds::end_round() {
+  const Crew crew;
   is_for_hub_ ? hub_->end_round() : join();
   begin_round();
 }

@@ -186,6 +186,7 @@ std::uint64_t VerbWithAccount::count_undrained(const Block& block, const ClosedC
 }
 
 Account VerbWithAccount::finish(const Block& given, Cells result) const {
+  const Crew crew;
   if (given.ground.channels == nullptr) return finish_cut_block(given, result);
   Arena arena;
   Cells copy;
