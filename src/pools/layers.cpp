@@ -53,7 +53,7 @@ inline Node LayerIndex::Chain::bucket(double height) const {
 
 LayerIndex::LayerIndex(const PoolTree& tree, unsigned threads)
     : chain_of_(tree.size()), buckets_(tree.size()) {
-  const LongVector<Node> leaves = tree.leaves(threads);
+  const std::span<const Node> leaves = tree.leaves;
   run_ranges(threads, tree.size(), [&](Node first, Node end) {
     Node chain = std::ranges::lower_bound(leaves, first) - leaves.begin() - 1;
     for (Node pool = first; pool < end; ++pool) chain_of_[pool] = chain += tree.is_leaf(pool);

@@ -50,7 +50,7 @@ Water Water::after(const PoolTree& tree, double depth, LongVector<double> areas,
   water.held = make_copies<double>(threads, tree.size());
   Overflows overflows(tree, threads);
   FineSum fallen;
-  const LongVector<Node> leaves = tree.leaves(threads);
+  const std::span<const Node> leaves = tree.leaves;
   for (std::size_t i = 0; i < leaves.size(); ++i) {
     // The pool across a pass can have any number, so it would miss the cache.
     const auto ahead = [&](std::size_t steps) {
@@ -114,9 +114,7 @@ LongVector<double> find_filling_rains(const PoolTree& tree, std::vector<Inflow>*
   };
   using Event = std::pair<double, Node>;
   std::vector<Event> first_events;
-  for (Node leaf = 1; leaf < tree.size(); ++leaf) {
-    if (tree.is_leaf(leaf)) first_events.push_back(event(leaf));
-  }
+  for (const Node leaf : std::span(tree.leaves).subspan(1)) first_events.push_back(event(leaf));
   // A long heap misses the cache at every step, so the events that are known now stay out of it.
   std::ranges::sort(first_events, std::greater<>());
   std::priority_queue<Event, std::vector<Event>, std::greater<>> later_events;

@@ -278,6 +278,10 @@ PoolTree PoolTree::build(Catchments catchments, std::span<Node> numbers, unsigne
       }
     }
   });
+  release(joins);
+  tree.leaves = make_chosen(
+      threads, tree.size(), [&](Node pool) { return tree.is_leaf(pool); },
+      [](Node leaf) { return leaf; });
   return tree;
 }
 

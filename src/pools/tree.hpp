@@ -83,13 +83,6 @@ struct PoolTree {
     return {nests[merge - 1].first - 1, merge - 1};
   }
 
-  /// In order, and with the outside first.
-  [[nodiscard]] LongVector<Node> leaves(unsigned threads) const {
-    return make_chosen(
-        threads, size(), [this](Node pool) { return is_leaf(pool); },
-        [](Node leaf) { return leaf; });
-  }
-
   /// Adds to each pool's value those of the pools inside it.
   template <typename T>
   [[nodiscard]] LongVector<T> totals(LongVector<T> own) const {
@@ -99,9 +92,10 @@ struct PoolTree {
     return own;
   }
 
-  void fields(auto& visit) { visit(nests, bottom_cells, spill_cells, room, catchment); }
+  void fields(auto& visit) { visit(nests, leaves, bottom_cells, spill_cells, room, catchment); }
 
   LongVector<Nest> nests;
+  LongVector<Node> leaves;  // In order, and with the outside first.
   /// These two are empty unless the catchments had feet. Only leaves have a bottom.
   LongVector<Cell> bottom_cells;
   LongVector<Cell> spill_cells;

@@ -11,7 +11,7 @@ namespace {
 
 /// What a hub holds at its fullest, as measured on noise and on nested pools.
 double hub_bytes(double cells, double pits, double passes, bool with_records) {
-  return (8 << 20) + cells / 3 + pits * (with_records ? 340 : 230) +
+  return (8 << 20) + cells / 3 + pits * (with_records ? 344 : 234) +
          std::max(passes - 2 * pits, 0.0) * (with_records ? 64 : 48);
 }
 
