@@ -72,8 +72,8 @@ std::uint64_t left_under_ulimit(int resource, const char* key) {
 
 std::uint64_t resident_bytes() {
 #ifdef SPILLPOINT_SANITIZED
-  // A sanitizer's own memory is resident too, and varies by more than a refusal's figure allows
-  // for. So this is about what the program takes without one.
+  // A sanitizer's own memory is resident too. It varies so much between runs that the cap which one
+  // run asks for can be too low for the next. So we give the program's usual size without it.
   return std::uint64_t{60} << 20;
 #else
   std::uint64_t size = 0;

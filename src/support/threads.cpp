@@ -75,6 +75,7 @@ thread_local Crew::Helpers* idle_helpers = nullptr;
 
 }  // namespace
 
+/// The threads of a crew. Each is started when it is first needed, and then waits for more work.
 class Crew::Helpers {
  public:
   ~Helpers() {
@@ -83,8 +84,9 @@ class Crew::Helpers {
     posted_.notify_all();
   }
 
-  /// Calls `work(0)`. Meanwhile helpers make that call for as many of the other workers as they
-  /// can, and this waits for those that they have begun. `work` must not throw.
+  /// Calls `work(0)` on this thread, and offers the other worker numbers to the helpers. A number
+  /// that no helper has taken when `work(0)` returns is dropped, so worker 0 must be able to do all
+  /// the work. Returns once every call has ended. `work` must not throw.
   void share(unsigned workers, const std::function<void(unsigned worker)>& work) {
     {
       const std::lock_guard lock(mutex_);
@@ -106,7 +108,8 @@ class Crew::Helpers {
   }
 
  private:
-  /// A sleeping thread is slow to wake, and most waits are short. So it stays awake for a moment.
+  /// Waits until `holds()` is true, and returns with the mutex locked. A sleeping thread is slow to
+  /// wake and most waits are short, so this polls for a moment before it sleeps.
   template <typename Test>
   std::unique_lock<std::mutex> lock_when(std::condition_variable& changed, Test holds) {
     const auto bedtime = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
@@ -137,7 +140,8 @@ class Crew::Helpers {
   std::atomic<unsigned> vacancies_ = 0;
   std::atomic<unsigned> busy_ = 0;
   std::atomic<bool> has_ended_ = false;
-  std::vector<std::jthread> threads_;  // It comes last, so that they are joined first.
+  // This is the last member, so the threads are joined before anything that they use is destroyed.
+  std::vector<std::jthread> threads_;
 };
 
 Crew::Crew() : helpers_(idle_helpers == nullptr ? std::make_unique<Helpers>() : nullptr) {
@@ -211,7 +215,7 @@ void run_jobs(unsigned workers, std::size_t jobs,
   };
   if (workers > 1) {
     const Crew crew;
-    // A job that runs jobs of its own needs other helpers.
+    // The busy helpers are hidden, so that a job which calls run_jobs itself starts new ones.
     Crew::Helpers* const helpers = std::exchange(idle_helpers, nullptr);
     helpers->share(workers, std::cref(work));
     idle_helpers = helpers;
