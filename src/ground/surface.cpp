@@ -9,19 +9,19 @@ namespace spillpoint::terrain {
 namespace {
 
 void mark_missing_and_sinks(const Ground& ground, GridView<std::uint8_t> marks) {
-  const Tiling tiles = ground.tiles();
-  run_jobs(worker_count(ground.options.threads, tiles.size()), tiles.size(),
-           [&](unsigned, std::size_t index) {
-             const Ground tile = ground.part(tiles[index]);
-             for (std::size_t row = 0; row < tile.cells.rows; ++row) {
-               const auto missing = tile.missing_in_row(row);
-               const std::span<std::uint8_t> own = crop(marks, tiles[index]).row(row);
-               for (std::size_t i = 0; i < own.size(); ++i)
-                 own[i] = missing[i] * (mark::missing | mark::outlet);
-               for (std::size_t i = 0; i < tile.sinks.columns(); ++i)
-                 own[i] |= tile.sinks(row, i) != 0 ? mark::outlet : 0;
-             }
-           });
+  const auto mark_strip = [&](const Window& strip) {
+    const Ground part = ground.part(strip);
+    const auto missing = part.missing_in_row(0);
+    const std::span<std::uint8_t> own = crop(marks, strip).row(0);
+    for (std::size_t i = 0; i < own.size(); ++i)
+      own[i] = missing[i] * (mark::missing | mark::outlet);
+    for (std::size_t i = 0; i < part.sinks.columns(); ++i)
+      own[i] |= part.sinks(0, i) != 0 ? mark::outlet : 0;
+  };
+  // Whole rows are quicker to stream from memory than tiles.
+  const Tiling bands(ground.cells.extent(), {tile_rows / 4, ground.cells.columns});
+  run_jobs(worker_count(ground.options.threads, bands.size()), bands.size(),
+           [&](unsigned, std::size_t index) { each_strip(bands[index], mark_strip); });
 }
 
 /// Makes outlets of a band's cells that lie on the edge or beside missing cells.

@@ -76,7 +76,8 @@ class Raising {
         threads_(work.options().threads),
         sheet_(make_sheet(work)),
         kernels_(SheetKernels<T, Lane>::of(work.options().target, sheet_)),
-        squares_(size_, {square_rows, kernels_.square_columns}),
+        square_(kernels_.square),
+        squares_(size_, square_),
         across_(squares_.across()),
         woken_by_(squares_.size()),
         highest_(squares_.size()) {}
@@ -95,8 +96,8 @@ class Raising {
     if (raise(guess)) return true;
 
     // Such a long way winds from tile to tile, so it is best followed with a single queue.
-    each_tile([&](const Window& tile) { start(tile, {}); });
-    settle_in_regions({round_up(size_.rows, square_rows), round_up(size_.columns, widest_square)});
+    each_band([&](const Window& band) { start(band, {}); });
+    settle_in_regions({round_up(size_.rows, longest_side), round_up(size_.columns, longest_side)});
     return raise({}) || do_infinite_cells_fall();
   }
 
@@ -107,11 +108,11 @@ class Raising {
   Sheet<T, Lane> make_sheet(const Workspace& work) {
     Sheet<T, Lane> sheet = {};
     // Rows that are an odd number of cache lines apart do not evict each other.
-    sheet.stride = round_up(size_.columns + 3 * widest_square, 32) + 64 / sizeof(Lane);
-    const std::size_t rows = round_up(size_.rows, square_rows);
+    sheet.stride = round_up(size_.columns + longest_side, 32) + 64 / sizeof(Lane);
+    const std::size_t rows = round_up(size_.rows, longest_side);
     for (Lane** cells : {&sheet.floor, &sheet.level}) {
       const std::span<Lane> all = arena_.take<Lane>((rows + 2) * sheet.stride);
-      *cells = &all[sheet.stride + widest_square];
+      *cells = &all[sheet.stride + longest_side];
       std::fill(all.data(), *cells, sheet.top());
       std::fill(*cells + size_.rows * sheet.stride, all.data() + all.size(), sheet.top());
     }
@@ -148,16 +149,16 @@ class Raising {
     }
   }
 
-  void each_tile(const std::function<void(const Window& tile)>& work) const {
-    const Tiling tiles(size_, {tile_rows, tile_columns});
-    run_jobs(worker_count(threads_, tiles.size()), tiles.size(),
-             [&](unsigned, std::size_t index) { work(tiles[index]); });
+  /// Whole rows are quicker to stream from memory than tiles.
+  void each_band(const std::function<void(const Window& band)>& work) const {
+    const Tiling bands(size_, {4 * longest_side, size_.columns});
+    run_jobs(worker_count(threads_, bands.size()), bands.size(),
+             [&](unsigned, std::size_t index) { work(bands[index]); });
   }
 
   [[nodiscard]] Window squares_in(const Window& cells) const {
-    const Tiling own(cells.extent(), {square_rows, kernels_.square_columns});
-    return {cells.top / square_rows, cells.left / kernels_.square_columns, own.down(),
-            own.across()};
+    const Tiling own(cells.extent(), square_);
+    return {cells.top / square_.rows, cells.left / square_.columns, own.down(), own.across()};
   }
 
   void start(const Window& tile, Guess guess) {
@@ -173,7 +174,7 @@ class Raising {
     for (std::size_t row = squares.top; row < squares.top + squares.rows; ++row) {
       for (std::size_t column = squares.left; column < squares.left + squares.columns; ++column) {
         woken_by_[row * across_ + column] =
-            kernels_.lowest_floor(sheet_, row * square_rows, column * kernels_.square_columns);
+            kernels_.lowest_floor(sheet_, row * square_.rows, column * square_.columns);
         highest_[row * across_ + column] = sheet_.top();
       }
     }
@@ -188,8 +189,8 @@ class Raising {
     const auto wake = [&](std::size_t row, std::size_t column, Lane height) {
       Lane& woken_by = woken_by_[row * across_ + column];
       woken_by = std::min(woken_by, height);
-      is_due[row * square_rows / region_size.rows * regions.across() +
-             column * kernels_.square_columns / region_size.columns] = true;
+      is_due[row * square_.rows / region_size.rows * regions.across() +
+             column * square_.columns / region_size.columns] = true;
     };
     std::vector<std::size_t> turn;
     for (unsigned set = 0, idle_sets = 0; idle_sets < 4; ++set) {
@@ -224,7 +225,7 @@ class Raising {
       const std::size_t row = region.top + (number >> shift);
       const std::size_t column = region.left + number - (number >> shift << shift);
       Settled<Lane> settled;
-      kernels_.settle(sheet_, row * square_rows, column * kernels_.square_columns, settled);
+      kernels_.settle(sheet_, row * square_.rows, column * square_.columns, settled);
       highest_[row * across_ + column] = settled.highest;
       for (unsigned direction = 0; direction < surface_.directions; ++direction) {
         const std::size_t next_row = row + rows_down[direction];
@@ -254,7 +255,7 @@ class Raising {
         if (!(level[from] < level[to])) continue;
         (sheet_.floor + row * sheet_.stride)[to] = level[to] = level[from];
         for (const std::size_t near : {row - (row > 0), row + (row + 1 < size_.rows)})
-          wake(near / square_rows, to < 0 ? 0 : across_ - 1, level[to]);
+          wake(near / square_.rows, to < 0 ? 0 : across_ - 1, level[to]);
         has_changed = true;
       }
     }
@@ -263,8 +264,8 @@ class Raising {
 
   bool raise(Guess guess) {
     std::atomic<bool> is_exact = true;
-    each_tile([&](const Window& tile) {
-      if (!kernels_.raise(sheet_, surface_, tile, guess)) is_exact = false;
+    each_band([&](const Window& band) {
+      if (!kernels_.raise(sheet_, surface_, band, guess)) is_exact = false;
     });
     return is_exact;
   }
@@ -303,6 +304,7 @@ class Raising {
   double largest_drop_ = 0;
   Sheet<T, Lane> sheet_;
   SheetKernels<T, Lane> kernels_;
+  Extent square_;
   Tiling squares_;
   std::size_t across_;
   // By square: the lowest changed cell beside it since its last turn, and Settled::highest.

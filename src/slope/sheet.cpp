@@ -16,7 +16,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr std::uint8_t pinned = mark::outlet | mark::missing;
 
 template <typename Lane>
-using Tag = hn::CappedTag<Lane, widest_square>;
+using Tag = hn::CappedTag<Lane, longest_side>;
+template <typename Lane>
+constexpr std::size_t square_rows = std::max<std::size_t>(hn::MaxLanes(Tag<Lane>()), 8);
 
 /// Gives the height at which a cell starts, from its floor.
 template <typename T, typename Lane>
@@ -106,7 +108,7 @@ Lane lowest_floor(const Sheet<T, Lane>& sheet, std::size_t row, std::size_t colu
   const Tag<Lane> d;
   const Lane* const floor = sheet.floor + row * sheet.stride + column;
   auto lowest = hn::LoadU(d, floor);
-  for (std::size_t i = 1; i < square_rows; ++i)
+  for (std::size_t i = 1; i < square_rows<Lane>; ++i)
     lowest = hn::Min(lowest, hn::LoadU(d, floor + i * sheet.stride));
   return hn::GetLane(hn::MinOfLanes(d, lowest));
 }
@@ -151,7 +153,7 @@ class Square {
 
  private:
   static constexpr Tag<Lane> d{};
-  static constexpr int height = square_rows;
+  static constexpr int height = square_rows<Lane>;
   static constexpr int width = hn::MaxLanes(d);
   using Vector = hn::Vec<Tag<Lane>>;
   using Rows = std::array<Vector, height>;
@@ -184,10 +186,10 @@ class Square {
     return hn::LoadU(d, floor_ + row * stride_);
   }
 
-  /// The even rows go first and then the odd ones, so that four at a time wait for no other.
+  /// The even rows go first and then the odd ones, so that half of them wait for no other.
   HWY_INLINE bool sweep(Rows& rows) const {
     Vector changes = hn::Zero(d);
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int turn = 0; turn < height; ++turn) {
       const int row = 2 * turn % height + 2 * turn / height;
       const Vector own = rows[row];
@@ -306,7 +308,7 @@ template <typename AnySheet, typename T = typename AnySheet::Height,
           typename Lane = typename AnySheet::Lane>
 SheetKernels<T, Lane> sheet_kernels(const AnySheet& sheet) {
   constexpr bool is_strict = AnySheet::is_strict;
-  return {hn::MaxLanes(Tag<Lane>()),
+  return {{square_rows<Lane>, hn::MaxLanes(Tag<Lane>())},
           lay_floor,
           start,
           lowest_floor,

@@ -11,9 +11,9 @@
 
 namespace spillpoint::terrain {
 
-/// The kernels take a square at a time. It is as wide as a vector.
-constexpr std::size_t square_rows = 8;
-constexpr std::size_t widest_square = 8;
+/// The kernels take a square of cells at a time. It is as wide as a vector, and at least 8 rows
+/// high. Neither side is longer than this.
+constexpr std::size_t longest_side = 16;
 
 /// The drops from a row's cells, by the kind of neighbour.
 template <typename T>
@@ -78,7 +78,7 @@ struct SheetKernels {
 
   static SheetKernels of(Target target, const Sheet& sheet);
 
-  std::size_t square_columns;
+  Extent square;
   /// Sets a tile's floor from its level fill.
   void (*lay_floor)(const Sheet& sheet, const Marks& marks, const Window& tile,
                     GridView<const T> filled);
@@ -86,7 +86,7 @@ struct SheetKernels {
   Lane (*lowest_floor)(const Sheet& sheet, std::size_t row, std::size_t column);
   /// Lets down the square that begins at this cell, as far as the cells around it allow.
   void (*settle)(const Sheet& sheet, std::size_t row, std::size_t column, Settled<Lane>& settled);
-  /// Raises a tile of the surface to the sheet. Returns whether all cells have left their guesses.
+  /// Raises a window of the surface to the sheet. Returns whether all cells have left their guesses.
   bool (*raise)(const Sheet& sheet, const Surface<T>& surface, const Window& tile, Guess guess);
 };
 
