@@ -136,24 +136,31 @@ class Breach {
     return tree_[QuickSearch<T>::tier_starts[tier] + (step >> 3 * tier)];
   }
 
+  /// The node itself is left out, so that no tier has to wait for the store to the tier below.
+  [[nodiscard]] HWY_INLINE Vector least_of_siblings(unsigned tier, std::size_t step,
+                                                    std::size_t lane) const {
+    const auto* const bytes = reinterpret_cast<const std::byte*>(&node(tier, 0)[lane]);
+    const std::size_t own = (step >> 3 * tier) * sizeof(Offers);
+    const auto sibling = [&](std::size_t i) HWY_ATTR {
+      return hn::Load(d,
+                      reinterpret_cast<const std::uint32_t*>(bytes + (own ^ i * sizeof(Offers))));
+    };
+    return hn::Min(hn::Min(hn::Min(sibling(1), sibling(2)), hn::Min(sibling(3), sibling(4))),
+                   hn::Min(hn::Min(sibling(5), sibling(6)), sibling(7)));
+  }
+
   /// Takes an offer out of the tree, and returns the least that are left in each lane.
   HWY_INLINE Vector withdraw(Vector key, std::size_t step, std::size_t all_steps) const {
     Vector least = hn::Set(d, no_offer);
     for (std::size_t lane = 0; lane < lanes; lane += width) {
       Vector offers = hn::Load(d, &tree_[step][lane]);
       offers = hn::Or(offers, hn::VecFromMask(d, hn::Eq(offers, key)));
-      hn::Store(offers, d, &tree_[step][lane]);
 #pragma GCC unroll 4
-      for (unsigned tier = 1; tier <= tiers; ++tier) {
-        const Offers* const first = &node(tier - 1, step >> 3 * tier << 3 * tier);
-        const auto lesser = [&](std::size_t i) HWY_ATTR {
-          return hn::Min(hn::Load(d, &first[i][lane]), hn::Load(d, &first[i + 1][lane]));
-        };
-        offers = hn::Min(hn::Min(lesser(0), lesser(2)), hn::Min(lesser(4), lesser(6)));
-        if (tier < tiers) hn::Store(offers, d, &node(tier, step)[lane]);
-        if (tier < 2 || all_steps > std::size_t{1} << 3 * tier) continue;
-        // A short search has nothing further up.
-        while (++tier < tiers) hn::Store(offers, d, &node(tier, 0)[lane]);
+      for (unsigned tier = 0; tier < tiers; ++tier) {
+        hn::Store(offers, d, &node(tier, step)[lane]);
+        // In a short search, the upper nodes have no siblings in use.
+        if (tier < 2 || all_steps > std::size_t{1} << 3 * tier)
+          offers = hn::Min(offers, least_of_siblings(tier, step, lane));
       }
       least = lane == 0 ? offers : hn::Min(least, offers);
     }
