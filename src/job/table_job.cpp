@@ -59,15 +59,25 @@ report::TableOutcome pass_rows(const TableJob& job, table::Table& table, table::
   std::optional<std::uint64_t> total_line;
   std::vector<table::Batch> batches(solver.workers());
   const auto solve = [&](unsigned worker) {
+    table::Batch& batch = batches[worker];
+    solver.solve(batch);
     std::uint64_t last_line = 0;
-    solver.solve(batches[worker], [&](std::uint32_t group, const profile::Point& point) {
-      last_line = point.place.line;
+    each_run_of_values(batch, [&](std::span<const table::Row> rows) {
+      const std::uint32_t group = rows[0].group;
+      const auto point_at = [&solver, rows, first_line = batch.slice.first_line](std::size_t i) {
+        return solver.point_of(rows[i], first_line);
+      };
+      last_line = point_at(rows.size() - 1).place.line;
       if (is_network) return;
-      ledger.add(group, point);
-      if (group < panels.size()) panels[group].sketch.add(to_sample(point));
+      if (group >= panels.size()) return ledger.add_all(group, rows.size(), point_at);
+      // The ledger may hide a change in the picture, which must have been drawn up to there.
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        ledger.add_all(group, 1, [&](std::size_t) { return point_at(i); });
+        panels[group].sketch.add(to_sample(point_at(i)));
+      }
     });
     if (last_line != 0) total_line.reset();
-    if (batches[worker].ends_with_total) total_line = last_line;
+    if (batch.ends_with_total) total_line = last_line;
   };
 
   // The headings wait for the first slice, so that a short table with a fault prints nothing.

@@ -205,9 +205,10 @@ std::deque<Feature> find_features(bool carving, std::span<const T> ground,
     if (!ends[i]) continue;
     const auto [before, after] = upward(i);
     const Number x(straight ? to_decimal(options.distance[i]) : Decimal(i));
-    ledger.add(
-        options.by.empty() ? 0 : groups.try_emplace(options.by[i], groups.size()).first->second,
-        {{i, x}, before, after, *ends[i]});
+    const Point point = {{i, x}, before, after, *ends[i]};
+    ledger.add_all(
+        options.by.empty() ? 0 : groups.try_emplace(options.by[i], groups.size()).first->second, 1,
+        [&](std::size_t) { return point; });
   }
   return ledger.finish().features;
 }

@@ -46,15 +46,31 @@ void Account::finish(bool straight) {
   std::sort(features.begin(), features.end(), is_larger);
 }
 
+void Ledger::add(std::uint32_t group, const Point& point) {
+  if (group >= groups_.size()) groups_.resize(group + 1);
+  Group& own = groups_[group];
+  const auto move = static_cast<Move>(compare(point.result, point.ground));
+  const bool goes_on =
+      move == own.move && (move != Move::lowered || point.drains_to == own.track->first.drains_to);
+  if (!goes_on && own.move != Move::none) close(group, &point);
+  if (move != Move::none) {
+    goes_on ? extend(*own.track, *own.previous, point) : open(own, point, move);
+    ++own.track->cells;
+    if (move == Move::raised && point.ground < own.track->lowest.ground) own.track->lowest = point;
+  }
+  own.previous = point;
+  ++account_.cells;
+}
+
 void Ledger::open(Group& group, const Point& point, Move move) {
   if (free_tracks_.empty()) free_tracks_.push_back(&tracks_.emplace_back());
   Track& track = *(group.track = free_tracks_.back());
   free_tracks_.pop_back();
-  const Decimal depth = abs(point.result - point.ground);
+  const Decimal depth = point.depth();
   group.move = move;
   track.cells = 0;
   track.deepenings = 0;
-  track.depth = track.max_depth = track.sum = depth;
+  track.max_depth = track.sum = depth;
   track.is_narrow = depth.digits >> 62 == 0;
   track.before = group.previous.value_or(point);
   track.first = track.lowest = point;
@@ -62,16 +78,15 @@ void Ledger::open(Group& group, const Point& point, Move move) {
 }
 
 void Ledger::extend(Track& track, const Point& previous, const Point& point) const {
-  const Decimal depth = abs(point.result - point.ground);
-  const __int128_t deeper = (depth - track.depth).digits;
+  const Decimal depth = point.depth();
+  const Decimal before = previous.depth();
+  const __int128_t deeper = (depth - before).digits;
   track.deepenings += (deeper > 0) - (deeper < 0);
   if (settings_.straight) {
-    track.twice_area +=
-        (track.depth + depth) * DecimalRules::length(previous.place.x, point.place.x);
+    track.twice_area += (before + depth) * DecimalRules::length(previous.place.x, point.place.x);
   }
   track.sum += depth;
-  const Decimal zero(0, track.sum.exponent);  // Gives all three one exponent, for the fast path.
-  track.depth = depth + zero;
+  const Decimal zero(0, track.sum.exponent);  // Gives both one exponent, for the fast path.
   track.max_depth = std::max(track.max_depth, depth) + zero;
   track.is_narrow = track.sum.digits >> 62 == 0;
 }
@@ -93,11 +108,11 @@ void Ledger::close(std::uint32_t group, const Point* after) {
   const bool is_cut = own.move == Move::lowered;
   own.move = Move::none;
 
-  const Decimal first_depth = abs(track.first.result - track.first.ground);
+  const Decimal first_depth = track.first.depth();
+  const Decimal last_depth = last.depth();
   const Decimal first_shore = reach(track.first, first_depth, track.before);
-  const Decimal last_shore = reach(last, track.depth, beyond);
-  const Decimal twice_area =
-      track.twice_area + first_depth * first_shore + track.depth * last_shore;
+  const Decimal last_shore = reach(last, last_depth, beyond);
+  const Decimal twice_area = track.twice_area + first_depth * first_shore + last_depth * last_shore;
   const Decimal area = settings_.straight ? half(twice_area) : track.sum;
   const Decimal volume = area * rules_.z_factor();
   (is_cut ? account_.lowered : account_.raised)

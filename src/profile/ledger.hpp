@@ -19,6 +19,8 @@ struct [[gnu::packed]] Place {
 };
 
 struct Point {
+  [[nodiscard]] Decimal depth() const { return abs(result - ground); }
+
   Place place;
   Number ground;
   Number result;
@@ -94,6 +96,14 @@ class Ledger {
       : rules_(rules), settings_(std::move(settings)) {}
 
   void add(std::uint32_t group, const Point& point);
+  /// Adds `point_at(i)` for each i below `count`, and is quicker than adding them one by one.
+  template <typename PointAt>
+  void add_all(std::uint32_t group, std::size_t count, PointAt point_at) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (group < groups_.size()) i = go_on(groups_[group], i, count, point_at);
+      if (i < count) add(group, point_at(i));
+    }
+  }
   Account finish();
 
  private:
@@ -108,10 +118,9 @@ class Ledger {
 
   /// An open stretch. They are reused, so that a group without one costs little.
   struct Track {
-    bool is_narrow = false;  // The three depths below have one exponent, and 62 bits hold two.
+    bool is_narrow = false;  // `max_depth` has the exponent of `sum`, and 62 bits hold it.
     std::uint64_t cells = 0;
     std::int64_t deepenings = 0;  // The steps that deepen it, less those that do the opposite.
-    Decimal depth;                // At the previous point.
     Decimal max_depth;
     Decimal sum;
     Decimal twice_area;  // From its first point to its last.
@@ -122,7 +131,14 @@ class Ledger {
 
   void open(Group& group, const Point& point, Move move);
   void extend(Track& track, const Point& previous, const Point& point) const;
-  bool extend_narrow(Track& track, const Point& previous, const Point& point) const;
+  /// Adds the points from `first` on, for as long as they neither open nor close a stretch and are
+  /// easy to count. Returns the first that it did not add.
+  template <typename PointAt>
+  std::size_t go_on(Group& group, std::size_t first, std::size_t end, PointAt point_at);
+  /// The same for an open stretch. It does what `extend` does, in plain integers.
+  template <typename PointAt>
+  std::size_t extend_narrow(Group& group, std::size_t first, std::size_t end,
+                            PointAt point_at) const;
   void close(std::uint32_t group, const Point* after);
   [[nodiscard]] Decimal reach(const Point& moved, Decimal depth, const Point& other) const;
 
@@ -134,51 +150,71 @@ class Ledger {
   Account account_;
 };
 
-// These two run for every row of a table, so they are compiled into its loop.
-
-/// Does what `extend` does in 64-bit integers, or returns false if those do not hold the values.
-[[gnu::always_inline]] inline bool Ledger::extend_narrow(Track& track, const Point& previous,
-                                                         const Point& point) const {
-  const int place = track.sum.exponent;
-  const int x_place = track.twice_area.exponent - place;
-  std::int64_t ground = 0;
-  std::int64_t result = 0;
-  std::int64_t from = 0;
-  std::int64_t to = 0;
-  // No sum overflows: a step adds less than 2^126 to an area, and 2^62 to the depths.
-  const bool fits = track.is_narrow && track.twice_area.digits >> 125 == 0 &&
-                    point.ground.count_in(place, ground) && point.result.count_in(place, result) &&
-                    (!settings_.straight || (previous.place.x.count_in(x_place, from) &&
-                                             point.place.x.count_in(x_place, to)));
-  const std::int64_t depth = fits ? std::abs(result - ground) : 0;
-  if (!fits || depth >> 62 != 0) return false;
-  const auto before = static_cast<std::int64_t>(track.depth.digits);
-  track.deepenings += (depth > before) - (depth < before);
-  track.twice_area.digits += __int128_t{before + depth} * std::abs(to - from);
-  track.sum.digits += depth;
-  track.depth.digits = depth;
-  track.max_depth.digits = std::max(static_cast<std::int64_t>(track.max_depth.digits), depth);
-  return true;
+template <typename PointAt>
+std::size_t Ledger::go_on(Group& group, std::size_t first, std::size_t end, PointAt point_at) {
+  std::size_t next = first;
+  if (group.move != Move::none) {
+    next = extend_narrow(group, first, end, point_at);
+  } else {
+    while (next < end && point_at(next).result.has_form_of(point_at(next).ground)) ++next;
+  }
+  if (next > first) group.previous = point_at(next - 1);
+  account_.cells += next - first;
+  return next;
 }
 
-[[gnu::always_inline]] inline void Ledger::add(std::uint32_t group, const Point& point) {
-  if (group >= groups_.size()) groups_.resize(group + 1);
-  Group& own = groups_[group];
-  const auto move = static_cast<Move>(compare(point.result, point.ground));
-  const bool goes_on =
-      move == own.move && (move != Move::lowered || point.drains_to == own.track->first.drains_to);
-  if (!goes_on && own.move != Move::none) close(group, &point);
-  if (move != Move::none) {
-    if (!goes_on) {
-      open(own, point, move);
-    } else if (!extend_narrow(*own.track, *own.previous, point)) {
-      extend(*own.track, *own.previous, point);
-    }
-    ++own.track->cells;
-    if (move == Move::raised && point.ground < own.track->lowest.ground) own.track->lowest = point;
+template <typename PointAt>
+std::size_t Ledger::extend_narrow(Group& group, std::size_t first, std::size_t end,
+                                  PointAt point_at) const {
+  Track& track = *group.track;
+  const int place = track.sum.exponent;
+  const int x_place = track.twice_area.exponent - place;
+  const bool is_cut = group.move == Move::lowered;
+  const bool straight = settings_.straight;
+  std::int64_t lowest = 0;
+  std::int64_t from = 0;
+  std::int64_t ground = 0;
+  std::int64_t result = 0;
+  if (!track.is_narrow || !group.previous->ground.count_in(place, ground) ||
+      !group.previous->result.count_in(place, result) ||
+      !track.lowest.ground.count_in(place, lowest) ||
+      (straight && !group.previous->place.x.count_in(x_place, from)))
+    return first;
+  std::int64_t before = std::abs(result - ground);
+  auto deepest = static_cast<std::int64_t>(track.max_depth.digits);
+
+  std::int64_t deepenings = 0;
+  __int128_t sum = track.sum.digits;
+  __int128_t twice_area = track.twice_area.digits;
+  std::size_t lowest_point = end;
+  std::size_t next = first;
+  for (; next < end; ++next) {
+    const Point point = point_at(next);
+    std::int64_t to = 0;
+    if (!point.ground.count_in(place, ground) || !point.result.count_in(place, result) ||
+        (straight && !point.place.x.count_in(x_place, to)))
+      break;
+    const std::int64_t depth = is_cut ? ground - result : result - ground;
+    if (depth <= 0 || depth >> 62 != 0 || twice_area >> 125 != 0 ||
+        (is_cut && point.drains_to != track.first.drains_to))
+      break;
+    // No sum overflows: a step adds less than 2^126 to the area, and 2^62 to the depths.
+    twice_area += __int128_t{before + depth} * std::abs(to - from);
+    sum += depth;
+    deepenings += (depth > before) - (depth < before);
+    deepest = std::max(deepest, depth);
+    lowest_point = ground < lowest ? next : lowest_point;
+    lowest = std::min(lowest, ground);
+    before = depth;
+    from = to;
   }
-  own.previous = point;
-  ++account_.cells;
+  track.cells += next - first;
+  track.deepenings += deepenings;
+  track.sum.digits = sum;
+  track.twice_area.digits = twice_area;
+  track.max_depth.digits = deepest;
+  if (!is_cut && lowest_point != end) track.lowest = point_at(lowest_point);
+  return next;
 }
 
 struct SolvedNetwork {

@@ -1,7 +1,9 @@
 // A slice of a table on its way from text to text.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +26,8 @@ struct Row {
   Number distance;
   Number result;
   Kind kind = Kind::value;
-  bool has_distance = false;
+  bool has_distance : 1 = false;
+  bool drains_to_first : 1 = false;
 };
 
 /// One thread's slice, and all that is made of it.
@@ -45,6 +48,19 @@ struct Batch {
   bool ends_with_total = false;
   std::string output;
 };
+
+/// Calls `visit(rows)` for each run of neighbouring rows that are values of one group.
+template <typename Visit>
+void each_run_of_values(Batch& batch, Visit visit) {
+  const auto last = batch.rows.end();
+  for (auto first = batch.rows.begin(); first != last;) {
+    const auto end = std::find_if(first, last, [group = first->group](const Row& row) {
+      return row.kind != Row::Kind::value || row.group != group;
+    });
+    if (end != first) visit(std::span(first, end));
+    first = std::max(end, first + 1);
+  }
+}
 
 inline void append_label(std::string& keys, std::string_view label) {
   const auto size = static_cast<std::uint32_t>(label.size());

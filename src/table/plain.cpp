@@ -27,6 +27,10 @@ HWY_INLINE const char* find_line_end(const char* at, const char* last) {
   return at;
 }
 
+HWY_INLINE std::size_t read_rows_alike(auto&&...) {
+  return 0;
+}
+
 ShortIntegers read_short_integers_in_vectors(std::string_view, std::span<std::int64_t>) {
   return {};
 }
@@ -92,27 +96,102 @@ alignas(16) constexpr auto digit_places = [] {
   return table;
 }();
 
-/// As scan_plain_number, for numbers of up to 15 bytes after their sign.
+/// How a number of up to 15 bytes after its sign is written, whatever its digits are.
+struct Spelling {
+  /// Returns false if the number at `at` is longer, or is not plain.
+  HWY_INLINE bool take_from(const char* at, const PlainFormat::Column& column) {
+    negative = *at == '-';
+    at += negative;
+    const std::uint64_t others = ~find_digits(bytes, load_text(bytes, at));
+    whole = std::countr_zero(others);
+    const bool has_mark = at[whole] == column.decimal_mark;
+    length = std::countr_zero(others & (others - has_mark));
+    places = length - whole - has_mark;
+    return whole > 0 && length <= 15 && places >= unsigned{has_mark} &&
+           !(column.doubts_thousands && places == 3);
+  }
+
+  /// Reads any number that is written in this way.
+  [[nodiscard]] HWY_INLINE Number read(const char* at) const {
+    const hn::Full128<std::uint64_t> words;
+    const auto digits =
+        hn::TableLookupBytesOr0(hn::Sub(load_text(bytes, at + negative), hn::Set(bytes, '0')),
+                                hn::Load(bytes, digit_places[length][whole].data()));
+    std::array<std::uint64_t, 2> halves;
+    hn::StoreU(join_lanes(words, digits), words, halves.data());
+    return {negative, halves[0] * 100'000'000 + halves[1], -static_cast<int>(places)};
+  }
+
+  static constexpr hn::Full128<std::uint8_t> bytes{};
+
+  bool negative;
+  unsigned length;  // After the sign.
+  unsigned whole;   // How many digits come before the mark.
+  unsigned places;
+};
+
+/// As scan_plain_number, for the numbers that have a Spelling.
 HWY_INLINE const char* scan_short_number(const char* at, const PlainFormat::Column& column,
                                          Number& value) {
-  const hn::Full128<std::uint8_t> bytes;
-  const hn::Full128<std::uint64_t> words;
-  const bool negative = *at == '-';
-  at += negative;
-  const auto text = load_text(bytes, at);
-  const std::uint64_t others = ~find_digits(bytes, text);
-  const unsigned whole = std::countr_zero(others);
-  const bool has_mark = at[whole] == column.decimal_mark;
-  const unsigned length = std::countr_zero(others & (others - has_mark));
-  const unsigned places = length - whole - has_mark;
-  if (whole == 0 || length > 15 || places < unsigned{has_mark}) return nullptr;
-  if (column.doubts_thousands && places == 3) return nullptr;
-  const auto digits = hn::TableLookupBytesOr0(hn::Sub(text, hn::Set(bytes, '0')),
-                                              hn::Load(bytes, digit_places[length][whole].data()));
-  std::array<std::uint64_t, 2> halves;
-  hn::StoreU(join_lanes(words, digits), words, halves.data());
-  value = Number(negative, halves[0] * 100'000'000 + halves[1], -static_cast<int>(places));
-  return at + length;
+  Spelling spelling;
+  if (!spelling.take_from(at, column)) return nullptr;
+  value = spelling.read(at);
+  return at + spelling.negative + spelling.length;
+}
+
+/// Returns where the text from `at` first differs from that `period` bytes before, in anything but
+/// which digit it has. It returns `last` at the latest, and a vector there must be readable.
+HWY_INLINE const char* find_other_shape(const char* at, std::size_t period, const char* last) {
+  const hn::ScalableTag<std::uint8_t> bytes;
+  for (; at < last; at += hn::Lanes(bytes)) {
+    const auto own = load_text(bytes, at);
+    const auto before = load_text(bytes, at - period);
+    const std::uint64_t differences = to_bits(bytes, hn::Not(hn::Eq(own, before))) &
+                                      ~(find_digits(bytes, own) & find_digits(bytes, before));
+    if (differences != 0) return std::min(at + std::countr_zero(differences), last);
+  }
+  return last;
+}
+
+/// A program that writes a fixed number of decimals makes long runs of rows that differ only in
+/// their digits. Their numbers all lie in the same places, and need no scanning.
+///
+/// The batch's last row is plain, begins at `model`, and has left its `fields`. This adds the rows
+/// after it that are alike, if there are enough to be worth it, and returns how many.
+HWY_INLINE std::size_t read_rows_alike(std::span<const PlainFormat::Column> columns,
+                                       const char* model, std::size_t length, const char* last,
+                                       const Fields& fields, std::vector<Row>& rows) {
+  constexpr std::size_t fewest = 6;
+  constexpr std::size_t most = 256;  // So many rows stay in the first cache.
+  const char* const first = model + length;
+  const std::size_t alike =
+      find_other_shape(first, length,
+                       first + std::min<std::ptrdiff_t>(most * length, last - first)) -
+      model;
+  if (alike <= (fewest + 1) * length) return 0;
+  // The byte after a row must be alike too, since an LF there would be part of its line end.
+  const std::size_t count = (alike - 1) / length - 1;
+  const std::size_t known = rows.size();
+  const Row original = rows.back();
+  rows.resize(known + count);
+  const std::span added = std::span(rows).subspan(known);
+  for (std::size_t i = 0; i < count; ++i) {
+    added[i].line = original.line + i + 1;
+    added[i].end = original.end + (i + 1) * length;
+    added[i].has_distance = original.has_distance;
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto value = columns[i].value;
+    if (value == nullptr) continue;
+    const char* at = fields[i].data();
+    Spelling spelling;
+    if (!spelling.take_from(at, columns[i])) {
+      rows.resize(known);
+      return 0;
+    }
+    for (Row& row : added) row.*value = spelling.read(at += length);
+  }
+  return count;
 }
 
 /// Looks at 64 bytes at a time, and takes the numbers that begin in the first 56. So it finds them
@@ -186,20 +265,22 @@ HWY_INLINE bool read_plain_row(const PlainFormat& format,
     } else {
       while (!format.ends_field[static_cast<unsigned char>(*at)]) ++at;
       if (at == start && format.delimiter == ' ') return false;
-      fields[column - columns.data()] = {start, at};
     }
+    *fields++ = {start, at};
     if (++column == std::to_address(columns.end())) break;
     if (*at != format.delimiter) return false;
   }
   return *at == '\n' || *at == '\r';
 }
 
-RowStart read_plain_rows_in_vectors(const PlainFormat& format, RowStart start, std::size_t most,
+RowStart read_plain_rows_in_vectors(const PlainFormat& format, RowStart start, bool is_single,
                                     Batch& batch, Fields& fields) {
   const std::string_view text = batch.slice.text;
   const char* const last = text.data() + (text.size() - std::min(text.size(), number_look_ahead));
   const std::span columns = format.columns;
-  for (; most > 0; --most) {
+  // Where rows are seldom alike, looking for runs of them after every row would waste time.
+  constexpr std::size_t rows_between_looks = 32;
+  for (std::size_t until_look = 1;;) {
     // With its end known first, a row need not wait for the lengths of the last row's numbers.
     const char* const end = find_line_end(text.data() + start.offset, last);
     if (end >= last) break;
@@ -211,7 +292,15 @@ RowStart read_plain_rows_in_vectors(const PlainFormat& format, RowStart start, s
     row.line = start.line++;
     row.end = end - text.data();
     row.has_distance = format.has_distance;
-    start.offset = after_line_end(text.data(), end - text.data());
+    const std::size_t length = after_line_end(text.data(), row.end) - start.offset;
+    const char* const model = text.data() + start.offset;
+    start.offset += length;
+    if (is_single) break;
+    if (--until_look > 0) continue;
+    const std::size_t count = read_rows_alike(columns, model, length, last, fields, batch.rows);
+    start.offset += count * length;
+    start.line += count;
+    until_look = count > 0 ? 1 : rows_between_looks;
   }
   return start;
 }
@@ -222,9 +311,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spillpoint::table {
 
-RowStart read_plain_rows(Target target, const PlainFormat& format, RowStart start, std::size_t most,
+RowStart read_plain_rows(Target target, const PlainFormat& format, RowStart start, bool is_single,
                          Batch& batch, Fields& fields) {
-  return SPILLPOINT_DISPATCH(target, read_plain_rows_in_vectors)(format, start, most, batch,
+  return SPILLPOINT_DISPATCH(target, read_plain_rows_in_vectors)(format, start, is_single, batch,
                                                                  fields);
 }
 

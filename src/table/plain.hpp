@@ -16,7 +16,7 @@ namespace spillpoint::table {
 /// How a table writes its rows.
 struct PlainFormat {
   struct Column {
-    /// Where its number goes in a row. Any other column is only noted as a field.
+    /// Where its number goes in a row. Other columns are only noted as fields.
     Number Row::*value = nullptr;
     char decimal_mark = '.';
     /// A mark before exactly three digits could be a thousands separator.
@@ -40,10 +40,9 @@ inline std::size_t after_line_end(const char* text, std::size_t end) {
   return end + (text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);
 }
 
-/// Adds up to `most` rows to the batch, for as long as they have plain numbers and no quotes.
-/// Returns where the next begins. After one row, `fields` has those of its fields that are no
-/// numbers.
-RowStart read_plain_rows(Target target, const PlainFormat& format, RowStart start, std::size_t most,
+/// Adds rows to the batch, for as long as they have plain numbers and no quotes, and returns where
+/// the next begins. With `is_single` it stops after one row, and leaves its fields in `fields`.
+RowStart read_plain_rows(Target target, const PlainFormat& format, RowStart start, bool is_single,
                          Batch& batch, Fields& fields);
 
 struct ShortIntegers {

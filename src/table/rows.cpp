@@ -193,7 +193,7 @@ void RowParser::parse(Batch& batch, Path path, Target target) const {
     const std::size_t start = next.offset;
     const std::size_t first = rows.size();
     if (path == Path::fast)
-      next = read_plain_rows(target, format_, next, has_labels ? 1 : SIZE_MAX, batch, fields);
+      next = read_plain_rows(target, format_, next, has_labels, batch, fields);
     for (std::size_t i = first; !nodata_numbers_.empty() && i < rows.size(); ++i) {
       if (is_nodata(rows[i].height)) rows[i].kind = Row::Kind::missing;
     }

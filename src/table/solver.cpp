@@ -39,18 +39,61 @@ Solver::Solver(const Treatment& treatment, Table& table)
 
 bool Solver::take(Slice& slice) {
   if (streams_) return table_.slices.next(slice);
-  if (taken_ == kept_.size()) {
-    if (!table_.slices.next(slice)) return false;
-    kept_.push_back(
-        {kept_text_.copy(slice.text.data(), slice.text.size()), slice.first_line, slice.line_ends});
-  } else {
-    const auto [text, first_line, line_ends] = kept_[taken_];
-    slice.text.assign(text.data(), text.size());
-    slice.first_line = first_line;
-    slice.line_ends = line_ends;
-  }
-  ++taken_;
+  if (taken_ == kept_.size()) return false;
+  const auto [text, first_line, line_ends] = kept_[taken_++];
+  slice.text.assign(text.data(), text.size());
+  slice.first_line = first_line;
+  slice.line_ends = line_ends;
   return true;
+}
+
+/// The system takes longer to clear fresh memory than to read a file, so the threads share that.
+void Solver::keep_text() {
+  std::vector<Slice> slices(workers_);
+  std::vector<std::span<char>> copies(workers_);
+  const auto read = [&](unsigned worker) {
+    Slice& slice = slices[worker];
+    if (!table_.slices.next(slice)) return false;
+    copies[worker] = kept_text_.take<char>(slice.text.size());
+    kept_.push_back({copies[worker], slice.first_line, slice.line_ends});
+    return true;
+  };
+  const auto copy = [&](unsigned worker) {
+    std::ranges::copy(slices[worker].text, copies[worker].begin());
+  };
+  run_pipeline(workers_, read, std::array{Stage{false, copy}});
+}
+
+void Solver::solve(Batch& batch) {
+  groups_.locate(batch);
+  const std::uint64_t first_line = batch.slice.first_line;
+  if (streams_) upstream_.resize(groups_.size());
+  each_run_of_values(batch, [&](std::span<Row> rows) {
+    if (streams_) return carve_as_they_pass(rows, first_line);
+    std::size_t slot = next_slots_[rows[0].group];
+    next_slots_[rows[0].group] += rows.size();
+    for (Row& row : rows) {
+      row.result = upward(results_[slot]);
+      row.drains_to_first = drains_to_first_[slot];
+      if (!places_.empty()) places_[slot] = {first_line + row.line, row.distance};
+      ++slot;
+    }
+  });
+}
+
+/// The rows are values of one group.
+void Solver::carve_as_they_pass(std::span<Row> rows, std::uint64_t first_line) {
+  std::optional<Upstream>& kept = upstream_[rows[0].group];
+  // A first row is its own neighbour, at no distance, and so stays as it is.
+  auto [result, x] = kept.value_or(Upstream{upward(rows[0].height), rows[0].distance});
+  for (Row& row : rows) {
+    const Number ground = upward(row.height);
+    require_room_for_fractions(ground, first_line + row.line);
+    result = rules_.lowered(ground, result, x, row.distance);
+    x = row.distance;
+    row.result = upward(result);
+  }
+  kept = {result, x};
 }
 
 void Solver::refuse_size(Number height, std::uint64_t line) const {
@@ -79,12 +122,12 @@ void Solver::each_kept_value(Visit visit) {
 }
 
 void Solver::solve_whole() {
+  keep_text();
   // Each group gets one stretch of the arrays, so its size must be known first.
   std::vector<std::size_t> starts = {0};
   if (!table_.columns.has_groups()) {
     starts.push_back(1);
-    for (Slice slice; take(slice);) starts[1] += slice.line_ends;
-    taken_ = 0;
+    for (const KeptSlice& slice : kept_) starts[1] += slice.line_ends;
   } else {
     each_kept_value([&](const Row& row, std::uint64_t) {
       if (row.group + 2 > starts.size()) starts.resize(row.group + 2);

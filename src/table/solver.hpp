@@ -53,31 +53,16 @@ class Solver {
   /// Gives the next slice of a pass over the table, or returns false at the end.
   bool take(Slice& slice);
 
-  /// Sets the results of a parsed batch, and calls `see(group, point)` for each value. A point's
-  /// heights count upward, even with --depths. Batches must come in order.
-  template <typename See>
-  void solve(Batch& batch, See see) {
-    groups_.locate(batch);
-    if (streams_) upstream_.resize(groups_.size());
-    for (Row& row : batch.rows) {
-      if (row.kind != Row::Kind::value) continue;
-      profile::Point point = {
-          {batch.slice.first_line + row.line, row.distance}, upward(row.height), {}};
-      if (streams_) {
-        std::optional<Upstream>& last = upstream_[row.group];
-        require_room_for_fractions(point.ground, point.place.line);
-        point.result =
-            last ? rules_.lowered(point.ground, last->result, last->x, row.distance) : point.ground;
-        last = {point.result, row.distance};
-      } else {
-        const std::size_t slot = next_slots_[row.group]++;
-        point.result = results_[slot];
-        if (!places_.empty()) places_[slot] = point.place;
-        point.drains_to = drains_to_first_[slot] ? Outlet::first : Outlet::last;
-      }
-      row.result = upward(point.result);
-      see(row.group, point);
-    }
+  /// Sets the results of a parsed batch. Batches must come in order.
+  void solve(Batch& batch);
+
+  /// A solved row of a batch that begins at `first_line`. Its heights count upward, even with
+  /// --depths.
+  [[nodiscard]] profile::Point point_of(const Row& row, std::uint64_t first_line) const {
+    return {{first_line + row.line, row.distance},
+            upward(row.height),
+            upward(row.result),
+            row.drains_to_first ? Outlet::first : Outlet::last};
   }
 
   /// Turns a table's value into a height that counts upward, or back.
@@ -121,6 +106,8 @@ class Solver {
   [[noreturn]] void refuse_size(Number height, std::uint64_t line) const;
   template <typename Visit>
   void each_kept_value(Visit visit);
+  void carve_as_they_pass(std::span<Row> rows, std::uint64_t first_line);
+  void keep_text();
   void solve_whole();
   void solve_network(std::span<const std::size_t> starts, LongVector<Number> positions);
   [[nodiscard]] std::optional<double> rain_depth();
