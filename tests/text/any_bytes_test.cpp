@@ -81,6 +81,39 @@ TEST(AnyBytes, NumbersOfEveryLengthAreReadOneWay) {
   }
 }
 
+/// Rows that differ only in their digits take a path of their own, until their shape changes.
+TEST(AnyBytes, RunsOfRowsAlikeAreReadOneWay) {
+  constexpr std::array shapes = {"#,#",
+                                 "#.#,-##.###",
+                                 "###,#.##",
+                                 "#, ##.#",
+                                 "-#.##,-#",
+                                 "#,########.######",
+                                 "#,#.#################",
+                                 "#,-9999",
+                                 "#,NA"};
+  constexpr std::array line_ends = {"\n", "\r\n", "\r"};
+  Random random(5);
+  int tables_read = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    const std::string note = trial % 2 == 0 ? "" : ",well #" + std::string(trial % 70, 'x');
+    std::string body;
+    for (int run = 0; run < 6; ++run) {
+      const std::string row = shapes[random() % shapes.size()] + note + line_ends[random() % 3];
+      for (std::size_t left = 1 + random() % (trial % 30 == 0 ? 700 : 60); left > 0; --left)
+        body += row;
+      if (random() % 4 == 0) body += '\n';
+    }
+    for (char& byte : body) byte = byte == '#' ? static_cast<char>('0' + random() % 10) : byte;
+    // The first byte chooses the second column, and sometimes distances and a nodata value.
+    const std::string bytes = std::string(1, trial % 3 == 0 ? 1 : 11) +
+                              (note.empty() ? "x,z\n" : "x,z,note\n") +
+                              (trial % 4 == 0 ? damaged(body, random) : body);
+    ASSERT_NO_THROW(tables_read += check_table(bytes)) << testing::PrintToString(bytes);
+  }
+  EXPECT_GT(tables_read, 200);
+}
+
 TEST(AnyBytes, ATextGridIsReadOneWayOrRefused) {
   constexpr std::array samples = {
       "ncols 2\nnrows 2\nxllcorner 0\nyllcenter 5\ncellsize 1\nNODATA_value -9\n1 2.5\n* -9\n",
