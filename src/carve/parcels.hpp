@@ -15,7 +15,8 @@ constexpr std::size_t parcel_side = 16;
 /// Several parcels, interleaved so that each has one lane of a vector.
 struct ParcelBatch {
   static constexpr std::size_t lanes = 8;
-  static constexpr std::size_t most_waypoints = 8;
+  /// There are enough for a rim on which low cells and walls alternate, as they can in a maze.
+  static constexpr std::size_t most_waypoints = 2 * parcel_side;
   /// A parcel is padded all round with cells that no way can cross.
   static constexpr std::size_t pitch = parcel_side + 2;
 

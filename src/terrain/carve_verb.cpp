@@ -197,7 +197,8 @@ class Carve final : public VerbWithAccount {
             .in_blocks = 2 * std::max(cell, 2.0) + 5 + (8 + 2 * std::max(cell, 4.0)) +
                          (options_.wants_slope() ? 17 : 0),
             .each_thread = (6 + 1.5 * cell) * (1 << 20),
-            .in_hub = 4,
+            // That is for a sketch in which every parcel has all the waypoints that it can.
+            .in_hub = 7,
             .often_in_hub = 0.4,
             .each_rim_cell = options_.wants_slope() ? 1.0 * sizeof(FlowNote) : 0};
   }

@@ -68,3 +68,16 @@ def test_too_many_sloped_pools_name_a_cap_that_is_enough():
     message = error(*arguments, "--memory", f"{least_cap(*arguments)}M")
     enough = int(re.search(r"pools need (\d+)M of memory", message)[1])
     assert measured(*arguments, "--memory", f"{enough}M")[0] <= enough
+
+
+@unsanitized
+def test_the_fullest_sketch_fits_the_cap_that_a_refusal_names():
+    # Sinks and walls alternate all round each parcel, so each sink becomes a waypoint.
+    y, x = np.ogrid[:3072, :3072]
+    low = ((y + 1) % 16 < 2) & (x % 2 == 0) | ((x + 1) % 16 < 2) & (y % 2 == 0)
+    write("in.tif", np.where(low, 0, 100), "float64", options=TILED)
+    write("sinks.tif", low, "uint8", options=TILED)
+    arguments = ["carve", "in.tif", "--sinks", "sinks.tif"]
+    enough = int(re.search(r"(\d+)M of memory", error(*arguments, "--memory=1M"))[1])
+    assert measured(*arguments, "--memory", f"{enough}M")[0] <= enough
+    assert re.search(r"It was read in \d+ blocks", Path("told").read_text())

@@ -247,8 +247,8 @@ TEST(Carve, LargeBasinsDrainAlongPlannedWays) {
   }
 }
 
-/// A wide basin behind walls of 100, whose cheapest way out is a gorge along `row_at(column)`.
-void expect_to_follow_gorge(const std::function<double(double)>& row_at, unsigned connectivity) {
+/// A wide basin behind walls of 100. The eastern wall begins at column 500, and is 200 cells thick.
+Ground<double> walled_basin(unsigned connectivity) {
   constexpr std::size_t size = 700;
   Ground<double> ground{
       size, size, std::vector(size * size, 100.0), {.connectivity = connectivity}};
@@ -257,17 +257,28 @@ void expect_to_follow_gorge(const std::function<double(double)>& row_at, unsigne
     for (std::size_t column = 3; column < 500; ++column)
       z(row, column) = 1e-6 * std::hypot(distance<double>(row, 350), distance<double>(column, 250));
   }
+  return ground;
+}
+
+void expect_to_cut_less(const Ground<double>& ground, double limit) {
+  const std::vector<double> result = carved_with_effort(ground, terrain::usual_effort);
+  EXPECT_TRUE(all_drains(ground, result));
+  EXPECT_LT(std::transform_reduce(ground.z.begin(), ground.z.end(), result.begin(), 0.0,
+                                  std::plus(), std::minus()),
+            limit);
+}
+
+/// The cheapest way out of the basin is a gorge along `row_at(column)`.
+void expect_to_follow_gorge(const std::function<double(double)>& row_at, unsigned connectivity) {
+  Ground<double> ground = walled_basin(connectivity);
+  const GridView<double> z = ground.view(ground.z);
   double gorge = 0;
   for (std::size_t i = 0; i < 200; ++i) {
     const auto x = static_cast<double>(i);
     const auto [top, bottom] = std::minmax({std::lround(row_at(x)), std::lround(row_at(x + 1))});
     for (long row = top; row <= bottom; ++row) gorge += z(row, 500 + i) = 0.01;
   }
-  const std::vector<double> result = carved_with_effort(ground, terrain::usual_effort);
-  EXPECT_TRUE(all_drains(ground, result));
-  EXPECT_LT(std::transform_reduce(ground.z.begin(), ground.z.end(), result.begin(), 0.0,
-                                  std::plus(), std::minus()),
-            gorge + 0.3);
+  expect_to_cut_less(ground, gorge + 0.3);
 }
 
 TEST(Carve, ALargeBasinFindsANarrowGorge) {
@@ -275,6 +286,34 @@ TEST(Carve, ALargeBasinFindsANarrowGorge) {
   expect_to_follow_gorge([](double x) { return 403 + x; }, 8);
   expect_to_follow_gorge([](double x) { return 650 - 3 * x; }, 4);
   expect_to_follow_gorge([](double x) { return 500 + 30 * std::sin(x / 4); }, 8);
+}
+
+TEST(Carve, ALargeBasinFindsItsWayThroughAMaze) {
+  Random random(1);
+  for (int trial = 0; trial < 4; ++trial) {
+    Ground<double> ground = walled_basin(trial % 2 == 0 ? 8 : 4);
+    const GridView<double> z = ground.view(ground.z);
+    // A walk that backs out of dead ends digs passages of one cell, between walls of one cell. All
+    // of them together cost less than one cell of wall.
+    constexpr double floor = 0.002;
+    z(100, 500) = z(500, 699) = floor;
+    for (std::vector<std::array<std::size_t, 2>> walk = {{100, 500}}; !walk.empty();) {
+      const auto [row, column] = walk.back();
+      std::vector<std::array<std::size_t, 2>> onward = {
+          {row - 2, column}, {row + 2, column}, {row, column - 2}, {row, column + 2}};
+      std::erase_if(onward, [&](const auto& next) {
+        return next[0] < 100 || next[0] > 500 || next[1] < 502 || next[1] > 698 ||
+               z(next[0], next[1]) == floor;
+      });
+      if (onward.empty()) {
+        walk.pop_back();
+        continue;
+      }
+      const auto next = walk.emplace_back(onward[random() % onward.size()]);
+      z(next[0], next[1]) = z((row + next[0]) / 2, (column + next[1]) / 2) = floor;
+    }
+    expect_to_cut_less(ground, 99);
+  }
 }
 
 TEST(Carve, EveryTargetAndTypeCutsAlike) {
