@@ -57,6 +57,7 @@ void Ledger::add(std::uint32_t group, const Point& point) {
     goes_on ? extend(*own.track, *own.previous, point) : open(own, point, move);
     ++own.track->cells;
     if (move == Move::raised && point.ground < own.track->lowest.ground) own.track->lowest = point;
+    own.track->narrow = narrow(*own.track, point);
   }
   own.previous = point;
   ++account_.cells;
@@ -71,7 +72,6 @@ void Ledger::open(Group& group, const Point& point, Move move) {
   track.cells = 0;
   track.deepenings = 0;
   track.max_depth = track.sum = depth;
-  track.is_narrow = depth.digits >> 62 == 0;
   track.before = group.previous.value_or(point);
   track.first = track.lowest = point;
   track.twice_area = {0, depth.exponent + point.place.x.exponent()};
@@ -88,7 +88,20 @@ void Ledger::extend(Track& track, const Point& previous, const Point& point) con
   track.sum += depth;
   const Decimal zero(0, track.sum.exponent);  // Gives both one exponent, for the fast path.
   track.max_depth = std::max(track.max_depth, depth) + zero;
-  track.is_narrow = track.sum.digits >> 62 == 0;
+}
+
+std::optional<Ledger::Narrow> Ledger::narrow(const Track& track, const Point& last) const {
+  const int place = track.sum.exponent;
+  Narrow counts;
+  std::int64_t ground = 0;
+  std::int64_t result = 0;
+  if (track.sum.digits >> 62 != 0 || track.twice_area.digits >> 125 != 0 ||
+      !last.ground.count_in(place, ground) || !last.result.count_in(place, result) ||
+      !track.lowest.ground.count_in(place, counts.lowest) ||
+      (settings_.straight && !last.place.x.count_in(track.twice_area.exponent - place, counts.x)))
+    return std::nullopt;
+  counts.depth = std::abs(result - ground);
+  return counts;
 }
 
 /// How far toward its neighbour the change of a point fades to nothing. Water ends at its

@@ -116,9 +116,18 @@ class Ledger {
     Track* track = nullptr;  // Of its open stretch, unless `move` is none.
   };
 
+  /// An open stretch's last depth and position, and its lowest ground, in the units of its sums.
+  struct Narrow {
+    std::int64_t depth = 0;
+    std::int64_t x = 0;
+    std::int64_t lowest = 0;
+  };
+
   /// An open stretch. They are reused, so that a group without one costs little.
   struct Track {
-    bool is_narrow = false;  // `max_depth` has the exponent of `sum`, and 62 bits hold it.
+    /// It is set if 62 bits hold these and `max_depth`, which has the exponent of `sum`, and if 125
+    /// hold the area.
+    std::optional<Narrow> narrow;
     std::uint64_t cells = 0;
     std::int64_t deepenings = 0;  // The steps that deepen it, less those that do the opposite.
     Decimal max_depth;
@@ -139,6 +148,7 @@ class Ledger {
   template <typename PointAt>
   std::size_t extend_narrow(Group& group, std::size_t first, std::size_t end,
                             PointAt point_at) const;
+  [[nodiscard]] std::optional<Narrow> narrow(const Track& track, const Point& last) const;
   void close(std::uint32_t group, const Point* after);
   [[nodiscard]] Decimal reach(const Point& moved, Decimal depth, const Point& other) const;
 
@@ -158,7 +168,15 @@ std::size_t Ledger::go_on(Group& group, std::size_t first, std::size_t end, Poin
   } else {
     while (next < end && point_at(next).result.has_form_of(point_at(next).ground)) ++next;
   }
-  if (next > first) group.previous = point_at(next - 1);
+  if (next == first) return next;
+  // Copying a whole point would wait for its fields to reach the cache.
+  const Point last = point_at(next - 1);
+  Point& previous = group.previous.emplace();
+  previous.place.line = last.place.line;
+  previous.place.x = last.place.x;
+  previous.ground = last.ground;
+  previous.result = last.result;
+  previous.drains_to = last.drains_to;
   account_.cells += next - first;
   return next;
 }
@@ -171,34 +189,28 @@ std::size_t Ledger::extend_narrow(Group& group, std::size_t first, std::size_t e
   const int x_place = track.twice_area.exponent - place;
   const bool is_cut = group.move == Move::lowered;
   const bool straight = settings_.straight;
-  std::int64_t lowest = 0;
-  std::int64_t from = 0;
-  std::int64_t ground = 0;
-  std::int64_t result = 0;
-  if (!track.is_narrow || !group.previous->ground.count_in(place, ground) ||
-      !group.previous->result.count_in(place, result) ||
-      !track.lowest.ground.count_in(place, lowest) ||
-      (straight && !group.previous->place.x.count_in(x_place, from)))
-    return first;
-  std::int64_t before = std::abs(result - ground);
+  if (!track.narrow) return first;
+  auto [before, from, lowest] = *track.narrow;
   auto deepest = static_cast<std::int64_t>(track.max_depth.digits);
 
   std::int64_t deepenings = 0;
-  __int128_t sum = track.sum.digits;
-  __int128_t twice_area = track.twice_area.digits;
+  std::int64_t sum = 0;
+  __int128_t twice_area = 0;
   std::size_t lowest_point = end;
   std::size_t next = first;
   for (; next < end; ++next) {
     const Point point = point_at(next);
+    std::int64_t ground = 0;
+    std::int64_t result = 0;
     std::int64_t to = 0;
     if (!point.ground.count_in(place, ground) || !point.result.count_in(place, result) ||
         (straight && !point.place.x.count_in(x_place, to)))
       break;
     const std::int64_t depth = is_cut ? ground - result : result - ground;
-    if (depth <= 0 || depth >> 62 != 0 || twice_area >> 125 != 0 ||
+    if (depth <= 0 || (depth | sum) >> 60 != 0 ||
         (is_cut && point.drains_to != track.first.drains_to))
       break;
-    // No sum overflows: a step adds less than 2^126 to the area, and 2^62 to the depths.
+    // The depths add up to less than 2^61, and a step is less than 2^63, so this stays below 2^126.
     twice_area += __int128_t{before + depth} * std::abs(to - from);
     sum += depth;
     deepenings += (depth > before) - (depth < before);
@@ -208,10 +220,12 @@ std::size_t Ledger::extend_narrow(Group& group, std::size_t first, std::size_t e
     before = depth;
     from = to;
   }
+  *track.narrow = {before, from, lowest};
   track.cells += next - first;
   track.deepenings += deepenings;
-  track.sum.digits = sum;
-  track.twice_area.digits = twice_area;
+  track.sum.digits += sum;
+  track.twice_area.digits += twice_area;
+  if (track.twice_area.digits >> 125 != 0) track.narrow.reset();
   track.max_depth.digits = deepest;
   if (!is_cut && lowest_point != end) track.lowest = point_at(lowest_point);
   return next;

@@ -27,7 +27,7 @@ class Keys {
     const std::size_t count = ends_.size() - 1;
     // Rows mostly repeat the last key. In a later pass, the next new one follows it.
     for (const std::size_t guess : {latest_, latest_ + 1}) {
-      if (guess < count && (*this)[guess] == key) return latest_ = guess;
+      if (guess < count && has_text(guess, key)) return latest_ = guess;
     }
     std::uint32_t& slot = slots_[slot_of(key)];
     if (slot != none || count == INT32_MAX) return latest_ = number_in(slot);
@@ -57,6 +57,16 @@ class Keys {
  private:
   static std::size_t hash(std::string_view key) { return std::hash<std::string_view>()(key); }
 
+  /// Keys are short and mostly differ at the end, so this is quicker than a call of the library.
+  [[nodiscard]] bool has_text(std::size_t number, std::string_view key) const {
+    const char* const own = text_.data() + ends_[number];
+    std::size_t left = key.size();
+    if (ends_[number + 1] - ends_[number] != left) return false;
+    if (left > 8) return std::string_view(own, left) == key;
+    while (left > 0 && own[left - 1] == key[left - 1]) --left;
+    return left == 0;
+  }
+
   // A slot holds a number in its low bits, and in the rest a tag that most other keys lack.
   [[nodiscard]] std::uint32_t tag_of(std::size_t bits) const { return bits & ~(slots_.size() - 1); }
   [[nodiscard]] std::uint32_t number_in(std::uint32_t slot) const {
@@ -69,7 +79,7 @@ class Keys {
     for (std::size_t place = start;; ++place) {
       place &= slots_.size() - 1;
       const std::uint32_t slot = slots_[place];
-      if (slot == none || (tag_of(slot) == tag_of(start) && (*this)[number_in(slot)] == key))
+      if (slot == none || (tag_of(slot) == tag_of(start) && has_text(number_in(slot), key)))
         return place;
     }
   }

@@ -81,6 +81,23 @@ HWY_INLINE auto join_lanes(Tag words, Digits digits) {
                  hn::ShiftRight<32>(hn::BitCast(words, four)));
 }
 
+/// The number that has these digits.
+HWY_INLINE std::uint64_t join_sixteen(hn::Vec128<std::uint8_t> digits) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4
+  // These multiply neighbouring lanes and add them in one step, which Highway 1.0 does not offer.
+  const __m128i pairs = _mm_maddubs_epi16(digits.raw, _mm_set1_epi16(1 << 8 | 10));
+  const __m128i fours = _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 100));
+  const std::uint64_t eights = _mm_cvtsi128_si64(
+      _mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000)));
+  return (eights & UINT32_MAX) * 100'000'000 + (eights >> 32);
+#else
+  const hn::Full128<std::uint64_t> words;
+  std::array<std::uint64_t, 2> eights;
+  hn::StoreU(join_lanes(words, digits), words, eights.data());
+  return eights[0] * 100'000'000 + eights[1];
+#endif
+}
+
 /// For each length of a number and count of its whole digits: which byte of its text goes to each
 /// lane, so that the digits end in the last lane and the mark is left out. 0x80 gives a zero.
 alignas(16) constexpr auto digit_places = [] {
@@ -113,13 +130,10 @@ struct Spelling {
 
   /// Reads any number that is written in this way.
   [[nodiscard]] HWY_INLINE Number read(const char* at) const {
-    const hn::Full128<std::uint64_t> words;
     const auto digits =
         hn::TableLookupBytesOr0(hn::Sub(load_text(bytes, at + negative), hn::Set(bytes, '0')),
                                 hn::Load(bytes, digit_places[length][whole].data()));
-    std::array<std::uint64_t, 2> halves;
-    hn::StoreU(join_lanes(words, digits), words, halves.data());
-    return {negative, halves[0] * 100'000'000 + halves[1], -static_cast<int>(places)};
+    return {negative, join_sixteen(digits), -static_cast<int>(places)};
   }
 
   static constexpr hn::Full128<std::uint8_t> bytes{};
@@ -158,9 +172,9 @@ HWY_INLINE const char* find_other_shape(const char* at, std::size_t period, cons
 ///
 /// The batch's last row is plain, begins at `model`, and has left its `fields`. This adds the rows
 /// after it that are alike, if there are enough to be worth it, and returns how many.
-HWY_INLINE std::size_t read_rows_alike(std::span<const PlainFormat::Column> columns,
-                                       const char* model, std::size_t length, const char* last,
-                                       const Fields& fields, std::vector<Row>& rows) {
+HWY_NOINLINE std::size_t read_rows_alike(std::span<const PlainFormat::Column> columns,
+                                         const char* model, std::size_t length, const char* last,
+                                         const Fields& fields, std::vector<Row>& rows) {
   constexpr std::size_t fewest = 6;
   constexpr std::size_t most = 256;  // So many rows stay in the first cache.
   const char* const first = model + length;

@@ -66,34 +66,28 @@ void Solver::keep_text() {
 
 void Solver::solve(Batch& batch) {
   groups_.locate(batch);
-  const std::uint64_t first_line = batch.slice.first_line;
-  if (streams_) upstream_.resize(groups_.size());
-  each_run_of_values(batch, [&](std::span<Row> rows) {
-    if (streams_) return carve_as_they_pass(rows, first_line);
-    std::size_t slot = next_slots_[rows[0].group];
-    next_slots_[rows[0].group] += rows.size();
-    for (Row& row : rows) {
-      row.result = upward(results_[slot]);
-      row.drains_to_first = drains_to_first_[slot];
-      if (!places_.empty()) places_[slot] = {first_line + row.line, row.distance};
-      ++slot;
-    }
-  });
+  if (streams_) return carve_as_they_pass(batch);
+  for (Row& row : batch.rows) {
+    if (row.kind != Row::Kind::value) continue;
+    const std::size_t slot = next_slots_[row.group]++;
+    row.result = upward(results_[slot]);
+    row.drains_to_first = drains_to_first_[slot];
+    if (!places_.empty()) places_[slot] = {batch.slice.first_line + row.line, row.distance};
+  }
 }
 
-/// The rows are values of one group.
-void Solver::carve_as_they_pass(std::span<Row> rows, std::uint64_t first_line) {
-  std::optional<Upstream>& kept = upstream_[rows[0].group];
-  // A first row is its own neighbour, at no distance, and so stays as it is.
-  auto [result, x] = kept.value_or(Upstream{upward(rows[0].height), rows[0].distance});
-  for (Row& row : rows) {
+void Solver::carve_as_they_pass(Batch& batch) {
+  upstream_.resize(groups_.size());
+  for (Row& row : batch.rows) {
+    if (row.kind != Row::Kind::value) continue;
     const Number ground = upward(row.height);
-    require_room_for_fractions(ground, first_line + row.line);
-    result = rules_.lowered(ground, result, x, row.distance);
-    x = row.distance;
+    require_room_for_fractions(ground, batch.slice.first_line + row.line);
+    std::optional<Upstream>& last = upstream_[row.group];
+    const Number result =
+        last ? rules_.lowered(ground, last->result, last->x, row.distance) : ground;
+    last = {result, row.distance};
     row.result = upward(result);
   }
-  kept = {result, x};
 }
 
 void Solver::refuse_size(Number height, std::uint64_t line) const {

@@ -106,7 +106,7 @@ class Solver {
   [[noreturn]] void refuse_size(Number height, std::uint64_t line) const;
   template <typename Visit>
   void each_kept_value(Visit visit);
-  void carve_as_they_pass(std::span<Row> rows, std::uint64_t first_line);
+  void carve_as_they_pass(Batch& batch);
   void keep_text();
   void solve_whole();
   void solve_network(std::span<const std::size_t> starts, LongVector<Number> positions);

@@ -33,7 +33,7 @@ TEST(Ledger, RunsAddUpAsSinglePointsDo) {
   for (int trial = 0; trial < 4000; ++trial) {
     const Ledger::Settings settings = {trial % 2 == 0, trial / 2 % 2 == 0, true};
     // Few values force ties, and the widest are past what the integers of a run can hold.
-    const std::uint64_t range = std::array{4ULL, 1000ULL, 1ULL << 61, ~0ULL}[trial / 4 % 4];
+    const std::uint64_t range = std::array{4ULL, 1000ULL, 1ULL << 59, ~0ULL}[trial / 4 % 4];
     const bool mixes_places = trial / 16 % 2 == 0;
     const auto number = [&](bool negative, std::uint64_t digits) {
       return Number(negative, digits, mixes_places && random() % 8 == 0 ? -1 : 0);
