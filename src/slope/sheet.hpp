@@ -86,8 +86,8 @@ struct SheetKernels {
   Lane (*lowest_floor)(const Sheet& sheet, std::size_t row, std::size_t column);
   /// Lets down the square that begins at this cell, as far as the cells around it allow.
   void (*settle)(const Sheet& sheet, std::size_t row, std::size_t column, Settled<Lane>& settled);
-  /// Raises a window of the surface to the sheet. Returns whether all cells have left their guesses.
-  bool (*raise)(const Sheet& sheet, const Surface<T>& surface, const Window& tile, Guess guess);
+  /// Raises the surface to the sheet. Returns whether all cells have left their guesses.
+  bool (*raise)(const Sheet& sheet, const Surface<T>& surface, const Window& band, Guess guess);
 };
 
 }  // namespace spillpoint::terrain
