@@ -159,10 +159,11 @@ class Planner {
     Label& label = label_at(stop);
     label = {cost, searches_, parent_sector, parent, stop.is_past_gate, label.has_gates};
     queue_.push({cost, stop.sector, stop.waypoint, false});
-    // A large search has its front all over the terrain, so this is fetched long before its turn.
-    const auto* const edges_end = sketches_[stop.sector].edges.data() + waypoint_at(stop).edges_end;
-    __builtin_prefetch(edges_end - 1, 0, 2);
-    __builtin_prefetch(edges_end - 9, 0, 2);
+    // A large search has its front all over the terrain, so the last few edges of a waypoint are
+    // fetched long before its turn.
+    const std::uint32_t end = waypoint_at(stop).edges_end;
+    for (const std::uint32_t back : {1U, 9U})
+      __builtin_prefetch(sketches_[stop.sector].edges.data() + (end - std::min(end, back)), 0, 2);
   }
 
   void reach(Stop stop, float cost, std::uint32_t parent_sector, std::uint16_t parent) {
