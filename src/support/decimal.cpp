@@ -32,6 +32,13 @@ Decimal at_place(Decimal value, int exponent) {
 
 }  // namespace
 
+constinit const std::array<std::uint32_t, 10000> detail::four_digits = [] {
+  std::array<std::uint32_t, 10000> table{};
+  for (std::uint32_t number = 1; number < table.size(); ++number)
+    table[number] = table[number / 10] >> 8 | number % 10 << 24;
+  return table;
+}();
+
 Decimal detail::add_any(Decimal one, Decimal other) {
   if (one.digits == 0) return other;
   if (other.digits == 0) return one;
@@ -121,8 +128,8 @@ std::string to_string(Decimal value) {
   return {text.data(), write_decimal(text.data(), value, '.')};
 }
 
-int Number::compare_any(const Number& other) const {
-  const Decimal difference = *this - other;
+int Number::compare_any(Number one, Number other) {
+  const Decimal difference = one - other;
   return (difference.digits > 0) - (difference.digits < 0);
 }
 

@@ -42,15 +42,13 @@ inline __int128_t narrow_product(__int128_t one, __int128_t other) {
 Decimal add_any(Decimal one, Decimal other);
 Decimal multiply_any(Decimal one, Decimal other);
 
-/// The digits of a number under 10^8, one in each byte, with the first lowest. It is split three
-/// times: into fours, pairs and single digits.
+/// The digits of each number under 10,000, one in each byte, with the first lowest.
+extern const std::array<std::uint32_t, 10000> four_digits;
+
+/// The same for a number under 10^8.
 [[gnu::always_inline]] inline std::uint64_t spread_digits(std::uint32_t number) {
   static_assert(std::endian::native == std::endian::little);
-  const std::uint64_t fours = number / 10000 | std::uint64_t{number % 10000} << 32;
-  const std::uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
-  const std::uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
-  const std::uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
-  return tens | (pairs - 10 * tens) << 8;
+  return four_digits[number / 10000] | std::uint64_t{four_digits[number % 10000]} << 32;
 }
 
 inline void store_digits(char* text, std::uint64_t spread) {
@@ -209,11 +207,12 @@ class [[gnu::packed]] Number {
     std::int64_t first = 0;
     std::int64_t second = 0;
     if (!one.count_in(place, first) || !other.count_in(place, second))
-      return one.compare_any(other);
+      return compare_any(one, other);
     return (first > second) - (first < second);
   }
 
   [[gnu::always_inline]] friend bool operator<(const Number& one, const Number& other) {
+    if (one.scale_ == other.scale_ && (one.scale_ & 1) == 0) return one.digits_ < other.digits_;
     return compare(one, other) < 0;
   }
   friend bool operator==(const Number& one, const Number& other) {
@@ -221,7 +220,8 @@ class [[gnu::packed]] Number {
   }
 
  private:
-  [[nodiscard]] int compare_any(const Number& other) const;
+  /// It takes copies, so that a caller's numbers can stay in registers.
+  [[nodiscard]] static int compare_any(Number one, Number other);
 
   std::uint64_t digits_ = 0;
   std::int16_t scale_ = 0;  // Twice the exponent, plus 1 if negative.

@@ -142,21 +142,23 @@ void Groups::follow_trails(Batch& batch) {
 void Groups::locate(Batch& batch) {
   if (has_labels_) number_rows(batch);
   if (columns_.north || columns_.dates) follow_trails(batch);
-  if (courses_.empty()) return;
-  // Rows mostly stay in one group, whose course is quicker to follow in a local copy.
-  std::uint32_t group = 0;
-  Course course = courses_[group];
   const std::uint64_t first_line = batch.slice.first_line;
-  for (Row& row : batch.rows) {
-    if (row.kind == Row::Kind::empty) continue;
-    if (row.group != group) {
-      courses_[std::exchange(group, row.group)] = course;
-      course = courses_[group];
-    }
-    if (!has_distances_) row.distance = Number(false, ++course.line, 0);
-    if (row.has_distance) follow(course, row.distance, first_line + row.line);
+  const auto end = batch.rows.end();
+  for (auto row = batch.rows.begin(); row != end; ++row) {
+    if (row->kind == Row::Kind::empty) continue;
+    Course& course = courses_[row->group];
+    if (!has_distances_) row->distance = Number(false, ++course.line, 0);
+    if (!row->has_distance) continue;
+    follow(course, row->distance, first_line + row->line);
+    // Of the rows that go on in the same direction, the course needs only the last.
+    const auto first = row;
+    const bool rises = course.direction > 0;
+    while (course.direction != 0 && row + 1 != end && row[1].has_distance &&
+           row[1].group == first->group &&
+           (rises ? row->distance < row[1].distance : row[1].distance < row->distance))
+      ++row;
+    if (row != first) follow(course, row->distance, first_line + row->line);
   }
-  courses_[group] = course;
 }
 
 std::vector<std::string> Groups::labels(std::uint32_t group) const {

@@ -78,15 +78,26 @@ void Solver::solve(Batch& batch) {
 
 void Solver::carve_as_they_pass(Batch& batch) {
   upstream_.resize(groups_.size());
-  for (Row& row : batch.rows) {
-    if (row.kind != Row::Kind::value) continue;
-    const Number ground = upward(row.height);
-    require_room_for_fractions(ground, batch.slice.first_line + row.line);
-    std::optional<Upstream>& last = upstream_[row.group];
-    const Number result =
-        last ? rules_.lowered(ground, last->result, last->x, row.distance) : ground;
-    last = {result, row.distance};
-    row.result = upward(result);
+  const auto end = batch.rows.end();
+  for (auto row = batch.rows.begin(); row != end;) {
+    if (row->kind != Row::Kind::value) {
+      ++row;
+      continue;
+    }
+    const std::uint32_t group = row->group;
+    const Number ground = upward(row->height);
+    require_room_for_fractions(ground, batch.slice.first_line + row->line);
+    std::optional<Upstream>& last = upstream_[group];
+    Number result = last ? rules_.lowered(ground, last->result, last->x, row->distance) : ground;
+    last = {result, row->distance};
+    row++->result = upward(result);
+    if (makes_heights_ || treatment_.depths) continue;
+    // The rest of a run of one group is a running minimum, which can stay in registers.
+    for (; row != end && row->kind == Row::Kind::value && row->group == group; ++row) {
+      if (const Number height = row->height; !(result < height)) result = height;
+      row->result = result;
+    }
+    last->result = result;
   }
 }
 

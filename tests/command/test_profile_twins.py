@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from program import output, run, summary
+from program import error, output, run, summary
 
 HEIGHTS = ["0.1", "0.30", "1", "2.45"]
 SLOPE = Fraction("0.07")
@@ -101,6 +101,60 @@ def test_results_and_volumes_are_exact(verb, outlet, slope):
     assert moved["cells"] == sum(int(row["cells"]) for row in report)
     assert report == sorted(report, key=lambda row: -float(row["volume"]))
     run("check", "out.csv", *options, "--column", 4)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_runs_of_one_group_are_carved_as_single_rows_are(sign):
+    chance = random.Random(4)
+    rows = [(label, z) for label, group in enumerate(profiles()) for _, z in group]
+    for _ in range(2000):
+        label = chance.choice([-1, -2, -3])
+        for _ in range(chance.randrange(8)):
+            height = f"{chance.gauss(50 - len(rows) / 100, 1) * sign:.{chance.randrange(3)}f}"
+            rows.append((label, "NA" if chance.random() < 0.1 else height))
+    table = "g,z\n" + "".join(f"{label},{z}\n" for label, z in rows)
+    written = output("carve", "--by", "g", *["--depths"][: sign < 0], stdin=table)
+    lowest = {}
+    for (label, z), row in zip(rows, csv.DictReader(io.StringIO(written)), strict=True):
+        if z == "NA":
+            assert row["z_carved"] == ""
+            continue
+        lowest[label] = min(sign * Fraction(z), lowest.get(label, 1000))
+        assert sign * Fraction(row["z_carved"]) == lowest[label]
+
+
+def first_turn(rows):
+    """The message about the first row whose distance turns back in its group, or None."""
+    passed = {}
+    for line, (label, x) in enumerate(rows, 2):
+        if x is None:
+            continue
+        way = passed.setdefault(label, [])
+        distances = [before for before, _ in way] + [x]
+        if distances not in (sorted(distances), sorted(distances, reverse=True)):
+            before, its_line = way[-1]
+            return f"line {line}: the distance turns back to {x}, from {before} on line {its_line};"
+        way.append((x, line))
+    return None
+
+
+def test_a_distance_turns_back_at_the_same_row_in_any_run():
+    chance = random.Random(5)
+    tables = [[(0, x) for x in way] for way in itertools.product([-1, 0, 2], repeat=4)]
+    for _ in range(60):
+        rows, label, places = [], 0, [-3, 3]
+        for _ in range(20):
+            label ^= chance.random() < 0.2
+            places[label] += chance.choices([1, 0, -1], [20, 4, 1])[0] * (1, -1)[label]
+            rows.append((label, None if chance.random() < 0.1 else places[label]))
+        tables.append(rows)
+    command = ["carve", "--by", "g", "--distance", "x", "--column", "z"]
+    for rows in tables:
+        table = "g,x,z\n" + "".join(f"{g},,\n" if x is None else f"{g},{x},1\n" for g, x in rows)
+        if message := first_turn(rows):
+            assert message in error(*command, stdin=table)
+        else:
+            assert len(output(*command, stdin=table).splitlines()) == len(rows) + 1
 
 
 @pytest.mark.parametrize("verb", ["fill", "carve"])
