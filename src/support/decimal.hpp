@@ -42,10 +42,11 @@ inline __int128_t narrow_product(__int128_t one, __int128_t other) {
 Decimal add_any(Decimal one, Decimal other);
 Decimal multiply_any(Decimal one, Decimal other);
 
-/// The digits of each number under 10,000, one in each byte, with the first lowest.
+/// The four decimal digits of each number under 10,000, one in each byte. The leading digit is in
+/// the lowest byte, so that they lie in memory in the order in which they are read.
 extern const std::array<std::uint32_t, 10000> four_digits;
 
-/// The same for a number under 10^8.
+/// The eight decimal digits of a number under 10^8, laid out as in `four_digits`.
 [[gnu::always_inline]] inline std::uint64_t spread_digits(std::uint32_t number) {
   static_assert(std::endian::native == std::endian::little);
   return four_digits[number / 10000] | std::uint64_t{four_digits[number % 10000]} << 32;
@@ -212,6 +213,7 @@ class [[gnu::packed]] Number {
   }
 
   [[gnu::always_inline]] friend bool operator<(const Number& one, const Number& other) {
+    // Most neighbours in a column have the same decimal places and no minus sign.
     if (one.scale_ == other.scale_ && (one.scale_ & 1) == 0) return one.digits_ < other.digits_;
     return compare(one, other) < 0;
   }
@@ -220,7 +222,8 @@ class [[gnu::packed]] Number {
   }
 
  private:
-  /// It takes copies, so that a caller's numbers can stay in registers.
+  /// The slow comparison, for any two numbers. It takes copies, so that a caller's numbers can stay
+  /// in registers.
   [[nodiscard]] static int compare_any(Number one, Number other);
 
   std::uint64_t digits_ = 0;

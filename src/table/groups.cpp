@@ -150,7 +150,8 @@ void Groups::locate(Batch& batch) {
     if (!has_distances_) row->distance = Number(false, ++course.line, 0);
     if (!row->has_distance) continue;
     follow(course, row->distance, first_line + row->line);
-    // Of the rows that go on in the same direction, the course needs only the last.
+    // While a group's distances keep rising, or keep falling, none of them can turn back. So only
+    // the last row of such a run is recorded in the group's course.
     const auto first = row;
     const bool rises = course.direction > 0;
     while (course.direction != 0 && row + 1 != end && row[1].has_distance &&

@@ -90,9 +90,11 @@ void Solver::carve_as_they_pass(Batch& batch) {
     std::optional<Upstream>& last = upstream_[group];
     Number result = last ? rules_.lowered(ground, last->result, last->x, row->distance) : ground;
     last = {result, row->distance};
-    row++->result = upward(result);
+    row->result = upward(result);
+    ++row;
     if (makes_heights_ || treatment_.depths) continue;
-    // The rest of a run of one group is a running minimum, which can stay in registers.
+    // A plain carve is a running minimum. The following rows of the same group are done in a loop
+    // of their own, in which that minimum can stay in registers.
     for (; row != end && row->kind == Row::Kind::value && row->group == group; ++row) {
       if (const Number height = row->height; !(result < height)) result = height;
       row->result = result;
