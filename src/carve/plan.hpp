@@ -1,5 +1,6 @@
-// The carve's one serial step. It unites the sectors' open patches, and finds a way over the
-// sketches for each that does not drain. The ways are cut into pieces, each within one sector.
+// The step of the carve that sees the whole terrain. It unites the sectors' open patches, and finds
+// a way over the sketches for each that does not drain. The ways are cut into pieces, each within
+// one sector.
 #pragma once
 
 #include <vector>
@@ -39,6 +40,9 @@ struct Orders {
   std::vector<Spot> waypoints;
 };
 
+/// The long ways depend on each other too much for more threads to help.
+constexpr unsigned most_searchers = 4;
+
 /// About what the plan needs for a sector, besides the sketch: gates, labels and orders.
 template <typename Height>
 double planning_bytes(const Sketch<Height>& sketch) {
@@ -46,11 +50,19 @@ double planning_bytes(const Sketch<Height>& sketch) {
          2.0 * sizeof(Height) * sketch.halo_cuts.size();
 }
 
+/// What each searcher after the first adds to that, at most: labels, and flags for the drafts.
+template <typename Height>
+double searcher_bytes(const Sketch<Height>& sketch) {
+  return 24.0 * sketch.waypoints.size();
+}
+
 /// The sectors are in row order, here and in the result. The searches may expand `effort` waypoints
 /// for each one of the terrain. The remaining patches then follow one tree to the outlets, which
-/// cuts more but bounds the time by O(n log n).
+/// cuts more but bounds the time by O(n log n). No more than `searchers` threads search, and the
+/// result is the same for any number.
 template <typename Height>
 std::vector<Orders<Height>> plan_ways(std::vector<Sketch<Height>> sketches, Extent terrain,
-                                      const Options& options, unsigned effort);
+                                      const Options& options, unsigned effort,
+                                      unsigned searchers = most_searchers);
 
 }  // namespace spillpoint::terrain

@@ -57,7 +57,10 @@ class CarveHub final : public Hub {
   void end_round() override {
     if (!orders_.empty()) return;
     if (needed_ > bytes_) throw HubTooLarge("the plan of its cuts needs", needed_);
-    orders_ = plan_ways(std::move(sketches_), blocks_.terrain(), options_, usual_effort);
+    const double searchers =
+        std::min<double>(1 + (bytes_ - needed_) / searcher_bytes_, most_searchers);
+    orders_ = plan_ways(std::move(sketches_), blocks_.terrain(), options_, usual_effort,
+                        static_cast<unsigned>(searchers));
   }
 
  private:
@@ -78,6 +81,7 @@ class CarveHub final : public Hub {
     auto next = own.begin();
     each_sector(block, [&](std::size_t sector) {
       needed_ += planning_bytes(*next);
+      searcher_bytes_ += searcher_bytes(*next);
       if (needed_ <= bytes_) sketches_[sector] = std::move(*next);
       ++next;
     });
@@ -101,6 +105,7 @@ class CarveHub final : public Hub {
   Partition blocks_;
   double bytes_;
   double needed_ = 4 << 20;
+  double searcher_bytes_ = 1 << 20;
   Tiling sectors_;
   std::vector<Sketch<Height>> sketches_;
   std::vector<Orders<Height>> orders_;

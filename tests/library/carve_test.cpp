@@ -51,10 +51,11 @@ std::size_t count_pits(const Ground<T>& ground) {
 }
 
 template <typename T>
-bool carve_with_effort(const Ground<T>& ground, unsigned effort, std::vector<T>& result) {
+bool carve_with_effort(const Ground<T>& ground, unsigned effort, std::vector<T>& result,
+                       unsigned threads = 1) {
   result = ground.z;
   if (result.empty()) return false;
-  const terrain::Options options = inner_options(ground);
+  const terrain::Options options = inner_options(ground, threads);
   const terrain::ClosedCells no_walls;
   terrain::Workspace work(inner_ground(ground, options), ground.view(result), no_walls);
   return terrain::carve(work, {}, effort);
@@ -244,6 +245,21 @@ TEST(Carve, LargeBasinsDrainAlongPlannedWays) {
       ground.z.push_back(static_cast<float>(20 * (std::sin(x) + std::sin(y)) + x + roughness));
     }
     expect_a_plain_carve(ground);
+  }
+}
+
+TEST(Carve, ThePlanIsTheSameOnAnyThreads) {
+  Random random(20);
+  // Few heights make many ways at one level, which end on each other.
+  for (const unsigned heights : {40, 100000}) {
+    Ground<float> ground{530, 1040, std::vector<float>(530 * 1040)};
+    for (float& height : ground.z) height = static_cast<float>(random() % heights);
+    // With the lower effort the budget runs out midway, and the tree takes over.
+    for (const unsigned effort : {1U, terrain::usual_effort}) {
+      std::vector<float> found;
+      carve_with_effort(ground, effort, found, 4);
+      EXPECT_TRUE(same_bits(found, carved_with_effort(ground, effort)));
+    }
   }
 }
 
