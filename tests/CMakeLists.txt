@@ -16,6 +16,9 @@ if(SPILLPOINT_COMMAND)
   target_sources(library_tests PRIVATE ${text_sources})
   target_link_libraries(library_tests PRIVATE spillpoint_text)
 endif()
+# Most of a test's compile time goes into the headers and templates that the others use too.
+set_target_properties(library_tests PROPERTIES UNITY_BUILD ${SPILLPOINT_UNITY}
+  UNITY_BUILD_BATCH_SIZE 9)
 # The naive twins must run quickly enough, but compile time matters more than the last of it.
 target_compile_options(library_tests PRIVATE -O1)
 gtest_discover_tests(library_tests DISCOVERY_TIMEOUT 60)
