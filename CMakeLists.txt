@@ -37,7 +37,7 @@ if(SPILLPOINT_WHEEL)
   add_link_options(-static-libstdc++ -Wl,--exclude-libs,ALL -Wl,--as-needed)
 endif()
 if(SPILLPOINT_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow
+  add_compile_options(-Og -g1 -fsanitize=address,undefined,float-cast-overflow
     -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS SPILLPOINT_SANITIZED)
   add_link_options(-fsanitize=address,undefined)
@@ -92,6 +92,8 @@ target_include_directories(spillpoint PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_include_directories(spillpoint SYSTEM PRIVATE ${highway})
 target_link_libraries(spillpoint PRIVATE Threads::Threads)
 target_compile_options(spillpoint PRIVATE $<$<CONFIG:Release>:-funroll-loops>)
+# Only the library runs for long enough in the tests to repay the time that optimising it takes.
+target_compile_options(spillpoint PRIVATE $<$<BOOL:${SPILLPOINT_SANITIZE}>:-O1>)
 
 if(SPILLPOINT_COMMAND)
   find_package(CLI11 2.1 REQUIRED)

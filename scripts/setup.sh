@@ -9,8 +9,10 @@ python=/usr/bin/python3
 
 project_version() { sed -n 's/^project(spillpoint VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt"; }
 
+# Scripts that run side by side take turns here, since apt and dpkg refuse to wait for each other.
 as_root() {
-  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+  ((EUID == 0)) || set -- sudo "$@"
+  flock "$root/scripts/setup.sh" "$@"
 }
 
 is_installed() {
