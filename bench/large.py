@@ -114,6 +114,7 @@ def other_verbs() -> None:
     whole, whole_report = DATA / "whole.tif", DATA / "whole.csv"
     for job, cap in (
         ("carve", "256M"),
+        ("carve --min-depth 2 --report", "512M"),
         ("fill --strict", "256M"),
         ("fill --report", "4G"),
         ("fill --max-depth 1", "256M"),

@@ -8,7 +8,6 @@
 #include "carve/passes.hpp"
 #include "fill/deep_pits.hpp"
 #include "fill/fill.hpp"
-#include "slope/slope.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -20,19 +19,20 @@ CutLog<T> breach_sectors(const Surface<T>& surface, const CutLimits<T>& limits,
   struct alignas(128) Worker : SectorCopy<T> {};
   const Tiling sectors({surface.grid.rows(), surface.grid.columns()}, {sector_side, sector_side});
   std::vector<Worker> workers(worker_count(options.threads, sectors.size()));
-  CutLog<T> cuts(sectors.size());
+  CutLog<T> log(sectors.size());
   run_jobs(workers.size(), sectors.size(), [&](unsigned worker, std::size_t index) {
     workers[worker].copy(surface, &limits, sectors[index]);
-    cuts[index] = workers[worker].open_pits(effort, false, options.target);
-    for (Lowering<T>& cut : cuts[index]) cut.cell = workers[worker].in_whole(cut.cell);
+    log[index] = {Moment::Stage::first_pass,
+                  workers[worker].open_pits(effort, false, options.target)};
+    for (Lowering<T>& cut : log[index].cuts) cut.cell = workers[worker].in_whole(cut.cell);
   });
-  for (auto& batch : cuts) {
-    for (Lowering<T>& cut : batch) {
+  for (auto& batch : log) {
+    for (Lowering<T>& cut : batch.cuts) {
       cut.before = surface.z[cut.cell];
       if (cut.after < cut.before) surface.move(cut.cell, cut.after);
     }
   }
-  return cuts;
+  return log;
 }
 
 /// Returns false if the effort ran out.
@@ -105,7 +105,7 @@ void measure_cuts(const CutLog<T>& log, const Workspace& work, Movement& movemen
   const std::vector<CellShape> shapes = work.shapes();
   std::vector<bool> counted(surface.span());
   for (const auto& batch : log) {
-    for (const Lowering<T>& cut : batch) {
+    for (const Lowering<T>& cut : batch.cuts) {
       // A cell's first entry has the height that it had at the start.
       if (counted[cut.cell]) continue;
       counted[cut.cell] = true;
@@ -130,8 +130,9 @@ bool carve_within_limits(Workspace& work, unsigned effort, CutLog<T>& log) {
       options.depth_limit(), options.max_depth ? work.snapshot().as<const T>().data() : nullptr,
       options.max_cells.value_or(CutLimits<T>::any_cells), work.barriers()};
   log = breach_sectors(surface, limits, options, effort);
-  const bool floods = !breach_whole(surface, limits, effort, log.emplace_back());
-  if (floods) breach_along_flood(surface, limits, log.back());
+  log.push_back({Moment::Stage::second_pass});
+  const bool floods = !breach_whole(surface, limits, effort, log.back().cuts);
+  if (floods) breach_along_flood(surface, limits, log.back().cuts);
 
   if (dry != nullptr) {
     surface.each_cell([&](Cell cell) { surface.z[cell] = std::min(surface.z[cell], dry[cell]); });
@@ -139,6 +140,33 @@ bool carve_within_limits(Workspace& work, unsigned effort, CutLog<T>& log) {
   if (options.fill_rest && (options.max_cells || has_barriers))
     raise_to_fill(surface, work.ground());
   return floods;
+}
+
+/// Begins the slope's batch of the log, if the steps are wanted.
+template <typename T>
+std::vector<Lowering<T>>* log_for_slope(CutLog<T>& log, const CarveOutputs& outputs) {
+  if (outputs.steps == nullptr) return nullptr;
+  log.push_back({Moment::Stage::slope});
+  return &log.back().cuts;
+}
+
+/// Moves the log to the steps. `in_terrain` translates a cell of the workspace.
+template <typename T>
+void add_steps(CutLog<T>& log, const Workspace& work, const std::function<Cell(Cell)>& in_terrain,
+               std::vector<CutStep>& steps) {
+  const Surface<T> surface = work.surface<T>();
+  std::size_t count = steps.size();
+  for (const CutBatch<T>& batch : log) count += batch.cuts.size();
+  steps.reserve(count);
+  for (auto& [moment, cuts] : log) {
+    for (const Lowering<T>& cut : cuts) {
+      const Cell source = surface.neighbour(cut.cell, cut.direction ^ 1);
+      const T water = moment.stage() == Moment::Stage::slope ? surface.z[source] : cut.after;
+      steps.push_back({work.stored(cut.after), in_terrain(cut.cell), in_terrain(source),
+                       static_cast<double>(work.stored(water)), moment});
+    }
+    release(cuts);
+  }
 }
 
 template <typename T>
@@ -153,32 +181,49 @@ bool carve_as(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
     if (outputs.movement != nullptr) measure_cuts(log, work, *outputs.movement);
   } else {
     const Extent size = work.ground().cells.extent();
-    SectorPasses<T> passes(work, {0, 0, size.rows, size.columns}, size, effort);
+    const Window all = {0, 0, size.rows, size.columns};
+    SectorPasses<T> passes(work, {all, all, size}, effort);
     passes.cut(plan_ways(passes.open_pits(true), size, options, effort), outputs.movement,
                outputs.steps != nullptr ? &log : nullptr);
   }
   if constexpr (std::is_floating_point_v<T>) {
-    if (options.wants_slope())
-      slope_by_lowering(work, outputs.steps != nullptr ? &log.emplace_back() : nullptr);
+    if (options.wants_slope()) slope_by_lowering(work, log_for_slope(log, outputs));
   }
-  for (std::size_t batch = 0; outputs.steps != nullptr && batch < log.size(); ++batch) {
-    for (const Lowering<T>& cut : log[batch]) {
-      outputs.steps->push_back({work.stored(cut.after), work.place_of(cut.cell),
-                                work.place_of(surface.neighbour(cut.cell, cut.direction ^ 1))});
-    }
-  }
+  if (outputs.steps != nullptr)
+    add_steps(log, work, std::bind_front(&Workspace::place_of, &work), *outputs.steps);
   return has_flooded;
 }
 
 /// Runs the first pass on a block, and gives the passes and their sketches to `go_on`.
 template <typename GoOn>
-void open_block(const Workspace& work, const Window& block, Extent terrain, bool wants_sketches,
-                GoOn go_on) {
+void open_block(const Workspace& work, const CarvedPlace& block, bool wants_sketches, GoOn go_on) {
   with_working_type(work.ground().cells.type, [&]<typename T>(T) {
     if (work.options().fill_pits) fill_one_cell_pits(work.surface<T>(), work.ground());
-    SectorPasses<T> passes(work, block, terrain, usual_effort);
+    SectorPasses<T> passes(work, block, usual_effort);
     go_on(passes, passes.open_pits(wants_sketches));
   });
+}
+
+template <typename Height>
+void add_halo_cuts(const std::vector<Orders<Height>>& orders, const CarvedPlace& block,
+                   std::vector<Cell>& cells) {
+  const Tiling sectors(block.in_terrain.extent(), {sector_side, sector_side});
+  for (std::size_t i = 0; i < sectors.size(); ++i) {
+    const std::size_t top = block.in_terrain.top + sectors[i].top;
+    const std::size_t left = block.in_terrain.left + sectors[i].left;
+    for (const auto [height, spot] : orders[i].halo_cuts)
+      cells.push_back((top + spot.row) * block.terrain.columns + left + spot.column);
+  }
+}
+
+/// Translates a cell of a block's workspace, whose halo may lie across the seam.
+Cell cell_in_terrain(const Workspace& work, const CarvedPlace& block, Cell cell) {
+  const std::size_t stride = work.ground().cells.stride;
+  const std::size_t columns = block.terrain.columns;
+  const std::size_t left =
+      block.in_terrain.left + round_up(sector_halo + 1, columns) - block.in_workspace.left;
+  return (block.in_terrain.top - block.in_workspace.top + cell / stride) * columns +
+         (left + cell % stride) % columns;
 }
 
 }  // namespace
@@ -188,20 +233,35 @@ bool carve(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
                            [&]<typename T>(T) { return carve_as<T>(work, outputs, effort); });
 }
 
-Packet sketch_block(const Workspace& work, const Window& block, Extent terrain) {
+Packet sketch_block(const Workspace& work, const CarvedPlace& block) {
   Packet packet;
-  open_block(work, block, terrain, true,
-             [&](auto&, const auto& sketches) { packet = pack(sketches); });
+  open_block(work, block, true, [&](auto&, const auto& sketches) { packet = pack(sketches); });
   return packet;
 }
 
-void carve_block(const Workspace& work, const Window& block, Extent terrain,
-                 std::string_view packet, Movement* movement) {
-  open_block(work, block, terrain, false, [&]<typename T>(SectorPasses<T>& passes, const auto&) {
+std::vector<FlowNote> carve_block(const Workspace& work, const CarvedPlace& block,
+                                  std::string_view packet, std::span<const FlowNote> ring,
+                                  bool is_last_visit, const CarveOutputs& outputs) {
+  std::vector<FlowNote> notes;
+  open_block(work, block, false, [&]<typename T>(SectorPasses<T>& passes, const auto&) {
     std::vector<Orders<PlanHeight<T>>> orders;
     unpack(packet, orders);
-    passes.cut(orders, movement, nullptr);
+    CutLog<T> log;
+    passes.cut(orders, outputs.movement, outputs.steps != nullptr ? &log : nullptr);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (work.options().wants_slope()) {
+        notes = slope_block_by_lowering(work, block.in_workspace, ring, is_last_visit,
+                                        log_for_slope(log, outputs));
+      }
+    }
+    if (outputs.cut_from_outside != nullptr)
+      add_halo_cuts(orders, block, *outputs.cut_from_outside);
+    if (outputs.steps != nullptr) {
+      add_steps(
+          log, work, [&](Cell cell) { return cell_in_terrain(work, block, cell); }, *outputs.steps);
+    }
   });
+  return notes;
 }
 
 }  // namespace spillpoint::terrain

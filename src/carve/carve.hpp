@@ -8,27 +8,21 @@
 
 #include <vector>
 
+#include "carve/cut_step.hpp"
 #include "ground/changes.hpp"
-#include "ground/surface.hpp"
+#include "slope/slope.hpp"
 #include "support/packing.hpp"
 
 namespace spillpoint::terrain {
 
-/// One step of a cut: `cell` was lowered to `height`, for the water of its neighbour `source`.
-/// Cells are row * columns + column.
-struct CutStep {
-  Value height;
-  Cell cell;
-  Cell source : 63;
-  Cell is_channel : 1 = 0;
-};
-
-/// Where the carve tells what it did. Either may be null.
+/// Where the carve tells what it did. Each may be null.
 struct CarveOutputs {
   /// Gets the breaches alone, and so not what other options raise or what a slope lowers.
   Movement* movement = nullptr;
-  /// Gets every step, in order.
+  /// Gets every step. A block's steps can lower cells outside it.
   std::vector<CutStep>* steps = nullptr;
+  /// Gets at least those cells of a block that the first pass of another block lowered.
+  std::vector<Cell>* cut_from_outside = nullptr;
 };
 
 /// How many cells the searches may expand for each one of the grid. Real terrains need about one.
@@ -37,13 +31,20 @@ constexpr unsigned usual_effort = 32;
 /// Carves a whole terrain. Returns whether it came to the flood.
 bool carve(Workspace& work, const CarveOutputs& outputs = {}, unsigned effort = usual_effort);
 
-/// The first pass over a block, which is a window of the workspace. It begins at the corner of a
-/// sector, and has a halo one cell wider than a sector's. Returns the sketches of its sectors.
-Packet sketch_block(const Workspace& work, const Window& block, Extent terrain);
+/// A block begins at the corner of a sector, and has a halo one cell wider than a sector's.
+struct CarvedPlace {
+  Window in_workspace;
+  Window in_terrain;
+  Extent terrain;
+};
 
-/// Repeats the first pass, and carries out the packed orders of the block's sectors. `movement` may
-/// be null.
-void carve_block(const Workspace& work, const Window& block, Extent terrain,
-                 std::string_view packet, Movement* movement);
+/// The first pass over a block. Returns the sketches of its sectors.
+Packet sketch_block(const Workspace& work, const CarvedPlace& block);
+
+/// Repeats the first pass, and carries out the packed orders of the block's sectors. If the carve
+/// has a slope, it goes on as slope_block_by_lowering does, and returns the notes of the rim.
+std::vector<FlowNote> carve_block(const Workspace& work, const CarvedPlace& block,
+                                  std::string_view packet, std::span<const FlowNote> ring,
+                                  bool is_last_visit, const CarveOutputs& outputs);
 
 }  // namespace spillpoint::terrain

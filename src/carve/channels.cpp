@@ -258,22 +258,43 @@ void Channels::carve(const Ground& gathered) {
         z[below] != rules.lowered(before[below], z[cell], 0, drops.empty() ? 0 : drops[cell]))
       return;
     steps_by_cell_[below] = steps_.size();
-    steps_.push_back({turned(z[below]), cells_[below], cells_[cell], true});
+    steps_.push_back({turned(z[below]),
+                      cells_[below],
+                      cells_[cell],
+                      static_cast<double>(turned(z[cell])),
+                      {Moment::Stage::channels, steps_.size()}});
   });
   std::erase(steps_by_cell_, nowhere);
 }
 
+std::span<const std::uint32_t> Channels::steps_in_rows(std::size_t top, std::size_t rows) const {
+  const auto first_from = [&](std::size_t row) {
+    return std::ranges::lower_bound(steps_by_cell_, row * terrain_.columns, {},
+                                    [&](std::uint32_t step) { return steps_[step].cell; });
+  };
+  return {first_from(top), first_from(top + rows)};
+}
+
 void Channels::lower(Cells part, std::size_t top, std::ptrdiff_t left) const {
   const std::size_t width = terrain_.columns;
-  const auto cell_of = [&](std::uint32_t step) { return steps_[step].cell; };
-  for (auto at = std::ranges::lower_bound(steps_by_cell_, top * width, {}, cell_of);
-       at != steps_by_cell_.end() && cell_of(*at) < (top + part.rows) * width; ++at) {
-    if (steps_by_cell_.end() - at > 16) __builtin_prefetch(&steps_[at[16]]);
-    const CutStep& step = steps_[*at];
+  const std::span<const std::uint32_t> near = steps_in_rows(top, part.rows);
+  for (std::size_t i = 0; i < near.size(); ++i) {
+    if (i + 16 < near.size()) __builtin_prefetch(&steps_[near[i + 16]]);
+    const CutStep& step = steps_[near[i]];
     for (std::size_t column = (step.cell + width - left) % width; column < part.columns;
          column += width)
       set_cells(part.part({step.cell / width - top, column, 1, 1}), step.height);
   }
+}
+
+std::vector<CutStep> Channels::steps_in(const Window& block) const {
+  std::vector<CutStep> own;
+  for (const std::uint32_t step : steps_in_rows(block.top, block.rows)) {
+    if (steps_[step].cell % terrain_.columns - block.left < block.columns)
+      own.push_back(steps_[step]);
+  }
+  std::ranges::sort(own, {}, [](const CutStep& step) { return step.moment.bits; });
+  return own;
 }
 
 std::vector<Cell> marked_cells(Mask mask) {

@@ -17,7 +17,7 @@ struct NoChannel : std::invalid_argument {
 class Channels {
  public:
   /// What is needed for each cell, once they are read and carved.
-  static constexpr std::size_t working_bytes = 112;
+  static constexpr std::size_t working_bytes = 128;
 
   /// `marked` lists further cells in order, each of which is linked to its neighbours among them.
   Channels(Extent terrain, bool diagonals, std::span<const GridLine> lines,
@@ -37,8 +37,13 @@ class Channels {
   void lower(Cells part, std::size_t top, std::ptrdiff_t left) const;
   /// One for each cell that is cut, upstream first.
   [[nodiscard]] const std::vector<CutStep>& steps() const { return steps_; }
+  /// Those of them that cut a block's cells.
+  [[nodiscard]] std::vector<CutStep> steps_in(const Window& block) const;
 
  private:
+  [[nodiscard]] std::span<const std::uint32_t> steps_in_rows(std::size_t top,
+                                                             std::size_t rows) const;
+
   Extent terrain_;
   std::vector<Cell> cells_;
   /// For each cell, a bit for each neighbour that it is linked to, clockwise from north.

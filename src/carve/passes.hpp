@@ -6,30 +6,35 @@
 #include <algorithm>
 #include <vector>
 
+#include "carve/carve.hpp"
 #include "carve/pieces.hpp"
-#include "ground/changes.hpp"
 
 namespace spillpoint::terrain {
 
-/// Every lowering, in batches and in the order in which they were made.
 template <typename T>
-using CutLog = std::vector<std::vector<Lowering<T>>>;
+struct CutBatch {
+  Moment moment;
+  std::vector<Lowering<T>> cuts = {};
+};
+
+/// Every lowering, in the order of the moments.
+template <typename T>
+using CutLog = std::vector<CutBatch<T>>;
 
 template <typename T>
 class SectorPasses {
  public:
   using Height = PlanHeight<T>;
 
-  /// `block` is a window of the workspace, and begins at the corner of a sector. Keeps a reference
-  /// to `work`.
-  SectorPasses(const Workspace& work, const Window& block, Extent terrain, unsigned effort)
+  /// Keeps a reference to `work`.
+  SectorPasses(const Workspace& work, const CarvedPlace& block, unsigned effort)
       : surface_(work.surface<T>()),
         options_(work.options()),
         shapes_(work.shapes()),
         block_(block),
-        sectors_(block.extent(), {sector_side, sector_side}),
+        sectors_(block.in_terrain.extent(), {sector_side, sector_side}),
         workers_(worker_count(options_.threads, sectors_.size())),
-        is_small_(terrain.cells() <= options_.small_carve_cells),
+        is_small_(block.terrain.cells() <= options_.small_carve_cells),
         effort_(effort),
         cuts_(sectors_.size()) {}
 
@@ -81,7 +86,7 @@ class SectorPasses {
     });
     for (std::size_t i = 0; movement != nullptr && i < workers.size(); ++i)
       movement->lowered += workers[i].movement.lowered;
-    if (log != nullptr) add_to_log(orders, pieces, *log);
+    if (log != nullptr) add_to_log(pieces, *log);
   }
 
  private:
@@ -93,7 +98,8 @@ class SectorPasses {
 
   [[nodiscard]] Window sector(std::size_t index) const {
     const Window own = sectors_[index];
-    return {block_.top + own.top, block_.left + own.left, own.rows, own.columns};
+    return {block_.in_workspace.top + own.top, block_.in_workspace.left + own.left, own.rows,
+            own.columns};
   }
 
   /// Moves the cuts to the cells of the workspace, and tells the sketch of those in the halo.
@@ -131,35 +137,34 @@ class SectorPasses {
     CutLog<T> pieces;
     if (!orders.pieces.empty()) cutter.copy(surface_, own);
     for (std::size_t begin = 0; const auto& piece : orders.pieces) {
+      // A way's pieces are logged from its pit outward.
+      pieces.push_back(
+          {{Moment::Stage::second_pass, piece.way, Moment::last_part - piece.pieces_after}});
       cutter.cut(piece,
                  std::span(orders.waypoints)
                      .first(piece.waypoints_end)
                      .subspan(std::exchange(begin, piece.waypoints_end)),
-                 pieces.emplace_back());
-      for (const Lowering<T>& cut : pieces.back()) lower(cut.cell, cut.after);
+                 pieces.back().cuts);
+      for (const Lowering<T>& cut : pieces.back().cuts) lower(cut.cell, cut.after);
     }
     return pieces;
   }
 
-  /// Each way is logged from its pit outward.
-  void add_to_log(const std::vector<Orders<Height>>& orders, std::vector<CutLog<T>>& pieces,
-                  CutLog<T>& log) {
-    std::vector<std::pair<std::size_t, std::size_t>> places;
+  void add_to_log(std::vector<CutLog<T>>& pieces, CutLog<T>& log) {
     for (std::size_t i = 0; i < sectors_.size(); ++i) {
-      log.push_back(std::move(cuts_[i].all));
-      for (std::size_t piece = 0; piece < pieces[i].size(); ++piece) places.emplace_back(i, piece);
+      const Moment moment(Moment::Stage::first_pass,
+                          (block_.in_terrain.top + sectors_[i].top) / sector_side,
+                          (block_.in_terrain.left + sectors_[i].left) / sector_side);
+      log.push_back({moment, std::move(cuts_[i].all)});
+      std::ranges::move(pieces[i], std::back_inserter(log));
     }
-    std::ranges::sort(places, {}, [&](const auto& place) {
-      const auto& piece = orders[place.first].pieces[place.second];
-      return std::pair(piece.way, ~piece.pieces_after);
-    });
-    for (const auto& [i, piece] : places) log.push_back(std::move(pieces[i][piece]));
+    std::ranges::sort(log, {}, [](const CutBatch<T>& batch) { return batch.moment.bits; });
   }
 
   Surface<T> surface_;
   const Options& options_;
   std::vector<CellShape> shapes_;
-  Window block_;
+  CarvedPlace block_;
   Tiling sectors_;
   unsigned workers_;
   bool is_small_;

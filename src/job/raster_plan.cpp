@@ -98,9 +98,7 @@ class Planner {
  private:
   [[nodiscard]] std::string name_whole_only() const {
     const std::string name = whole_only_;
-    return name == "holes"    ? "--holes wall"
-           : name == "report" ? "a list of its cuts"
-                              : as_flag(name);
+    return name == "holes" ? "--holes wall" : as_flag(name);
   }
 
   /// What a whole raster is sure to need for each cell: the cell, its masks, and the verb's share.

@@ -1,17 +1,13 @@
-// Ranking records, and the cuts of a carve as records. Linear time and one sort.
+// Ranking the records of pools or cuts. It takes one sort.
 #pragma once
 
-#include <vector>
-
-#include "carve/carve.hpp"
 #include "pools/measured.hpp"
+#include "support/sums.hpp"
 
 namespace spillpoint::terrain {
 
-/// Sorts the pools or cuts, largest first, drops those that fall short, and renumbers the ids.
-void rank_records(Records& records, const Limits& limits);
-
-/// Puts the carve's steps together into cuts.
-Records find_cuts(const Ground& ground, ConstCells result, std::span<const CutStep> steps);
+/// Sorts the pools or cuts, largest first, drops those that fall short, and renumbers the ids. If
+/// some were left out before, `left_out` is their exact volume. Returns that with the new ones.
+Total rank_records(Records& records, const Limits& limits, Total left_out = {});
 
 }  // namespace spillpoint::terrain

@@ -91,11 +91,10 @@ class Descent {
         const Cell receiver = surface_.came_from(cell);
         const T height = demand_of(cell);
         is_in_range &= height > -HUGE_VAL;
-        if (height < z_[receiver]) {
-          if (log != nullptr)
-            log->push_back({receiver, surface_.direction_to(cell) ^ 1, z_[receiver], height});
-          surface_.move(receiver, height);
-        }
+        // The log compares with the uncut height, so that the cells' order cannot change it.
+        if (log != nullptr && height < uncut_[receiver])
+          log->push_back({receiver, surface_.direction_to(cell) ^ 1, uncut_[receiver], height});
+        if (height < z_[receiver]) surface_.move(receiver, height);
         donors[cell] = done;
         --donors[receiver];
         cell = receiver;
@@ -281,17 +280,23 @@ void slope_by_lowering(const Workspace& work, std::vector<Lowering<T>>* log) {
   if (!descent.lower(log)) throw SlopeOutOfRange();
 }
 
+template <typename T>
 std::vector<FlowNote> slope_block_by_lowering(const Workspace& work, const Window& block,
-                                              std::span<const FlowNote> ring, bool is_last_visit) {
-  return with_float_type(work.ground().cells.type, [&]<typename T>(T) {
-    Descent<T> descent(work, block);
-    descent.take_ring(ring);
-    descent.find_receivers();
-    if (!descent.lower(nullptr) && is_last_visit) throw SlopeOutOfRange();
-    return descent.notes();
-  });
+                                              std::span<const FlowNote> ring, bool is_last_visit,
+                                              std::vector<Lowering<T>>* log) {
+  Descent<T> descent(work, block);
+  descent.take_ring(ring);
+  descent.find_receivers();
+  if (!descent.lower(log) && is_last_visit) throw SlopeOutOfRange();
+  return descent.notes();
 }
 
+template std::vector<FlowNote> slope_block_by_lowering(const Workspace&, const Window&,
+                                                       std::span<const FlowNote>, bool,
+                                                       std::vector<Lowering<float>>*);
+template std::vector<FlowNote> slope_block_by_lowering(const Workspace&, const Window&,
+                                                       std::span<const FlowNote>, bool,
+                                                       std::vector<Lowering<double>>*);
 template void slope_by_lowering(const Workspace&, std::vector<Lowering<float>>*);
 template void slope_by_lowering(const Workspace&, std::vector<Lowering<double>>*);
 

@@ -21,8 +21,9 @@ inline std::uint32_t first_guess_steps(Extent terrain) {
   return std::clamp<std::size_t>(std::max(terrain.rows, terrain.columns), 1 << 12, 1 << 22);
 }
 
-/// Lowers the ground until it slopes everywhere, to an outlet or to one of its pits. Each lowering
-/// is added to `log`, unless that is null.
+/// Lowers the ground until it slopes everywhere, to an outlet or to one of its pits. Unless `log`
+/// is null, it gets each height that a cell asks of its receiver, in no fixed order. The lowest
+/// counts.
 template <typename T>
 void slope_by_lowering(const Workspace& work, std::vector<Lowering<T>>* log);
 
@@ -42,7 +43,9 @@ struct FlowNote {
 
 /// The same for a window of the workspace, given the notes of the cells around it. Returns those of
 /// its own rim. Both are in the order of each_rim_cell. Only the last visit throws SlopeOutOfRange.
+template <typename T>
 std::vector<FlowNote> slope_block_by_lowering(const Workspace& work, const Window& block,
-                                              std::span<const FlowNote> ring, bool is_last_visit);
+                                              std::span<const FlowNote> ring, bool is_last_visit,
+                                              std::vector<Lowering<T>>* log);
 
 }  // namespace spillpoint::terrain

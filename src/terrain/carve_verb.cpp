@@ -1,46 +1,53 @@
 // The carve. In blocks, a hub gathers the sectors' sketches and plans the ways. No cut is kept
 // between the rounds: a block repeats its first pass whenever it is visited. If the carve has a
 // slope, the blocks then exchange rims until no block's ring has changed since its last visit.
+// One more round lists the cuts, if they are wanted.
 #include "carve/bound.hpp"
 #include "carve/channels.hpp"
 #include "carve/plan.hpp"
-#include "slope/slope.hpp"
+#include "terrain/cut_list.hpp"
 #include "terrain/rims.hpp"
 #include "terrain/verbs.hpp"
 
 namespace spillpoint::terrain {
 namespace {
 
-struct CarveBrief {
-  void fields(auto& visit) { visit(terrain, orders, ring); }
+enum class CarveStage { sketches, slopes, cuts, done };
 
+struct CarveBrief {
+  void fields(auto& visit) { visit(stage, terrain, orders, ring, ids); }
+
+  CarveStage stage = CarveStage::sketches;
   Extent terrain;
-  std::vector<char> orders;  // It is empty before the ways are planned.
+  std::vector<char> orders;
   std::vector<FlowNote> ring;
+  std::vector<std::uint32_t> ids;
 };
 
 template <typename Height>
 class CarveHub final : public Hub {
  public:
-  CarveHub(const Options& options, Partition blocks, double bytes)
+  CarveHub(const Options& options, bool with_records, Partition blocks, double bytes)
       : options_(options),
+        with_records_(with_records),
         blocks_(std::move(blocks)),
         bytes_(bytes),
         sectors_(blocks_.terrain(), {sector_side, sector_side}),
         sketches_(sectors_.size()),
-        notes_(blocks_, options) {}
+        notes_(blocks_, options),
+        cuts_(options, blocks_) {}
 
-  [[nodiscard]] bool needs_round() const override {
-    return orders_.empty() || (options_.wants_slope() && notes_.is_any_due());
-  }
+  [[nodiscard]] bool needs_round() const override { return stage_ != CarveStage::done; }
   [[nodiscard]] std::optional<std::size_t> most_rounds() const override {
-    return options_.wants_slope() ? std::nullopt : std::optional(1);
+    return options_.wants_slope() ? std::nullopt : std::optional(1 + with_records_);
   }
-  [[nodiscard]] bool is_due(std::size_t block) const override { return notes_.is_due(block); }
+  [[nodiscard]] bool is_due(std::size_t block) const override {
+    return stage_ != CarveStage::slopes || notes_.is_due(block);
+  }
 
   Packet brief(std::size_t block) override {
-    CarveBrief brief = {blocks_.terrain(), {}, {}};
-    if (orders_.empty()) return pack(brief);
+    CarveBrief brief = {stage_, blocks_.terrain(), {}, {}, cuts_.ids_for(block)};
+    if (stage_ == CarveStage::sketches) return pack(brief);
     std::vector<Orders<Height>> own;
     each_sector(block, [&](std::size_t sector) { own.push_back(orders_[sector]); });
     const Packet orders = pack(own);
@@ -51,19 +58,40 @@ class CarveHub final : public Hub {
   }
 
   void add(std::size_t block, const Packet& summary) override {
-    orders_.empty() ? add_sketches(block, summary) : add_notes(block, summary);
+    if (stage_ == CarveStage::sketches) add_sketches(block, summary);
+    if (stage_ == CarveStage::slopes) add_notes(block, summary);
+    if (stage_ == CarveStage::cuts) cuts_.add(summary, bytes_ - needed_);
   }
 
   void end_round() override {
-    if (!orders_.empty()) return;
-    if (needed_ > bytes_) throw HubTooLarge("the plan of its cuts needs", needed_);
+    if (stage_ == CarveStage::cuts) {
+      if (const double needed = needed_ + cuts_.needed_bytes(); needed > bytes_)
+        throw HubTooLarge("the list of its cuts needs", needed);
+      cuts_.rank();
+      stage_ = CarveStage::done;
+      return;
+    }
+    if (stage_ == CarveStage::sketches) plan();
+    stage_ = options_.wants_slope() && notes_.is_any_due() ? CarveStage::slopes
+             : with_records_                               ? CarveStage::cuts
+                                                           : CarveStage::done;
+  }
+
+  void complete(Account& account) override { cuts_.move_to(account.records); }
+
+ private:
+  void plan() {
+    if (needed_ > bytes_) {
+      throw HubTooLarge(with_records_ ? "before its cuts can be counted, their plan needs"
+                                      : "the plan of its cuts needs",
+                        needed_);
+    }
     const double searchers =
         std::min<double>(1 + (bytes_ - needed_) / searcher_bytes_, most_searchers);
     orders_ = plan_ways(std::move(sketches_), blocks_.terrain(), options_, usual_effort,
                         static_cast<unsigned>(searchers));
   }
 
- private:
   template <typename Visit>
   void each_sector(std::size_t block, Visit visit) const {
     const Window place = blocks_[block];
@@ -102,15 +130,32 @@ class CarveHub final : public Hub {
   }
 
   const Options& options_;
+  bool with_records_;
   Partition blocks_;
   double bytes_;
+  CarveStage stage_ = CarveStage::sketches;
   double needed_ = 4 << 20;
   double searcher_bytes_ = 1 << 20;
   Tiling sectors_;
   std::vector<Sketch<Height>> sketches_;
   std::vector<Orders<Height>> orders_;
   RimBoard<FlowNote> notes_;
+  CutList cuts_;
 };
+
+/// Gives a block's trail its lowered cells. They are measured from before the channels were cut.
+void add_lowered_cells(const Block& block, ConstCells result, std::size_t columns,
+                       CutTrail& trail) {
+  Ground uncut = block.ground;
+  if (!block.uncut.empty()) uncut.cells = block.uncut;
+  trail.lowered = find_lowered_cells(uncut, result, block.place(), columns);
+}
+
+/// The trail begins with the steps of the channels.
+CutTrail begin_trail(const Block& block) {
+  if (block.ground.channels == nullptr) return {};
+  return {{}, block.ground.channels->steps_in(block.place())};
+}
 
 /// A block and its halo, copied and made ready for searches.
 class CarvedBlock {
@@ -127,24 +172,45 @@ class CarvedBlock {
   }
 
   Packet summarise() {
-    return brief_.orders.empty() ? sketch_block(*work_, block_.inside, brief_.terrain)
-                                 : pack(carve(nullptr, false));
+    if (brief_.stage == CarveStage::sketches) return sketch_block(*work_, place());
+    if (brief_.stage == CarveStage::slopes) return pack(carve({}));
+    return carve_and_list(nullptr).summary();
   }
 
-  /// Returns the notes of its rim, if the carve has a slope.
-  std::vector<FlowNote> carve(Movement* movement, bool is_last_visit) {
-    carve_block(*work_, block_.inside, brief_.terrain, {brief_.orders.data(), brief_.orders.size()},
-                movement);
-    if (!options_.wants_slope()) return {};
-    return slope_block_by_lowering(*work_, block_.inside, brief_.ring, is_last_visit);
-  }
-
-  void write(Cells result) {
-    work_.reset();
-    copy_cells(cells_.part(block_.inside), result);
+  void finish(Cells result, Movement* movement, Records* records) {
+    if (records != nullptr && options_.query.wants_ids) {
+      records->ids = carve_and_list(movement).ids(brief_.ids);
+    } else {
+      carve({movement});
+    }
+    copy_cells(carved_cells(), result);
   }
 
  private:
+  [[nodiscard]] CarvedPlace place() const {
+    return {block_.inside, block_.place(), brief_.terrain};
+  }
+
+  /// Returns the notes of its rim, if the carve has a slope.
+  std::vector<FlowNote> carve(const CarveOutputs& outputs) {
+    return carve_block(*work_, place(), {brief_.orders.data(), brief_.orders.size()}, brief_.ring,
+                       brief_.stage != CarveStage::slopes, outputs);
+  }
+
+  BlockCuts carve_and_list(Movement* movement) {
+    CutTrail trail = begin_trail(block_);
+    std::vector<Cell> cut_from_outside;
+    carve({movement, &trail.steps, &cut_from_outside});
+    add_lowered_cells(block_, carved_cells(), brief_.terrain.columns, trail);
+    return {std::move(trail), cut_from_outside, block_.place(), brief_.terrain,
+            block_.ground.options};
+  }
+
+  ConstCells carved_cells() {
+    work_.reset();  // That turns them back into stored values.
+    return cells_.part(block_.inside);
+  }
+
   const Block& block_;
   CarveBrief brief_;
   Options options_;
@@ -166,14 +232,13 @@ class Carve final : public VerbWithAccount {
            : options_.only_sinks           ? "only_sinks"
            : options_.holes == Holes::wall ? "holes"
            : options_.wants_bound          ? "bound"
-           : with_records()                ? "report"
                                            : nullptr;
   }
 
   [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType type,
                                               double bytes) const override {
     return with_working_type(working_type(type), [&]<typename T>(T) -> std::unique_ptr<Hub> {
-      return std::make_unique<CarveHub<PlanHeight<T>>>(options_, blocks, bytes);
+      return std::make_unique<CarveHub<PlanHeight<T>>>(options_, with_records(), blocks, bytes);
     });
   }
 
@@ -194,16 +259,17 @@ class Carve final : public VerbWithAccount {
     const int copies = (options_.only_sinks || cell == 1) + options_.max_depth.has_value() +
                        2 * options_.has_barriers;
     const double log = options_.max_depth || options_.max_cells ? 20 : 16;
+    // The steps, their forest and the cuts. A slope has steps of its own.
+    const double listing = !with_records() ? 0 : options_.wants_slope() ? 80 : 50;
     const double bound = options_.wants_bound ? bound_cell_bytes + cell : 0;
     return {.certain = 1 + 2 * options_.has_barriers + copies * std::max(cell, 2.0) + bound,
-            .allowance = (options_.wants_slope() ? 32 + 12 * options_.has_barriers : log) +
-                         (with_records() ? 40 : 0),
+            .allowance = (options_.wants_slope() ? 32 + 12 * options_.has_barriers : log) + listing,
             // The copy, the result and the marks. Every cell may be cut, and logged.
             .in_blocks = 2 * std::max(cell, 2.0) + 5 + (8 + 2 * std::max(cell, 4.0)) +
-                         (options_.wants_slope() ? 17 : 0),
+                         (options_.wants_slope() ? 17 : 0) + 3 * listing,
             .each_thread = (6 + 1.5 * cell) * (1 << 20),
             // That is for a sketch in which every parcel has all the waypoints that it can.
-            .in_hub = 7,
+            .in_hub = 7 + 6 * listing,
             .often_in_hub = 0.4,
             .each_rim_cell = options_.wants_slope() ? 1.0 * sizeof(FlowNote) : 0};
   }
@@ -216,9 +282,7 @@ class Carve final : public VerbWithAccount {
               Account& account) const override {
     Movement* const movement = detail_ != Detail::none && measures_itself() ? &account : nullptr;
     if (block.edges == all_sides) return carve_whole(block, closed, result, movement, account);
-    CarvedBlock carved(block);
-    carved.carve(movement, true);
-    carved.write(result);
+    CarvedBlock(block).finish(result, movement, with_records() ? &account.records : nullptr);
   }
 
   void carve_whole(const Block& block, const ClosedCells& closed, Cells result, Movement* movement,
@@ -228,11 +292,10 @@ class Carve final : public VerbWithAccount {
              [&](unsigned, std::size_t i) {
                copy_cells(block.ground.cells.part(bands[i]), result.part(bands[i]));
              });
-    std::vector<CutStep> steps;
-    if (block.ground.channels != nullptr && with_records()) steps = block.ground.channels->steps();
+    CutTrail trail = with_records() ? begin_trail(block) : CutTrail();
     {
       Workspace work(block.ground, result, closed);
-      carve(work, {movement, with_records() ? &steps : nullptr});
+      carve(work, {movement, with_records() ? &trail.steps : nullptr});
     }
     if (options_.fill_rest && options_.wants_slope() && !block.ground.barriers.empty()) {
       // Where a barrier could not be given its fall, the ground above it is raised.
@@ -245,9 +308,13 @@ class Carve final : public VerbWithAccount {
       account.least_cut = bound_least_cut(uncut, account.lowered);
     }
     if (!with_records()) return;
-    Ground uncut = block.ground;
-    if (!block.uncut.empty()) uncut.cells = block.uncut;
-    account.records = find_cuts(uncut, result, steps);
+    add_lowered_cells(block, result, result.columns, trail);
+    Records& records = account.records = gather_cuts(trail, options_, result.extent());
+    rank_records(records, options_.query.limits);
+    const std::vector<std::uint32_t> ids = std::exchange(records.ids, {});
+    if (!options_.query.wants_ids) return;
+    records.ids.resize(result.extent().cells());
+    spread_ids(trail.lowered, ids, block.place(), result.columns, records.ids);
   }
 };
 

@@ -30,9 +30,9 @@ def least_cap(*arguments):
         "fill --max-depth 3 --connectivity 4 --report r.csv --ids i.tif",
         "fill --max-depth 2 --rain 0.5 --wrap",
         "carve --change c.tif",
-        "carve --wrap --fill-pits --channels line.geojson --connectivity 4",
+        "carve --wrap --fill-pits --channels line.geojson --connectivity 4 --report r.csv",
         "carve --min-slope 0.0001 --wrap",
-        "carve --strict --depths",
+        "carve --strict --depths --report r.csv --ids i.tif --min-depth 2",
     ],
 )
 def test_blocks_give_the_same_files_within_the_cap(options):
@@ -68,6 +68,21 @@ def test_too_many_sloped_pools_name_a_cap_that_is_enough():
     message = error(*arguments, "--memory", f"{least_cap(*arguments)}M")
     enough = int(re.search(r"pools need (\d+)M of memory", message)[1])
     assert measured(*arguments, "--memory", f"{enough}M")[0] <= enough
+
+
+@unsanitized
+def test_too_many_cuts_name_a_cap_that_is_enough_and_a_least_size_needs_less():
+    write("in.tif", noise(2000, 2000), options=TILED)
+    arguments = ["carve", "in.tif", "--report", "r.csv"]
+    message = error(*arguments, "--memory", f"{least_cap(*arguments)}M")
+    enough = int(re.search(r"the list of its cuts needs (\d+)M of memory", message)[1])
+    assert measured(*arguments, "--memory", f"{enough}M")[0] <= enough
+    assert re.search(r"It was read in \d+ blocks", Path("told").read_text())
+
+    largest = Path("r.csv").read_text().splitlines()[:11]
+    least_size = ["--min-volume", largest[-1].split(",")[5]]
+    assert measured(*arguments, *least_size, "--memory", f"{enough - 50}M")[0] <= enough - 50
+    assert Path("r.csv").read_text().splitlines()[:10] == largest[:10]
 
 
 @unsanitized

@@ -142,6 +142,7 @@ def test_tiles_of_nothing_keep_their_bits():
         "fill --rain 5 --tree --curves c.csv --wet-at w.tif --ids i.tif --report r.csv",
         "fill --max-depth 1 --report r.csv",
         "carve -o o.tif",
+        "carve --strict --report r.csv --ids i.tif",
     ],
 )
 def test_the_memory_that_a_refusal_names_is_enough(options, monkeypatch):
@@ -228,7 +229,7 @@ def test_a_ulimit_is_seen_without_a_flag():
 
 @pytest.mark.parametrize(
     "options",
-    ["carve --max-depth 1", "carve --holes wall", "carve --report r.csv", "fill --curves c.csv"],
+    ["carve --max-depth 1", "carve --holes wall", "carve --bound", "fill --curves c.csv"],
 )
 def test_a_job_that_needs_the_whole_raster_is_refused_before_it_reads(options):
     gdal.Translate("big.vrt", write("in.tif", BOWL), width=20000, height=20000).FlushCache()

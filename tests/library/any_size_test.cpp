@@ -25,11 +25,22 @@ auto pools_of(const terrain::Account& account) {
   return all;
 }
 
+auto cuts_of(const terrain::Account& account) {
+  std::vector<std::tuple<std::uint64_t, std::array<double, 5>, std::vector<std::size_t>>> all;
+  for (const Cut& cut : account.records.cuts) {
+    all.emplace_back(cut.cells,
+                     std::array{cut.pit_height, cut.max_depth, cut.length, cut.area, cut.volume},
+                     cut.line);
+  }
+  return std::tuple(all, account.records.left_out.count, account.records.left_out.volume);
+}
+
 /// Returns how often blocks were summarised.
 template <typename T>
 std::size_t expect_as_in_memory(Action action, const Ground<T>& ground, Extent block, Detail detail,
-                                std::optional<double> rain = {}) {
+                                std::optional<double> rain = {}, Limits limits = {}) {
   terrain::Options options = inner_options(ground);
+  options.query.limits = limits;
   options.rain = rain;
   options.query.wants_ids = detail == Detail::records;
   const terrain::Ground inner = inner_ground(ground, options);
@@ -47,6 +58,7 @@ std::size_t expect_as_in_memory(Action action, const Ground<T>& ground, Extent b
   EXPECT_TRUE(same_bits(found, wanted));
   EXPECT_EQ(counts_of(account), counts_of(whole));
   EXPECT_EQ(pools_of(account), pools_of(whole));
+  EXPECT_TRUE(cuts_of(account) == cuts_of(whole));
   EXPECT_EQ(account.records.ids, whole.records.ids);
   return visits;
 }
@@ -176,11 +188,14 @@ TYPED_TEST(AnyBlocks, TheCarve) {
     auto ground = basins<TypeParam>(random, sizes[trial % 4].rows, sizes[trial % 4].columns);
     ground.rules.wrap = trial % 8 >= 4;
     ground.rules.fill_pits = trial % 3 == 0;
-    expect_as_in_memory(Action::carve, ground, {512, 512}, Detail::totals);
+    const Limits limits = {.min_volume = trial % 3 == 1 ? 4.0 : 0.0};
+    expect_as_in_memory(Action::carve, ground, {512, 512},
+                        trial == 2 ? Detail::totals : Detail::records, {}, limits);
     expect_to_drain_once_carved(ground);
     if constexpr (std::is_floating_point_v<TypeParam>) {
       add_slope(ground, random);
-      expect_as_in_memory(Action::carve, ground, {512, 512}, Detail::none);
+      expect_as_in_memory(Action::carve, ground, {512, 512},
+                          trial == 5 ? Detail::none : Detail::records, {}, limits);
       expect_to_drain_once_carved(ground);
     }
   }
@@ -191,15 +206,19 @@ TEST(CarveInBlocks, AHubThatIsTooSmallSaysWhatItNeeds) {
   const auto ground = basins<float>(random, 100, 600);
   const terrain::Options options = inner_options(ground);
   std::vector<float> result = ground.z;
-  const auto carve_with = [&](double bytes) {
-    run_in_blocks(*make_verb(Action::carve, options, Detail::none), inner_ground(ground, options),
+  const auto carve_with = [&](Detail detail, double bytes) {
+    run_in_blocks(*make_verb(Action::carve, options, detail), inner_ground(ground, options),
                   {512, 512}, ground.view(result), bytes);
   };
-  try {
-    carve_with(1000);
-    FAIL();
-  } catch (const terrain::HubTooLarge& need) {
-    carve_with(need.bytes);
+  // What is enough for the plan is not enough for the list of cuts.
+  double bytes = 1000;
+  for (const Detail detail : {Detail::none, Detail::records}) {
+    try {
+      carve_with(detail, bytes);
+      FAIL();
+    } catch (const terrain::HubTooLarge& need) {
+      carve_with(detail, bytes = need.bytes);
+    }
   }
   std::vector<float> wanted = ground.z;
   run_in_memory(Action::carve, inner_ground(ground, options), ground.view(wanted), Detail::none);

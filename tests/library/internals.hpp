@@ -1,6 +1,7 @@
 // A test's ground as the library's inner layers take it.
 #pragma once
 
+#include "carve/carve.hpp"
 #include "ground.hpp"
 #include "terrain/rounds.hpp"
 
