@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -114,7 +115,7 @@ def other_verbs() -> None:
     whole, whole_report = DATA / "whole.tif", DATA / "whole.csv"
     for job, cap in (
         ("carve", "256M"),
-        ("carve --min-depth 2 --report", "512M"),
+        ("carve --min-depth 2 --report", "1G"),
         ("fill --strict", "256M"),
         ("fill --report", "4G"),
         ("fill --max-depth 1", "256M"),
@@ -137,19 +138,29 @@ def other_verbs() -> None:
             path.unlink()
 
 
+def stolen_seconds() -> float:
+    """The time for which the host of a virtual machine has kept its cores waiting."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def serial_share() -> None:
     """While only one of two threads works, the time that passes exceeds half the processor's."""
-    table(f"The serial share, on {SIDE}² hills", "Verb", "One thread", "Two", "Serial share")
+    table(
+        f"The serial share, on {SIDE}² hills",
+        *("Verb", "One thread", "Two", "Serial share", "Without the host's part"),
+    )
     ground = harness.terrain("hills", SIDE)
     for verb, more in (("fill", ()), ("carve", (0,))):
         runs = []
         for threads in (1, 2) * 3:
             z = ground.copy()
-            start, used = time.perf_counter(), time.process_time()
+            stolen, start, used = stolen_seconds(), time.perf_counter(), time.process_time()
             harness.call("ours", verb, z, SIDE, harness.NODATA, threads, *more)
-            runs.append((time.perf_counter() - start, time.process_time() - used))
-        share = np.median([(2 * passed - used) / used for passed, used in runs[1::2]])
-        row(f"`{verb}`", duration(min(runs[::2])[0]), duration(min(runs[1::2])[0]), f"{share:.1%}")
+            passed, used = time.perf_counter() - start, time.process_time() - used
+            idle = 2 * passed - used
+            runs.append((passed, idle / used, (idle - (stolen_seconds() - stolen)) / used))
+        times = (duration(min(runs[first::2])[0]) for first in (0, 1))
+        row(f"`{verb}`", *times, *(f"{share:.1%}" for share in np.median(runs[1::2], axis=0)[1:]))
 
 
 def summaries() -> None:
