@@ -111,6 +111,13 @@ std::vector<std::string> cautions(const TableOutcome& outcome) {
                     "if they are several series",
                     line, in_quotes(table.columns.dates->name)));
   }
+  // A spreadsheet saves a merged cell's text in its first row alone.
+  if (const std::uint64_t line = solver.groups().line_without_label()) {
+    lines.push_back(
+        fmt::format("line {}: column {} is empty, and --by takes all such rows as one profile; if "
+                    "they belong with the row above, fill its label down",
+                    line, in_quotes(table.columns.by.front().name)));
+  }
   if (table.columns.looks_like_grid)
     lines.emplace_back(
         "the rows seem to be the cells of a grid, but are read as one profile; --as raster reads a "

@@ -121,6 +121,10 @@ void Groups::number_rows(Batch& batch) {
     const std::string_view key(batch.keys.data() + key_start, row.key_end - key_start);
     const std::size_t own = columns_.flows_to ? first_label_end(key) : key.size();
     row.group = number_of(key.substr(0, own));
+    // A key holds the size of each label, and then its text.
+    const bool has_no_text = own == columns_.by.size() * sizeof(std::uint32_t);
+    if (has_no_text && row.kind == Row::Kind::value && line_without_label_ == 0)
+      line_without_label_ = batch.slice.first_line + row.line;
     if (!reaches_below_.empty())
       note_reach_below(row.group, key.substr(own), batch.slice.first_line + row.line);
     key_start = row.key_end;

@@ -37,6 +37,9 @@ class Groups {
   /// The first line at which the dates of a group turn back, or 0.
   [[nodiscard]] std::uint64_t line_out_of_order() const { return line_out_of_order_; }
 
+  /// The first line that has a height but no label, or 0.
+  [[nodiscard]] std::uint64_t line_without_label() const { return line_without_label_; }
+
   [[nodiscard]] std::size_t size() const { return courses_.size(); }
   [[nodiscard]] std::vector<std::string> labels(std::uint32_t group) const;
 
@@ -72,6 +75,7 @@ class Groups {
   bool has_labels_;
   std::vector<Trail> trails_;
   std::uint64_t line_out_of_order_ = 0;
+  std::uint64_t line_without_label_ = 0;
   Keys keys_;
   std::vector<profile::Link> reaches_below_;
   std::vector<Course> courses_;

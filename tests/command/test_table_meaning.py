@@ -210,3 +210,13 @@ def test_an_open_document_is_a_workbook():
     Path("in.csv").write_text(TABLE)
     gdal.VectorTranslate("in.ods", "in.csv")
     assert pool("in.ods", "--distance", "x") == pool("in.csv", "--distance", "x")
+
+
+def test_labels_that_merged_cells_left_empty_get_a_warning():
+    Path("in.csv").write_text("state,land,total\n,a,5\n,,\nx,b,9\n,,3\n,,4\n")
+    options = ["carve", "in.csv", "--column", "total", "--by", "land"]
+    assert 'line 5: column "land" is empty, and --by takes' in warnings(*options)
+    assert "line 5: " in warnings(*options, "--by", "state")
+    # One label of several may well be empty, and so may that of a row with no height.
+    Path("in.csv").write_text("state,land,total\n,a,5\nnote,,\nx,b,9\n")
+    assert warnings(*options) == warnings(*options, "--by", "state") == ""
