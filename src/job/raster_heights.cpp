@@ -100,9 +100,12 @@ std::optional<raster::ShapeFile> HeightReader::read_shapes(const std::string& pa
 void HeightReader::open_channels(const std::string& path) {
   const std::optional<raster::ShapeFile> file = read_shapes(path);
   if (!file) {
-    throw failure("{}: {}; --channels takes a vector file of lines", path,
-                  std::filesystem::exists(path) ? "it holds no shapes that GDAL reads"
-                                                : "there is no such file");
+    throw failure(
+        "{}: {}; --channels takes a vector file of lines, such as a GeoPackage, or a CSV whose "
+        "first line names a column WKT",
+        path,
+        std::filesystem::exists(path) ? "it holds no shapes that GDAL reads"
+                                      : "there is no such file");
   }
   if (!file->shapes.points.empty() || !file->shapes.polygons.empty()) {
     throw failure(

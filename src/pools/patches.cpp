@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ground/changes.hpp"
 #include "pools/records.hpp"
 
 namespace spillpoint::terrain {
