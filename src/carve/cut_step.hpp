@@ -12,7 +12,8 @@ namespace spillpoint::terrain {
 struct Moment {
   enum class Stage : std::uint64_t { channels, first_pass, second_pass, slope };
 
-  /// `part` has up to 28 bits.
+  /// Moments sort by stage, then by `number`, then by `part`, which must not exceed `last_part`.
+  /// The first pass gives a sector's row and column, and the second a way and its piece.
   Moment(Stage stage = {}, std::uint64_t number = 0, std::uint64_t part = 0)
       : bits(static_cast<std::uint64_t>(stage) << 62 | number << 28 | part) {}
 
@@ -31,7 +32,7 @@ struct CutStep {
   Value height;
   Cell cell;
   Cell source;
-  /// The height of that water, which only a slope sets apart from `height`.
+  /// The height of the water at `source`. It equals `height` unless the carve has a slope.
   double source_height;
   Moment moment;
 };

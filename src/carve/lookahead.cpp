@@ -26,7 +26,7 @@ void Lookahead::search_until_done(WaySearcher& searcher) {
     if (accepted_ >= ways_) return;
     const std::optional<std::size_t> number = first_untaken();
     if (!number) {
-      // It wakes by itself too, since it may be the one thread that can be interrupted.
+      // The wait has a limit, because only the caller's thread can notice an interruption.
       has_changed_.wait_for(lock, std::chrono::milliseconds(50));
       continue;
     }
@@ -38,7 +38,8 @@ void Lookahead::search_until_done(WaySearcher& searcher) {
     lock.unlock();
 
     searcher.add_crossed(news);
-    // A search that lacks a way can run far longer than it should, so it must not run to its end.
+    // Without a way that was accepted after it began, a search can miss its goal and spread over
+    // the whole terrain. So it is stopped as soon as it is known to be out of date.
     std::optional<PlannedWay> way = searcher.find(*number, draft.reached, [&] {
       allow_interruption();
       const std::lock_guard checking(mutex_);

@@ -71,10 +71,11 @@ class Lookahead {
   [[nodiscard]] std::span<const Stop> crossed() const { return crossed_; }
 
  private:
-  /// A search that is under way, or whose way waits for its turn. Clearing it has it repeated.
+  /// A search that is under way, or whose way waits for its turn. If a draft is cleared, its way is
+  /// searched again.
   struct Draft {
     bool is_taken = false;
-    /// How many of the crossed stops it knew of.
+    /// The size of `crossed_` when the search began. Only later stops can spoil it.
     std::size_t known = 0;
     Reached reached;
     std::optional<PlannedWay> way;

@@ -50,7 +50,8 @@ double planning_bytes(const Sketch<Height>& sketch) {
          2.0 * sizeof(Height) * sketch.halo_cuts.size();
 }
 
-/// What each searcher after the first adds to that, at most: labels, and flags for the drafts.
+/// The most memory that each searching thread after the first needs for a sector: its own labels,
+/// and the flags of the waypoints that its searches reached.
 template <typename Height>
 double searcher_bytes(const Sketch<Height>& sketch) {
   return 24.0 * sketch.waypoints.size();

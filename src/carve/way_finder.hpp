@@ -252,7 +252,7 @@ class WayFinder final : public WaySearcher {
   CostQueue<Offer> queue_;
   // These belong to the search that is under way.
   Reached* reached_ = nullptr;
-  std::vector<std::vector<bool>::iterator> flags_;  // By sector: a short way into reached_.
+  std::vector<std::vector<bool>::iterator> flags_;  // By sector; it spares a hash lookup.
   Height level_ = 0;
   std::size_t patch_ = 0;
 };

@@ -110,7 +110,7 @@ class CutForest {
   std::vector<Links> links_;
 };
 
-/// `lengths` begins at the row of `first`.
+/// Returns the length of a cut's line. The first row of `lengths` is that of the cell `first`.
 double length_of(std::span<const Cell> line, const StepLengths& lengths, Cell first,
                  std::size_t columns) {
   double length = 0;

@@ -207,7 +207,7 @@ class CarvedBlock {
   }
 
   ConstCells carved_cells() {
-    work_.reset();  // That turns them back into stored values.
+    work_.reset();  // Ending the workspace turns its heights back into stored values.
     return cells_.part(block_.inside);
   }
 
@@ -259,7 +259,7 @@ class Carve final : public VerbWithAccount {
     const int copies = (options_.only_sinks || cell == 1) + options_.max_depth.has_value() +
                        2 * options_.has_barriers;
     const double log = options_.max_depth || options_.max_cells ? 20 : 16;
-    // The steps, their forest and the cuts. A slope has steps of its own.
+    // Listing the cuts takes these bytes a cell, for the steps and the records. A slope adds steps.
     const double listing = !with_records() ? 0 : options_.wants_slope() ? 80 : 50;
     const double bound = options_.wants_bound ? bound_cell_bytes + cell : 0;
     return {.certain = 1 + 2 * options_.has_barriers + copies * std::max(cell, 2.0) + bound,

@@ -24,11 +24,13 @@ struct CutSummary {
   Total left_out_volume;
 };
 
-/// While they are ranked, each cut is held twice, with its sort key, its ids and its line's header.
+/// The hub's memory for a cut. Ranking holds it twice, with a sort key, ids and its line's
+/// allocation.
 constexpr double ranked_cut_bytes = 2 * sizeof(Cut) + 72;
-/// A shared step is copied as its list grows, is linked into the forest, and may join a line.
+/// The hub's memory for a step of a cut that crosses between blocks. The step is copied as its list
+/// grows, and is then linked to others.
 constexpr double shared_step_bytes = 2 * sizeof(CutStep) + 16;
-/// A shared cell may be a cut by itself. But that is ranked only when the steps are gone.
+/// The same for a lowered cell of such a cut, which at worst needs a record of its own.
 constexpr double shared_cell_bytes = 2 * sizeof(LoweredCell) + sizeof(Cut) + 48;
 
 }  // namespace
