@@ -40,7 +40,7 @@ nb::dict as_dict(terrain::Records records) {
   all["curves"] = as_array(std::move(table));
   all["lines"] = as_array(std::move(lines));
   all["ids"] = as_array(std::move(records.ids));
-  all["left_out"] = std::pair(records.left_out.count, records.left_out.volume);
+  all["left_out"] = std::pair(records.left_out.count, records.left_out.volume());
   if (const auto& rain = records.balance)
     all["rain"] = std::array{rain->fallen, rain->stored, rain->runoff};
   return all;

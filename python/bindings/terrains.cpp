@@ -60,11 +60,12 @@ struct KeptHub {
     Partition blocks;
     blocks.tops = std::move(tops);
     blocks.lefts = std::move(lefts);
-    hub = verb->make_hub(blocks, cells_of<ConstCells>(like).type, HUGE_VAL);
+    hub = verb->make_hub(blocks, cells_of<ConstCells>(like).type, HUGE_VAL, shelf);
   }
 
   nb::object rules;
   std::unique_ptr<Verb> verb;
+  Shelf shelf = {{}, {}};  // Only lists of pools need a real one, and Dask makes none.
   std::unique_ptr<Hub> hub;
 };
 

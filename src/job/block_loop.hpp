@@ -2,7 +2,6 @@
 // it is due, and once more to be finished. A raster that fits in memory is a single block.
 #pragma once
 
-#include "files/scratch.hpp"
 #include "job/raster_plan.hpp"
 #include "support/threads.hpp"
 #include "terrain/rounds.hpp"
@@ -13,7 +12,7 @@ namespace spillpoint::job {
 class BlockLoop {
  public:
   BlockLoop(const terrain::Verb& verb, const terrain::Options& options, const MemoryPlan& plan,
-            HeightReader& reader, const std::filesystem::path& folder, report::Progress& progress)
+            HeightReader& reader, Shelf& shelf, report::Progress& progress)
       : verb_(verb),
         options_(options),
         plan_(plan),
@@ -21,10 +20,7 @@ class BlockLoop {
         progress_(progress),
         blocks_(reader.raster().extent(), plan.block),
         halo_(plan.is_whole ? 0 : verb.schedule().halo),
-        shelf_(folder, plan.shelf_bytes),
-        rounds_(verb, blocks_, reader.raster().type, plan.hub_bytes,
-                {std::bind_front(&files::Scratch::write, &shelf_),
-                 std::bind_front(&files::Scratch::read, &shelf_)}) {}
+        rounds_(verb, blocks_, reader.raster().type, plan.hub_bytes, shelf) {}
 
   terrain::Account run(RasterOutputs& outputs, const char* activity) {
     if (terrain::Channels* channels = reader_.channels();
@@ -131,7 +127,6 @@ class BlockLoop {
   report::Progress& progress_;
   terrain::Partition blocks_;
   std::size_t halo_;
-  files::Scratch shelf_;
   terrain::Rounds rounds_;
 };
 

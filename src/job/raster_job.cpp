@@ -144,9 +144,12 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   }
   outputs.create_rasters(plan.encoders, progress);
   reader.prepare(plan.readers, !plan.is_whole, plan.copies_input, scratch_folder(paths));
+  files::Scratch scratch(scratch_folder(paths), plan.shelf_bytes);
+  Shelf shelf(std::bind_front(&files::Scratch::write, &scratch),
+              std::bind_front(&files::Scratch::read, &scratch));
   terrain::Account account;
   try {
-    account = BlockLoop(*verb, options, plan, reader, scratch_folder(paths), progress)
+    account = BlockLoop(*verb, options, plan, reader, shelf, progress)
                   .run(outputs, job.action == Action::carve ? "carving" : "filling");
   } catch (const terrain::HubTooLarge& need) {
     throw hub_too_large(job, plan, need);

@@ -197,7 +197,7 @@ void RasterOutputs::write_records(const report::Summary& summary, const terrain:
   const raster::Layer layer =
       job_.action == Action::carve
           ? to_layer(records.cuts, raster_, summary, job_.options.has_channels)
-          : to_layer(records.pools, raster_, summary, job_.options,
+          : to_layer(records, raster_, summary, job_.options,
                      has_outlines() ? &outlines_ : nullptr);
   if (geopackage_) {
     file_.write_geopackage(layer, {.name = job_.paths.report, .path = geopackage_->path()});

@@ -60,11 +60,25 @@ void each_ring_cell(const Window& tile, Visit visit) {
   }
 }
 
-std::size_t first_bottom_label(const Window& tile) {
-  return 1 + 2 * (tile.rows + tile.columns + 2);
+/// The label of a cell of a tile's ring, by the tile's row and column.
+Node label_in_ring(const Window& tile, std::ptrdiff_t row, std::ptrdiff_t column) {
+  if (row < 0) return column + 2;
+  const bool is_below = static_cast<std::size_t>(row) == tile.rows;
+  return tile.columns + 3 + 2 * row + (is_below ? column + 1 : column >= 0);
 }
 
-Label label_on_rim(const TileCatchments& tile, std::size_t row, std::size_t column) {
+/// Visits a tile's rim in the order in which its labels are listed.
+template <typename Visit>
+void each_listed_rim_cell(const Window& tile, Visit visit) {
+  for (const std::size_t row : {std::size_t{0}, tile.rows - 1}) {
+    for (std::size_t column = 0; column < tile.columns; ++column) visit(row, column);
+  }
+  for (const std::size_t column : {std::size_t{0}, tile.columns - 1}) {
+    for (std::size_t row = 0; row < tile.rows; ++row) visit(row, column);
+  }
+}
+
+Node label_on_rim(const TileCatchments& tile, std::size_t row, std::size_t column) {
   const auto [top, left, rows, columns] = tile.place;
   if (row == top || row + 1 == top + rows)
     return tile.rim[(row == top ? 0 : columns) + column - left];
@@ -270,17 +284,11 @@ TileCatchments Labeller::describe(bool with_feet) const {
     const std::size_t column = bottom % tile_columns;
     found.bottoms.push_back({around_.heights[index_of(row, column)], cell_at(row, column)});
   }
-  const auto add_rim_cell = [&](std::size_t row, std::size_t column) {
+  each_listed_rim_cell(place_, [&](std::size_t row, std::size_t column) {
     tile.rim.push_back(labels_[spot(row, column)]);
     if (with_feet && foot_below(row, column) != cell_at(row, column))
       found.onward.push_back({cell_at(row, column), foot_below(row, column)});
-  };
-  for (const std::size_t row : {std::size_t{0}, place_.rows - 1}) {
-    for (std::size_t column = 0; column < place_.columns; ++column) add_rim_cell(row, column);
-  }
-  for (const std::size_t column : {std::size_t{0}, place_.columns - 1}) {
-    for (std::size_t row = 0; row < place_.rows; ++row) add_rim_cell(row, column);
-  }
+  });
 
   const std::array<WayGroups, 256>& groups = way_groups(around_.allowed_ways == 0xFF);
   found.passes.reserve(3 * bottoms_.size());
@@ -314,13 +322,13 @@ std::span<const Node> Seams::leaves_of(const Window& place) const {
 }
 
 /// Leads each label to its catchment. The bottoms are numbered tile after tile.
-void Seams::number_catchments(std::span<const TileCatchments> tiles, Extent terrain,
-                              const Options& options) {
-  std::vector<Node> first_bottoms = {outside + 1};
+void Seams::number_catchments(std::span<const TileCatchments> tiles, Node first_bottom,
+                              const Window& area, Extent terrain, const Options& options) {
+  std::vector<Node> first_bottoms = {first_bottom};
   for (const TileCatchments& tile : tiles)
     first_bottoms.push_back(first_bottoms.back() + tile.found.bottoms.size());
-  // At first each label points to another, or to itself if it is a bottom's. All tiles share the
-  // first one's outside.
+  // At first each label points to another, or to itself if it is a bottom's or lies in the area's
+  // own ring. All tiles share the first one's outside.
   LongVector<Node> links(starts_.back());
   leaves_.resize(links.size());
   run_jobs(worker_count(options.threads, tiles.size()), tiles.size(), [&](unsigned, std::size_t i) {
@@ -328,11 +336,19 @@ void Seams::number_catchments(std::span<const TileCatchments> tiles, Extent terr
     leaves_[label] = links[label] = outside;
     each_ring_cell(tiles[i].place, [&](std::ptrdiff_t down, std::ptrdiff_t right) {
       const std::size_t row = tiles[i].place.top + down;
-      std::size_t column = tiles[i].place.left + right;
-      if (options.wrap) column = (column + terrain.columns) % terrain.columns;
-      const bool is_beyond = row >= terrain.rows || column >= terrain.columns;
-      const std::size_t next = is_beyond ? 0 : tile_at(row, column);
-      links[++label] = is_beyond ? outside : starts_[next] + label_on_rim(tiles[next], row, column);
+      const std::size_t unwrapped = tiles[i].place.left + right;
+      const std::size_t column =
+          options.wrap ? (unwrapped + terrain.columns) % terrain.columns : unwrapped;
+      ++label;
+      if (row >= terrain.rows || column >= terrain.columns) {
+        links[label] = outside;
+      } else if (row - area.top >= area.rows || column - area.left >= area.columns) {
+        links[label] = label;
+        leaves_[label] = label_in_ring(area, row - area.top, unwrapped - area.left);
+      } else {
+        const std::size_t next = tile_at(row, column);
+        links[label] = starts_[next] + label_on_rim(tiles[next], row, column);
+      }
     });
     for (Node number = first_bottoms[i]; ++label < starts_[i + 1]; ++number) {
       links[label] = label;
@@ -346,13 +362,14 @@ void Seams::number_catchments(std::span<const TileCatchments> tiles, Extent terr
 }
 
 /// Puts the tiles' lists together, with the passes between catchments and not between labels.
-Catchments Seams::gather(std::vector<TileCatchments> tiles, unsigned threads) const {
+Catchments Seams::gather(std::vector<TileCatchments> tiles, Node first_bottom,
+                         unsigned threads) const {
   struct Start {
     std::size_t bottom;
     std::size_t pass;
     std::size_t feet;
   };
-  std::vector<Start> starts = {{outside + 1, 0, 0}};
+  std::vector<Start> starts = {{first_bottom, 0, 0}};
   Catchments all;
   for (const auto& [place, rim, found] : tiles) {
     const auto [bottom, pass, feet] = starts.back();
@@ -363,6 +380,8 @@ Catchments Seams::gather(std::vector<TileCatchments> tiles, unsigned threads) co
   all.bottoms.resize(starts.back().bottom);
   all.passes.resize(starts.back().pass);
   all.feet.resize(starts.back().feet);
+  // A cell of the area's ring has its bottom elsewhere.
+  std::fill_n(all.bottoms.begin(), first_bottom, Bottom{HUGE_VAL, SIZE_MAX});
   all.bottoms[outside] = {-HUGE_VAL, 0};
   run_jobs(worker_count(threads, tiles.size()), tiles.size(), [&](unsigned, std::size_t i) {
     const Catchments found = std::move(tiles[i].found);
@@ -375,18 +394,32 @@ Catchments Seams::gather(std::vector<TileCatchments> tiles, unsigned threads) co
   return all;
 }
 
-PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options) {
+Catchments Seams::connect(std::vector<TileCatchments> tiles, const Window& area, Extent terrain,
+                          const Options& options, std::vector<Node>* rim) {
   std::ranges::sort(tiles, {},
                     [](const auto& one) { return std::pair(one.place.top, one.place.left); });
   starts_ = {0};
   for (const TileCatchments& tile : tiles) {
-    if (tile.place.left == 0) tops_.push_back(tile.place.top);
-    if (tile.place.top == 0) lefts_.push_back(tile.place.left);
+    if (tile.place.left == area.left) tops_.push_back(tile.place.top);
+    if (tile.place.top == area.top) lefts_.push_back(tile.place.left);
     starts_.push_back(starts_.back() + first_bottom_label(tile.place) + tile.found.bottoms.size());
   }
   if (starts_.back() > UINT32_MAX) throw std::bad_alloc();
-  number_catchments(tiles, terrain, options);
-  Catchments all = gather(std::move(tiles), options.threads);
+  const bool is_whole = area.cells() == terrain.cells();
+  const Node first_bottom = is_whole ? outside + 1 : first_bottom_label(area);
+  number_catchments(tiles, first_bottom, area, terrain, options);
+  if (!is_whole) {
+    each_listed_rim_cell(area, [&](std::size_t row, std::size_t column) {
+      const std::size_t tile = tile_at(row += area.top, column += area.left);
+      rim->push_back(leaves_[starts_[tile] + label_on_rim(tiles[tile], row, column)]);
+    });
+  }
+  return gather(std::move(tiles), first_bottom, options.threads);
+}
+
+PoolTree Seams::join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options) {
+  Catchments all =
+      connect(std::move(tiles), {0, 0, terrain.rows, terrain.columns}, terrain, options);
   return PoolTree::build(std::move(all), leaves_, options.threads);
 }
 

@@ -18,6 +18,10 @@ namespace spillpoint::terrain {
 /// Label 0 is the outside, and missing cells have it too. The ring follows, and then the bottoms.
 using Label = std::uint16_t;
 
+inline std::size_t first_bottom_label(const Window& tile) {
+  return 1 + 2 * (tile.rows + tile.columns + 2);
+}
+
 /// A part of a terrain, with `rain_halo` cells around it wherever the terrain has any.
 struct Surroundings {
   Ground ground;
@@ -39,7 +43,7 @@ struct TileCatchments {
   void fields(auto& visit) { visit(place, rim, found); }
 
   Window place{};
-  std::vector<Label> rim;  // The top row, the bottom row, the left column and the right column.
+  std::vector<Node> rim;  // The top row, the bottom row, the left column and the right column.
   Catchments found;
 };
 
@@ -85,19 +89,24 @@ class Labeller {
 /// Joins the tiles, and then leads from their labels to the leaves of the tree.
 class Seams {
  public:
-  /// The tiles come in any order, and must cover the terrain as a grid.
+  /// The tiles come in any order, and must cover `area` as a grid. If that is not all the terrain,
+  /// its catchments are numbered as a tile's labels are, and `rim` gets those of its rim.
+  Catchments connect(std::vector<TileCatchments> tiles, const Window& area, Extent terrain,
+                     const Options& options, std::vector<Node>* rim = nullptr);
+  /// Connects the tiles of a whole terrain, and builds its tree.
   PoolTree join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options);
 
-  /// The leaf of each of a tile's labels.
+  /// The catchment of each of a tile's labels, or its leaf once the tree is built.
   [[nodiscard]] std::span<const Node> leaves_of(const Window& place) const;
 
   void fields(auto& visit) { visit(tops_, lefts_, starts_, leaves_); }
 
  private:
   [[nodiscard]] std::size_t tile_at(std::size_t row, std::size_t column) const;
-  void number_catchments(std::span<const TileCatchments> tiles, Extent terrain,
-                         const Options& options);
-  [[nodiscard]] Catchments gather(std::vector<TileCatchments> tiles, unsigned threads) const;
+  void number_catchments(std::span<const TileCatchments> tiles, Node first_bottom,
+                         const Window& area, Extent terrain, const Options& options);
+  [[nodiscard]] Catchments gather(std::vector<TileCatchments> tiles, Node first_bottom,
+                                  unsigned threads) const;
 
   std::vector<std::size_t> tops_;
   std::vector<std::size_t> lefts_;

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "support/arena.hpp"
-#include "support/sums.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -199,10 +198,9 @@ Listing rank_pools(const PoolTree& tree, const Water& water,
     if (!is_candidate[pool]) return;
     const double volume = own.volume * units.volume();
     if (meets(limits, own.max_depth * units.depth(), own.wet.area * units.area, volume)) {
-      ranked.push_back({own.volume, tree.bottom_cells[own.deepest], pool});
+      ranked.push_back({volume, tree.bottom_cells[own.deepest], pool});
     } else {
-      ++listing.left_out.count;
-      listing.left_out.volume += is_inner[pool] ? 0 : volume;
+      listing.left_out.add(is_inner[pool] ? 0 : volume);
     }
   });
   std::ranges::sort(ranked, [](const Ranked& one, const Ranked& other) {

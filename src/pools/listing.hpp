@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pools/pour.hpp"
+#include "support/sums.hpp"
 
 namespace spillpoint::terrain {
 
@@ -23,9 +24,20 @@ struct RealUnits {
 
 /// The pools or cuts that fall short of the limits.
 struct LeftOut {
-  std::uint64_t count = 0;
+  void add(double amount) {
+    ++count;
+    sum += amount;
+  }
+  LeftOut& operator+=(const LeftOut& other) {
+    count += other.count;
+    sum += other.sum;
+    return *this;
+  }
   /// Water that lies inside a listed pool does not count.
-  double volume = 0;
+  [[nodiscard]] double volume() const { return static_cast<double>(sum); }
+
+  std::uint64_t count = 0;
+  Total sum;
 };
 
 inline bool meets(const Limits& limits, double depth, double area, double volume) {

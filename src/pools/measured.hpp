@@ -2,27 +2,11 @@
 // terrain and a profile differ only in how they are measured.
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "pools/listing.hpp"
+#include "pools/records.hpp"
 
 namespace spillpoint::terrain {
-
-struct Records {
-  std::vector<Pool> pools;
-  std::vector<Cut> cuts;
-  LeftOut left_out;
-  std::optional<Balance> balance;
-
-  // These are empty unless a query wants them. The first two have a value for each cell.
-
-  /// The smallest listed pool that covers the cell, or its cut.
-  std::vector<std::uint32_t> ids;
-  /// The least uniform rain that puts the cell under water, or NaN.
-  std::vector<double> wet_at;
-  std::vector<CurvePoint> curves;
-};
 
 class MeasuredPools {
  public:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "pools/shelved.hpp"
+
 namespace spillpoint::terrain {
 namespace {
 
@@ -16,15 +18,14 @@ std::tuple<double, Cell, Cell> order_of(const Cut& cut) {
 }
 
 template <typename Record>
-void rank(std::vector<Record>& list, const Limits& limits, Records& records, Total& left_out) {
+void rank(std::vector<Record>& list, const Limits& limits, Records& records) {
   std::vector<std::pair<decltype(order_of(list[0])), std::size_t>> order;
   order.reserve(list.size());
   for (std::size_t i = 0; i < list.size(); ++i) {
     if (meets(limits, list[i].max_depth, list[i].area, list[i].volume)) {
       order.emplace_back(order_of(list[i]), i);
     } else {
-      ++records.left_out.count;
-      left_out += list[i].volume;
+      records.left_out.add(list[i].volume);
     }
   }
   std::ranges::sort(order);
@@ -41,11 +42,22 @@ void rank(std::vector<Record>& list, const Limits& limits, Records& records, Tot
 
 }  // namespace
 
-Total rank_records(Records& records, const Limits& limits, Total left_out) {
-  records.cuts.empty() ? rank(records.pools, limits, records, left_out)
-                       : rank(records.cuts, limits, records, left_out);
-  records.left_out.volume = static_cast<double>(left_out);
-  return left_out;
+void rank_records(Records& records, const Limits& limits) {
+  records.cuts.empty() ? rank(records.pools, limits, records) : rank(records.cuts, limits, records);
+}
+
+std::size_t Records::pool_count() const {
+  return shelved_pools ? shelved_pools->size() : pools.size();
+}
+
+void Records::each_pool(std::size_t first, std::size_t end,
+                        const std::function<void(std::size_t, const Pool&)>& visit) const {
+  constexpr std::size_t length = ShelvedPools::page_length;
+  std::vector<RankedPool> page;
+  for (std::size_t i = first; i < end; ++i) {
+    if (shelved_pools && (i == first || i % length == 0)) page = shelved_pools->page(i / length);
+    visit(i, shelved_pools ? page[i % length].record() : pools[i]);
+  }
 }
 
 }  // namespace spillpoint::terrain

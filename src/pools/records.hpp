@@ -1,13 +1,39 @@
-// Ranking the records of pools or cuts. It takes one sort.
+// All that a verb lists, and the ranking of its pools or cuts, which takes one sort.
 #pragma once
 
-#include "pools/measured.hpp"
-#include "support/sums.hpp"
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "pools/listing.hpp"
 
 namespace spillpoint::terrain {
 
-/// Sorts the pools or cuts, largest first, drops those that fall short, and renumbers the ids. If
-/// some were left out before, `left_out` is their exact volume. Returns that with the new ones.
-Total rank_records(Records& records, const Limits& limits, Total left_out = {});
+class ShelvedPools;
+
+struct Records {
+  [[nodiscard]] std::size_t pool_count() const;
+  /// Calls `visit(index, pool)` for those from `first` up to `end`, wherever they are kept.
+  void each_pool(std::size_t first, std::size_t end,
+                 const std::function<void(std::size_t, const Pool&)>& visit) const;
+
+  std::vector<Pool> pools;
+  /// A terrain in blocks may keep its pools here instead.
+  std::shared_ptr<const ShelvedPools> shelved_pools;
+  std::vector<Cut> cuts;
+  LeftOut left_out;
+  std::optional<Balance> balance;
+
+  // These are empty unless a query wants them. The first two have a value for each cell.
+
+  /// The smallest listed pool that covers the cell, or its cut.
+  std::vector<std::uint32_t> ids;
+  /// The least uniform rain that puts the cell under water, or NaN.
+  std::vector<double> wet_at;
+  std::vector<CurvePoint> curves;
+};
+
+/// Sorts the pools or cuts, largest first, leaves out those that fall short, and renumbers the ids.
+void rank_records(Records& records, const Limits& limits);
 
 }  // namespace spillpoint::terrain

@@ -27,14 +27,12 @@ LabelledBlock::LabelledBlock(const Surroundings& surroundings, const Window& pla
 void LabelledBlock::each_tile(const Seams& seams,
                               const std::function<void(const LabelledTile&)>& visit,
                               GridView<const double> runoff) const {
-  Ground ground = ground_;
-  if (!runoff.empty()) ground.runoff = runoff;
-  const Tiling tiles = ground.tiles();
-  run_jobs(worker_count(ground.options.threads, tiles.size()), tiles.size(),
+  const Tiling tiles = ground_.tiles();
+  run_jobs(worker_count(ground_.options.threads, tiles.size()), tiles.size(),
            [&](unsigned, std::size_t index) {
-             const Window place = in_terrain(tiles[index]);
-             visit({place, ground.part(tiles[index]), &labels_[first_label(tiles[index])],
-                    seams.leaves_of(place)});
+             LabelledTile labelled = tile(seams, tiles[index]);
+             if (!runoff.empty()) labelled.ground.runoff = crop(runoff, tiles[index]);
+             visit(labelled);
            });
 }
 
@@ -86,7 +84,7 @@ void Survey::end_measuring(unsigned threads) {
   catchments = {};
 }
 
-RealUnits Survey::units(const Options& options) const {
+RealUnits real_units(const Options& options, const Weights& weights) {
   const Units& own = options.units;
   return {options.is_downward() ? -own.scale : own.scale, own.offset, weights.unit, own.z_factor};
 }

@@ -20,6 +20,11 @@ class LabelledBlock {
   LabelledBlock(const Surroundings& surroundings, const Window& place,
                 std::vector<TileCatchments>* described = nullptr, bool with_feet = false);
 
+  /// `window` is a tile of the block.
+  [[nodiscard]] LabelledTile tile(const Seams& seams, const Window& window) const {
+    const Window place = in_terrain(window);
+    return {place, ground_.part(window), &labels_[first_label(window)], seams.leaves_of(place)};
+  }
   /// Calls `visit` from several threads at once. With `runoff`, the tiles have that instead of
   /// their own.
   void each_tile(const Seams& seams, const std::function<void(const LabelledTile&)>& visit,
@@ -49,6 +54,8 @@ class LabelledBlock {
   std::span<Label> labels_;  // Tile after tile.
 };
 
+RealUnits real_units(const Options& options, const Weights& weights);
+
 /// The area of each leaf's catchment, and the runoff on it.
 struct CatchmentSums {
   void add(const Tally& tally);
@@ -68,7 +75,6 @@ struct Survey {
   /// Call it once all those tallies are in.
   void end_measuring(unsigned threads);
 
-  [[nodiscard]] RealUnits units(const Options& options) const;
   [[nodiscard]] WetGround when_full(Node pool) const {
     return {beds[pool].cells, static_cast<double>(beds[pool].area)};
   }
@@ -102,7 +108,9 @@ class TerrainPools final : public MeasuredPools {
   TerrainPools(const Ground& ground, const Runs& walls, bool with_records);
 
   [[nodiscard]] const PoolTree& tree() const override { return survey_.tree; }
-  [[nodiscard]] RealUnits units() const override { return survey_.units(ground_.options); }
+  [[nodiscard]] RealUnits units() const override {
+    return real_units(ground_.options, survey_.weights);
+  }
   [[nodiscard]] Water rain(double depth, GridView<const double> runoff) const override;
   void raise(const Water& water, Cells result) const override { raise(water, result, nullptr); }
   void raise(const Water& water, Cells result, Changes* raised) const;

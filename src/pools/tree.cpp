@@ -190,7 +190,8 @@ class Kruskal {
   std::vector<std::array<Node, 2>> absorbed_;
 };
 
-/// Follows level ground from a foot to the rim of a pool. `onward` is sorted.
+}  // namespace
+
 Cell last_foot(Cell foot, const std::vector<Feet>& onward) {
   for (;;) {
     const auto next = std::ranges::lower_bound(onward, Feet{foot, 0});
@@ -198,8 +199,6 @@ Cell last_foot(Cell foot, const std::vector<Feet>& onward) {
     foot = (*next)[1];
   }
 }
-
-}  // namespace
 
 void drop_idle_passes(Catchments& part, std::size_t count) {
   std::vector<Node> links(count);

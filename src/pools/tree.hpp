@@ -50,6 +50,9 @@ struct Catchments {
   void fields(auto& visit) { visit(bottoms, passes, feet, onward); }
 };
 
+/// Follows level ground from a foot to the rim of a pool. `onward` is sorted.
+Cell last_foot(Cell foot, const std::vector<Feet>& onward);
+
 /// Drops each pass whose sides are joined by lower ones, since no tree will use it. That leaves
 /// less than half, and each tile can do it for itself. The passes name `count` catchments.
 void drop_idle_passes(Catchments& part, std::size_t count);

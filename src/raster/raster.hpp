@@ -152,6 +152,8 @@ struct Record {
   std::vector<std::vector<std::vector<Corner>>> shape;
 };
 
+using VisitRecord = std::function<void(std::size_t index, const Record& record)>;
+
 struct Column {
   enum class Kind { place, amount, id };
 
@@ -166,8 +168,9 @@ struct Layer {
   std::vector<Column> numbers = {};
   std::vector<std::pair<std::string, std::string>> units = {};
   std::size_t count = 0;
-  /// Several threads may call it at once.
-  std::function<Record(std::size_t)> record = {};
+  /// Calls `visit(index, record)` for those from `first` up to `end`. Several threads may call it
+  /// at once.
+  std::function<void(std::size_t first, std::size_t end, const VisitRecord& visit)> each = {};
 };
 
 /// A raster that is being written. It fails if its format does not hold the cells exactly.

@@ -50,8 +50,8 @@ void write_coordinates(Json& json, const Items& items) {
   }
 }
 
-void write_feature(Json& json, const raster::Layer& layer, std::size_t index) {
-  const raster::Record record = layer.record(index);
+void write_feature(Json& json, const raster::Layer& layer, std::size_t index,
+                   const raster::Record& record) {
   json.StartObject();
   write_text(json, "type", "Feature");
   json.Key("properties");
@@ -81,10 +81,11 @@ void write_feature(Json& json, const raster::Layer& layer, std::size_t index) {
   json.EndObject();
 }
 
-/// Has threads call `append(index, text)` for each of `count` records, and writes the text in
-/// order.
-void write_each(std::size_t count, unsigned threads, files::Output& file,
-                const std::function<void(std::size_t, std::string&)>& append) {
+/// Has threads call `append(index, record, text)` for each record, and writes the text in order.
+void write_each(
+    const raster::Layer& layer, unsigned threads, files::Output& file,
+    const std::function<void(std::size_t, const raster::Record&, std::string&)>& append) {
+  const std::size_t count = layer.count;
   constexpr std::size_t batch_size = 256;
   // Writing takes turns, so more threads would only wait.
   constexpr std::size_t most_workers = 8;
@@ -98,9 +99,10 @@ void write_each(std::size_t count, unsigned threads, files::Output& file,
     return (batches[worker].first = std::exchange(next, next + batch_size)) < count;
   };
   const auto format = [&](unsigned worker) {
-    auto& [first, text] = batches[worker];
-    text.clear();
-    for (std::size_t i = first; i < std::min(first + batch_size, count); ++i) append(i, text);
+    Batch& batch = batches[worker];
+    batch.text.clear();
+    layer.each(batch.first, std::min(batch.first + batch_size, count),
+               [&](std::size_t i, const raster::Record& record) { append(i, record, batch.text); });
   };
   const auto write = [&](unsigned worker) { file.write(batches[worker].text); };
   run_pipeline(batches.size(), take, std::array{Stage{false, format}, Stage{true, write}});
@@ -117,13 +119,13 @@ void write_csv(const raster::Layer& layer, unsigned threads, files::Output& file
     units += "," + table::as_csv_text(table::to_utf8(unit));
   }
   file.write(header + "\n");
-  write_each(layer.count, threads, file, [&](std::size_t index, std::string& text) {
-    const raster::Record record = layer.record(index);
-    fmt::format_to(std::back_inserter(text), "{},{}", index + 1, record.cells);
-    for (std::size_t i = 0; i < layer.numbers.size(); ++i)
-      add_field(text, record.numbers[i], layer.numbers[i].kind);
-    text.append(units).push_back('\n');
-  });
+  write_each(layer, threads, file,
+             [&](std::size_t index, const raster::Record& record, std::string& text) {
+               fmt::format_to(std::back_inserter(text), "{},{}", index + 1, record.cells);
+               for (std::size_t i = 0; i < layer.numbers.size(); ++i)
+                 add_field(text, record.numbers[i], layer.numbers[i].kind);
+               text.append(units).push_back('\n');
+             });
 }
 
 void write_geojson(const raster::Layer& layer, std::optional<int> epsg_code, unsigned threads,
@@ -136,12 +138,13 @@ void write_geojson(const raster::Layer& layer, std::optional<int> epsg_code, uns
         *epsg_code);
   }
   file.write(head + R"("features":[)");
-  write_each(layer.count, threads, file, [&](std::size_t index, std::string& text) {
-    rapidjson::StringBuffer feature;
-    Json json(feature);
-    write_feature(json, layer, index);
-    text.append(index == 0 ? "\n" : ",\n").append(feature.GetString());
-  });
+  write_each(layer, threads, file,
+             [&](std::size_t index, const raster::Record& record, std::string& text) {
+               rapidjson::StringBuffer feature;
+               Json json(feature);
+               write_feature(json, layer, index, record);
+               text.append(index == 0 ? "\n" : ",\n").append(feature.GetString());
+             });
   file.write("\n]}\n");
 }
 

@@ -147,9 +147,10 @@ void Map::add(std::size_t row, std::size_t left, std::span<const double> ground,
 
 void Map::number(const terrain::Records& records) {
   // In a tree, an inner pool may have its lowest cell in common with the one around it.
-  for (const Pool& pool :
-       std::span(records.pools).first(std::min(records.pools.size(), most_numbers)))
-    numbered_.push_back(pool.parent == 0 && pool.cells > 0 ? pool.lowest : SIZE_MAX);
+  records.each_pool(
+      0, std::min(records.pool_count(), most_numbers), [&](std::size_t, const Pool& pool) {
+        numbered_.push_back(pool.parent == 0 && pool.cells > 0 ? pool.lowest : SIZE_MAX);
+      });
   for (const Cut& cut : std::span(records.cuts).first(std::min(records.cuts.size(), most_numbers)))
     numbered_.push_back(cut.line[cut.line.size() / 2]);
 }

@@ -125,13 +125,12 @@ std::vector<std::string> list_largest(const std::vector<Pool>& pools,
   return lines;
 }
 
-raster::Layer to_layer(const std::vector<Pool>& pools, const raster::Description& raster,
+raster::Layer to_layer(const terrain::Records& records, const raster::Description& raster,
                        const Summary& summary, const terrain::Options& options,
                        const terrain::Outlines* outlines) {
   const bool has_rain = options.rain.has_value();
   const bool is_nested = options.query.is_nested;
-  const auto record_of = [=, &pools, &raster](std::size_t index) {
-    const Pool& pool = pools[index];
+  const auto record_of = [=, &raster](std::size_t index, const Pool& pool) {
     const auto [x, y] = centre_of(pool.lowest, raster);
     const auto [level, depth] = without_float_noise(pool.level, pool.max_depth, -1, raster);
     const auto [spill_x, spill_y] = centre_of(pool.spill, raster);
@@ -153,14 +152,18 @@ raster::Layer to_layer(const std::vector<Pool>& pools, const raster::Description
   std::vector<raster::Column> columns = columns_named(
       {"level", "max_depth", "area", "volume", "lowest_x", "lowest_y", "spill_x", "spill_y"});
   std::ranges::copy(further_columns(has_rain, is_nested), std::back_inserter(columns));
-  return {"pools",
-          true,
-          columns,
-          {{"height_unit", summary.height_unit},
-           {"area_unit", unit.empty() ? "" : unit + "²"},
-           {"volume_unit", summary.volume_unit}},
-          pools.size(),
-          record_of};
+  return {
+      "pools",
+      true,
+      columns,
+      {{"height_unit", summary.height_unit},
+       {"area_unit", unit.empty() ? "" : unit + "²"},
+       {"volume_unit", summary.volume_unit}},
+      records.pool_count(),
+      [record_of, &records](std::size_t first, std::size_t end, const raster::VisitRecord& visit) {
+        records.each_pool(first, end,
+                          [&](std::size_t i, const Pool& pool) { visit(i, record_of(i, pool)); });
+      }};
 }
 
 raster::Layer to_layer(const std::vector<Cut>& cuts, const raster::Description& raster,
@@ -188,7 +191,9 @@ raster::Layer to_layer(const std::vector<Cut>& cuts, const raster::Description& 
            {"length_unit", raster.geometry.unit},
            {"volume_unit", summary.volume_unit}},
           cuts.size(),
-          record_of};
+          [record_of](std::size_t first, std::size_t end, const raster::VisitRecord& visit) {
+            for (std::size_t i = first; i < end; ++i) visit(i, record_of(i));
+          }};
 }
 
 }  // namespace spillpoint::report

@@ -26,7 +26,7 @@ std::vector<std::string> list_largest(const std::vector<Pool>& pools,
 
 /// The layer keeps references to the records and to `raster`, which must outlive it.
 /// `outlines` may be null.
-raster::Layer to_layer(const std::vector<Pool>& pools, const raster::Description& raster,
+raster::Layer to_layer(const terrain::Records& records, const raster::Description& raster,
                        const Summary& summary, const terrain::Options& options,
                        const terrain::Outlines* outlines);
 raster::Layer to_layer(const std::vector<Cut>& cuts, const raster::Description& raster,

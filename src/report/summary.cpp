@@ -102,7 +102,7 @@ std::string caption_of(const Summary& summary) {
                              (is_cut ? summary.lowered : summary.raised).volume.c_str(), nullptr));
   if (summary.left_out && summary.left_out->count > 0)
     text += fmt::format(". Too small to show: {}, with {}", summary.left_out->count,
-                        rounded(summary.left_out->volume));
+                        rounded(summary.left_out->volume()));
   return text;
 }
 
@@ -128,9 +128,9 @@ std::string to_json(const Summary& summary, Action action) {
                    {"runoff", format_rounded(rain->runoff)}});
   }
   if (const auto& left_out = summary.left_out)
-    write_amounts(
-        json, "left_out",
-        {{"count", std::to_string(left_out->count)}, {"volume", format_rounded(left_out->volume)}});
+    write_amounts(json, "left_out",
+                  {{"count", std::to_string(left_out->count)},
+                   {"volume", format_rounded(left_out->volume())}});
   json.Key("warnings");
   json.StartArray();
   for (const std::string& warning : warnings(summary, action))
@@ -172,7 +172,7 @@ std::string to_text(const Summary& summary, Action action) {
   if (const auto& left_out = summary.left_out) {
     text += fmt::format("  The limits leave out {} {}{}, of volume {}\n", left_out->count,
                         action == Action::carve ? "cut" : "pool", left_out->count == 1 ? "" : "s",
-                        as_volume(left_out->volume, summary));
+                        as_volume(left_out->volume(), summary));
   }
   for (const std::string& remark : summary.remarks) text += "  " + printable(remark) + "\n";
   return text;

@@ -187,9 +187,10 @@ Summary summarise(const TableOutcome& outcome) {
   summary.slope_cut_past_limit = treatment.max_depth && *treatment.max_depth < account.lowered.max;
   summary.drains = treatment.query.has_limits ? !account.largest : account.raised.cells == 0;
   if (treatment.query.has_limits)
-    summary.left_out = solver.pools()
-                           ? records.left_out
-                           : terrain::LeftOut{account.left_out, to_double(account.left_out_volume)};
+    summary.left_out =
+        solver.pools()
+            ? records.left_out
+            : terrain::LeftOut{account.left_out, Total() += to_double(account.left_out_volume)};
   if (treatment.rain) {
     summary.rain = solver.pools()->balance();
     summary.rain_name = name_rain(*treatment.rain, columns.heights.unit);

@@ -235,8 +235,8 @@ class Carve final : public VerbWithAccount {
                                            : nullptr;
   }
 
-  [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType type,
-                                              double bytes) const override {
+  [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType type, double bytes,
+                                              Shelf&) const override {
     return with_working_type(working_type(type), [&]<typename T>(T) -> std::unique_ptr<Hub> {
       return std::make_unique<CarveHub<PlanHeight<T>>>(options_, with_records(), blocks, bytes);
     });

@@ -10,7 +10,7 @@ namespace {
 struct CutSummary {
   void fields(auto& visit) {
     std::size_t count = cuts.size();
-    visit(count, shared, left_out_count, left_out_volume);
+    visit(count, shared, left_out);
     cuts.resize(count);
     for (Cut& cut : cuts) {
       visit(cut.cells, cut.pit_height, cut.max_depth, cut.length, cut.area, cut.volume, cut.line,
@@ -20,8 +20,7 @@ struct CutSummary {
 
   std::vector<Cut> cuts;
   CutTrail shared;
-  std::uint64_t left_out_count = 0;
-  Total left_out_volume;
+  LeftOut left_out;
 };
 
 /// The hub's memory for a cut. Ranking holds it twice, with a sort key, ids and its line's
@@ -41,12 +40,12 @@ BlockCuts::BlockCuts(CutTrail trail, std::span<const Cell> cut_from_outside, con
       columns_(terrain.columns),
       own_(std::move(trail)),
       shared_(take_shared_trail(own_, place, columns_, cut_from_outside)),
-      records_(gather_cuts(own_, options, terrain)),
-      left_out_(rank_records(records_, options.query.limits)) {}
+      records_(gather_cuts(own_, options, terrain)) {
+  rank_records(records_, options.query.limits);
+}
 
 Packet BlockCuts::summary() && {
-  return pack(
-      CutSummary{std::move(records_.cuts), std::move(shared_), records_.left_out.count, left_out_});
+  return pack(CutSummary{std::move(records_.cuts), std::move(shared_), records_.left_out});
 }
 
 std::vector<std::uint32_t> BlockCuts::ids(std::span<const std::uint32_t> listed) && {
@@ -67,8 +66,7 @@ void CutList::add(const Packet& summary, double bytes) {
   own_cuts_.push_back(std::move(block.cuts));
   std::ranges::copy(block.shared.lowered, std::back_inserter(shared_.lowered));
   std::ranges::copy(block.shared.steps, std::back_inserter(shared_.steps));
-  records_.left_out.count += block.left_out_count;
-  left_out_ += block.left_out_volume;
+  records_.left_out += block.left_out;
 }
 
 void CutList::rank() {
@@ -88,7 +86,7 @@ void CutList::rank() {
     }
     release(cuts);
   }
-  rank_records(records_, options_.query.limits, left_out_);
+  rank_records(records_, options_.query.limits);
 
   auto next = records_.ids.begin() + shared_.lowered.size();
   for (std::vector<std::uint32_t>& ids : ids_) {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "pools/cuts.hpp"
-#include "support/sums.hpp"
 #include "terrain/hub.hpp"
 
 namespace spillpoint::terrain {
@@ -28,7 +27,6 @@ class BlockCuts {
   CutTrail own_;
   CutTrail shared_;
   Records records_;
-  Total left_out_;
 };
 
 /// The hub's part. Keeps references to its arguments.
@@ -54,7 +52,6 @@ class CutList {
   std::vector<std::vector<Cut>> own_cuts_;  // By block.
   CutTrail shared_;
   Records records_;
-  Total left_out_;
   std::vector<std::vector<std::uint32_t>> ids_;  // By block.
 };
 

@@ -29,6 +29,10 @@ struct Partition {
   [[nodiscard]] std::size_t down() const { return tops.size() - 1; }
   [[nodiscard]] std::size_t across() const { return lefts.size() - 1; }
   [[nodiscard]] std::size_t size() const { return down() * across(); }
+  /// The cells on the rims of all the blocks.
+  [[nodiscard]] double rim_cells() const {
+    return 2.0 * down() * terrain().columns + 2.0 * across() * terrain().rows;
+  }
 
   [[nodiscard]] Window operator[](std::size_t block) const {
     const std::size_t row = block / across();

@@ -1,9 +1,8 @@
-// The fill from the tree of pools, which serves a finite rain and the records of a level fill. In
+// The fill from the whole tree of pools, which serves a finite rain, nested pools and curves. In
 // blocks, a hub holds the tree. Each block is labelled anew in every round, so no cell is kept.
 #include <mutex>
 
-#include "pools/patches.hpp"
-#include "pools/survey.hpp"
+#include "terrain/block_labeller.hpp"
 #include "terrain/verbs.hpp"
 
 namespace spillpoint::terrain {
@@ -15,17 +14,10 @@ double hub_bytes(double cells, double pits, double passes, bool with_records) {
          std::max(passes - 2 * pits, 0.0) * (with_records ? 64 : 48);
 }
 
-void require_doubles(const Ground& ground) {
-  if (!fits_doubles(ground))
-    throw std::range_error("its pools need floats, which cannot hold its integers past 2^53");
-}
-
 /// A block's summary. Each stage uses some of its fields.
 struct PoolSummary {
-  void fields(auto& visit) { visit(walls, sinks, tiles, largest_runoff, cells, catchments); }
+  void fields(auto& visit) { visit(tiles, largest_runoff, cells, catchments); }
 
-  Runs walls;
-  std::vector<Cell> sinks;
   std::vector<TileCatchments> tiles;
   double largest_runoff = 0;
   Tally cells;
@@ -39,35 +31,27 @@ class PoolHub final : public Hub {
         with_records_(with_records),
         terrain_(terrain),
         type_(type),
-        bytes_(bytes) {
-    if (has_hidden_cells()) stage_ = Stage::rims;
+        bytes_(bytes),
+        labeller_(options, terrain, with_records) {
+    if (labeller_.needs_round()) stage_ = Stage::rims;
   }
 
   [[nodiscard]] bool needs_round() const override { return stage_ != Stage::done; }
   [[nodiscard]] std::optional<std::size_t> most_rounds() const override {
-    return 3 + has_hidden_cells();
+    return 3 + labeller_.needs_round();
   }
 
   [[nodiscard]] Packet summarise(const Block& block, const ClosedCells& closed) const {
+    if (stage_ == Stage::rims) return labeller_.summarise(block, closed);
     PoolSummary summary;
     Arena arena;
-    const Window place = block.place();
-    if (stage_ == Stage::rims) {
-      // Other blocks can see only the cells near this one's rim.
-      for (const Run& run : closed.walls) {
-        if (std::min({run.row, run.begin, place.rows - 1 - run.row, place.columns - run.end}) <
-            rain_halo)
-          summary.walls.push_back(
-              {place.top + run.row, place.left + run.begin, place.left + run.end});
-      }
-      if (options_.max_depth) summary.sinks = sinks_near_rim(block);
-    } else if (stage_ == Stage::catchments) {
+    if (stage_ == Stage::catchments) {
       require_doubles(block.ground);
-      summary.largest_runoff = largest_runoff(block.ground.runoff, place);
-      std::ignore = label(block, closed, arena, &summary.tiles);
+      summary.largest_runoff = largest_runoff(block.ground.runoff, block.place());
+      std::ignore = labeller_.label(block, closed, arena, &summary.tiles);
     } else if (stage_ != Stage::done) {
       std::mutex mutex;
-      label(block, closed, arena).each_tile(survey_.seams, [&](const LabelledTile& tile) {
+      labeller_.label(block, closed, arena).each_tile(survey_.seams, [&](const LabelledTile& tile) {
         const bool measures = stage_ == Stage::layers;
         Tally cells = measures ? tally_layers(tile, survey_.tree, survey_.index)
                                : search_.tally(survey_.tree, tile);
@@ -84,12 +68,9 @@ class PoolHub final : public Hub {
   }
 
   void add(std::size_t, const Packet& packet) override {
+    if (stage_ == Stage::rims) return labeller_.add(packet);
     PoolSummary summary;
     unpack(packet, summary);
-    if (stage_ == Stage::rims) {
-      walls_.insert(walls_.end(), summary.walls.begin(), summary.walls.end());
-      sinks_.insert(sinks_.end(), summary.sinks.begin(), summary.sinks.end());
-    }
     if (stage_ == Stage::catchments) add_tiles(summary);
     if (stage_ == Stage::levels) search_.add(summary.cells, survey_.weights);
     if (stage_ != Stage::layers) return;
@@ -100,8 +81,7 @@ class PoolHub final : public Hub {
   void end_round() override {
     switch (std::exchange(stage_, Stage::done)) {
       case Stage::rims:
-        std::ranges::sort(sinks_);
-        std::ranges::sort(walls_, {}, in_row_order);
+        labeller_.end_round();
         stage_ = Stage::catchments;
         return;
       case Stage::catchments:
@@ -126,7 +106,7 @@ class PoolHub final : public Hub {
   void finish(const Block& block, const ClosedCells& closed, Cells result, Changes* raised,
               Records& records) const {
     Arena arena;
-    const LabelledBlock labelled = label(block, closed, arena);
+    const LabelledBlock labelled = labeller_.label(block, closed, arena);
     if (with_records_ && options_.query.wants_ids) {
       records.ids = survey_.ids(labelled, surfaces_, listing_,
                                 options_.query.is_nested ? &survey_.index : nullptr);
@@ -138,12 +118,12 @@ class PoolHub final : public Hub {
     account.records.pools = std::move(listing_.pools);
     account.records.left_out = listing_.left_out;
     if (!options_.rain) return;
-    account.records.balance = water_.balance(survey_.units(options_).volume());
+    account.records.balance = water_.balance(real_units(options_, survey_.weights).volume());
     if (!options_.max_depth) account.undrained += survey_.count_undrained(water_, type_);
   }
 
   void fields(auto& visit) {
-    visit(stage_, walls_, sinks_, largest_runoff_, survey_, water_, search_, surfaces_, listing_);
+    visit(stage_, labeller_, largest_runoff_, survey_, water_, search_, surfaces_, listing_);
   }
   [[nodiscard]] Packet save() const override { return pack(*this); }
   void load(const Packet& saved) override { unpack(saved, *this); }
@@ -151,66 +131,8 @@ class PoolHub final : public Hub {
  private:
   enum class Stage { rims, catchments, layers, levels, done };
 
-  static std::pair<std::size_t, std::size_t> in_row_order(const Run& run) {
-    return {run.row, run.begin};
-  }
-  /// A block cannot tell by itself whether a cell in its halo is a wall, or a deep pit.
-  [[nodiscard]] bool has_hidden_cells() const {
-    return (options_.holes == Holes::wall && !options_.only_sinks) || options_.max_depth;
-  }
-
-  [[nodiscard]] std::vector<Cell> sinks_near_rim(const Block& block) const {
-    const Window place = block.place();
-    std::vector<Cell> cells;
-    for (std::size_t row = 0; row < place.rows; ++row) {
-      each_flag(block.ground.sinks.row(row), [&](std::size_t column) {
-        if (std::min({row, column, place.rows - 1 - row, place.columns - 1 - column}) < rain_halo)
-          cells.push_back((place.top + row) * terrain_.columns + place.left + column);
-      });
-    }
-    return cells;
-  }
-
-  /// Returns the sinks of a block and its halo, with all the deep pits there.
-  [[nodiscard]] Mask with_deep_pits(const Block& block, Arena& arena) const {
-    const Ground& wide = block.with_halo.value();
-    const auto sinks =
-        take_cells(arena, CellType::of<std::uint8_t>(), wide.cells.extent()).as<std::uint8_t>();
-    wide.sinks.empty() ? set_cells(sinks, 0) : copy_cells(wide.sinks, sinks);
-    copy_cells(block.ground.sinks, crop(sinks, block.inside));
-    const std::size_t columns = terrain_.columns;
-    const std::size_t top = block.top - block.inside.top;
-    // If the terrain wraps round, the halo may begin at the far side of the seam.
-    const std::size_t shift = block.inside.left + columns - block.left;
-    for (auto cell = std::ranges::lower_bound(sinks_, top * columns);
-         cell != sinks_.end() && *cell / columns < top + sinks.rows(); ++cell) {
-      for (std::size_t i = (*cell + shift) % columns; i < sinks.columns(); i += columns)
-        sinks(*cell / columns - top, i) = 1;
-    }
-    return sinks;
-  }
-
   [[nodiscard]] double needed_bytes() const {
-    return hub_bytes(terrain_.cells(), pits_, passes_, with_records_) +
-           2.0 * sizeof(Run) * walls_.size() + 2.0 * sizeof(Cell) * sinks_.size();
-  }
-
-  [[nodiscard]] LabelledBlock label(const Block& block, const ClosedCells& closed, Arena& arena,
-                                    std::vector<TileCatchments>* described = nullptr) const {
-    const Window place = block.place();
-    const Window near = widened(place, rain_halo, terrain_.rows, terrain_.columns);
-    Runs walls(std::ranges::lower_bound(walls_, near.top, {}, &Run::row),
-               std::ranges::lower_bound(walls_, near.top + near.rows, {}, &Run::row));
-    for (const Run& run : closed.walls)
-      walls.push_back({place.top + run.row, place.left + run.begin, place.left + run.end});
-    std::ranges::sort(walls, {}, in_row_order);
-    Ground wide = block.with_halo.value();
-    if (options_.max_depth) wide.sinks = with_deep_pits(block, arena);
-    return {{wide, static_cast<std::ptrdiff_t>(place.top - block.inside.top),
-             static_cast<std::ptrdiff_t>(place.left - block.inside.left), terrain_, walls},
-            place,
-            described,
-            with_records_};
+    return hub_bytes(terrain_.cells(), pits_, passes_, with_records_) + labeller_.bytes();
   }
 
   /// Past its memory, it only goes on counting, so that it can say how much it needs.
@@ -243,7 +165,7 @@ class PoolHub final : public Hub {
     search_ = {};
     if (with_records_) {
       listing_ = list_pools(survey_.tree, water_, std::bind_front(&Survey::when_full, &survey_),
-                            survey_.units(options_), query.is_nested, query.limits);
+                            real_units(options_, survey_.weights), query.is_nested, query.limits);
     }
     if (with_records_ && query.wants_ids && query.is_nested)
       survey_.index = LayerIndex(survey_.tree, options_.threads);
@@ -260,8 +182,7 @@ class PoolHub final : public Hub {
   std::vector<TileCatchments> tiles_;
 
   Stage stage_ = Stage::catchments;
-  Runs walls_;
-  std::vector<Cell> sinks_;
+  BlockLabeller labeller_;
   double largest_runoff_ = -1;  // It is negative if the rain is uniform.
   Survey survey_;
   Water water_;
@@ -278,8 +199,8 @@ class PoolFill final : public VerbWithAccount {
     const Query& query = options_.query;
     return query.wants_curves ? "curves" : query.wants_wet_at ? "wet_at" : nullptr;
   }
-  [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType type,
-                                              double bytes) const override {
+  [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType type, double bytes,
+                                              Shelf&) const override {
     return std::make_unique<PoolHub>(options_, with_records(), blocks.terrain(), type, bytes);
   }
 
@@ -319,11 +240,6 @@ class PoolFill final : public VerbWithAccount {
     if (block.edges != all_sides)
       return dynamic_cast<const PoolHub&>(*block.told.hub)
           .finish(block, closed, result, raised, account.records);
-    const Query& query = options_.query;
-    const bool is_plain =
-        !options_.rain && !query.is_nested && !query.wants_curves && !query.wants_wet_at;
-    if (is_plain && !fits_doubles(block.ground))
-      return change_exactly(block.ground, closed, result, account);
     require_doubles(block.ground);
 
     const Ground& ground = block.ground;
@@ -331,22 +247,12 @@ class PoolFill final : public VerbWithAccount {
     const Water water =
         options_.rain ? pools.rain(*options_.rain, ground.runoff) : Water::brimming(pools.tree());
     // The result may replace the ground, so it comes last.
-    if (with_records()) account.records = pools.records(water, query);
+    if (with_records()) account.records = pools.records(water, options_.query);
     if (options_.rain && detail_ != Detail::none) {
       account.records.balance = water.balance(pools.units().volume());
       account.undrained = pools.survey().count_undrained(water, ground.cells.type);
     }
     if (raised != nullptr || !result.empty()) pools.raise(water, result, raised);
-  }
-
-  /// The tree compares doubles, so the pools of larger integers are taken from the level fill.
-  void change_exactly(const Ground& ground, const ClosedCells& closed, Cells result,
-                      Account& account) const {
-    Arena arena;
-    const Cells filled = take_cells(arena, ground.cells.type, ground.cells.extent());
-    account.raised = run_in_memory(Action::fill, ground, filled, Detail::verdict).raised;
-    account.records = find_raised_patches(ground, filled, closed);
-    if (!result.empty()) copy_cells(filled, result);
   }
 };
 

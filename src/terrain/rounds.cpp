@@ -1,7 +1,5 @@
 #include "terrain/rounds.hpp"
 
-#include <utility>
-
 #include "support/threads.hpp"
 
 namespace spillpoint::terrain {
@@ -13,14 +11,15 @@ bool Rounds::is_due(std::size_t block) const {
 
 Told Rounds::tell(std::size_t block) {
   Told told = {{}, is_for_hub_, {}, schedule_.shares_hub ? hub_.get() : nullptr};
-  for (const std::vector<Place>& round : answers_) told.answers.push_back(get(round[block]));
+  for (const std::vector<Shelf::Place>& round : answers_)
+    told.answers.push_back(shelf_.get(round[block]));
   const std::lock_guard lock(hub_mutex_);
   if (has_hub_begun()) told.brief = hub_->brief(block);
   return told;
 }
 
 void Rounds::add_summary(std::size_t block, const Packet& summary) {
-  if (!is_for_hub_) return nodes_.push_back(put(summary));
+  if (!is_for_hub_) return nodes_.push_back(shelf_.put(summary));
   const std::lock_guard lock(hub_mutex_);
   hub_->add(block, summary);
 }
@@ -36,32 +35,22 @@ void Rounds::join() {
   for (std::size_t node = tree_.pieces(); node < tree_.nodes(); ++node) {
     const JoinTree::Group group = tree_.group(node);
     std::vector<Packet> summaries(group.parts.size());
-    for (std::size_t i = 0; i < summaries.size(); ++i) summaries[i] = get(nodes_[group.parts[i]]);
+    for (std::size_t i = 0; i < summaries.size(); ++i)
+      summaries[i] = shelf_.get(nodes_[group.parts[i]]);
     const JoinedPackets joined =
         join_packets({summaries.data(), group.size.rows, group.size.columns});
     for (std::size_t i = 0; i < summaries.size(); ++i)
-      nodes_[group.parts[i]] = put(joined.spills[i]);
-    nodes_.push_back(put(joined.summary));
+      nodes_[group.parts[i]] = shelf_.put(joined.spills[i]);
+    nodes_.push_back(shelf_.put(joined.summary));
   }
   nodes_.back() = {};
   for (std::size_t node = tree_.nodes(); node-- > tree_.pieces();) {
-    const Packet answer = get(nodes_[node]);
+    const Packet answer = shelf_.get(nodes_[node]);
     for (const std::size_t part : tree_.group(node).parts)
-      nodes_[part] = put(descend_packets(get(nodes_[part]), answer));
+      nodes_[part] = shelf_.put(descend_packets(shelf_.get(nodes_[part]), answer));
   }
   answers_.emplace_back(nodes_.data(), nodes_.data() + tree_.pieces());
   nodes_.clear();
-}
-
-Rounds::Place Rounds::put(const Packet& packet) {
-  shelf_.write(used_, packet);
-  return {std::exchange(used_, used_ + packet.size()), packet.size()};
-}
-
-Packet Rounds::get(Place place) const {
-  Packet packet(place.size, '\0');
-  shelf_.read(place.offset, packet);
-  return packet;
 }
 
 /// In each direction, a group's parts have four rims, less those along the terrain's edge.

@@ -10,21 +10,15 @@
 
 namespace spillpoint::terrain {
 
-/// Bytes by their offset. A range is read as it was written, perhaps by several threads at once.
-struct Shelf {
-  std::function<void(std::uint64_t offset, std::span<const char> bytes)> write;
-  std::function<void(std::uint64_t offset, std::span<char> bytes)> read;
-};
-
 /// During a round, any thread may ask what a block is told, even while summaries are added.
 class Rounds {
  public:
-  /// The verb's hub may hold `hub_bytes`. Keeps a reference to the verb.
-  Rounds(const Verb& verb, const Partition& blocks, CellType type, double hub_bytes, Shelf shelf)
+  /// The verb's hub may hold `hub_bytes`. Keeps references to the verb and the shelf.
+  Rounds(const Verb& verb, const Partition& blocks, CellType type, double hub_bytes, Shelf& shelf)
       : schedule_(verb.schedule()),
-        hub_(blocks.size() > 1 ? verb.make_hub(blocks, type, hub_bytes) : nullptr),
+        hub_(blocks.size() > 1 ? verb.make_hub(blocks, type, hub_bytes, shelf) : nullptr),
         tree_({blocks.down(), blocks.across()}, 2),
-        shelf_(std::move(shelf)) {
+        shelf_(shelf) {
     begin_round();
   }
 
@@ -49,26 +43,18 @@ class Rounds {
   static std::size_t longest_joined_rims(Extent terrain, Extent block, bool wraps);
 
  private:
-  struct Place {
-    std::uint64_t offset = 0;
-    std::size_t size = 0;
-  };
-
   [[nodiscard]] bool has_hub_begun() const { return hub_ && answers_.size() >= schedule_.joins; }
   void begin_round() { is_for_hub_ = has_hub_begun() && hub_->needs_round(); }
   void join();
-  Place put(const Packet& packet);
-  [[nodiscard]] Packet get(Place place) const;
 
   Schedule schedule_;
   std::unique_ptr<Hub> hub_;
   mutable std::mutex hub_mutex_;
   bool is_for_hub_ = false;
   JoinTree tree_;
-  Shelf shelf_;
-  std::uint64_t used_ = 0;
-  std::vector<Place> nodes_;
-  std::vector<std::vector<Place>> answers_;  // By round and block.
+  Shelf& shelf_;
+  std::vector<Shelf::Place> nodes_;
+  std::vector<std::vector<Shelf::Place>> answers_;  // By round and block.
 };
 
 }  // namespace spillpoint::terrain

@@ -175,8 +175,8 @@ class SlopingFill final : public VerbWithAccount {
  public:
   using VerbWithAccount::VerbWithAccount;
 
-  [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType,
-                                              double bytes) const override {
+  [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType, double bytes,
+                                              Shelf&) const override {
     return std::make_unique<SlopeHub>(options_, with_records(), blocks, bytes);
   }
 

@@ -62,30 +62,38 @@ class LevelFill : public VerbWithAccount {
 
   void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher& watch,
               Account& account) const override {
-    if (!closed.empty()) copy_cells(block.ground.cells, result);
-    const Walls walls(block.ground, result, closed);
-    const Ground& ground = walls.ground();
-    const Packet levels = levels_of(block);
-    if (detail_ == Detail::none) return fill_level(ground, block.edges, levels, result, {}, watch);
-
-    const std::vector<CellShape> shapes = options_.units.cells(block.top, ground.cells.rows);
-    std::mutex mutex;
-    fill_level(
-        ground, block.edges, levels, {},
-        [&](const Window& tile, ConstCells filled) {
-          Changes raised;
-          raised.add_tile(ground.cells.part(tile), filled, std::span(shapes).subspan(tile.top),
-                          options_.target);
-          if (!result.empty() && (raised.cells > 0 || result.data != ground.cells.data))
-            copy_cells(filled, result.part(tile));
-          const std::lock_guard lock(mutex);
-          account.raised += raised;
-        },
-        watch);
+    raise_to_levels(block, closed, result, watch, account);
   }
 };
 
 }  // namespace
+
+void VerbWithAccount::raise_to_levels(const Block& block, const ClosedCells& closed, Cells result,
+                                      const TileWatcher& watch, Account& account,
+                                      const FillObserver& observe) const {
+  if (!closed.empty()) copy_cells(block.ground.cells, result);
+  const Walls walls(block.ground, result, closed);
+  const Ground& ground = walls.ground();
+  const Packet levels = levels_of(block);
+  if (detail_ == Detail::none && !observe)
+    return fill_level(ground, block.edges, levels, result, {}, watch);
+
+  const std::vector<CellShape> shapes = options_.units.cells(block.top, ground.cells.rows);
+  std::mutex mutex;
+  fill_level(
+      ground, block.edges, levels, {},
+      [&](const Window& tile, ConstCells filled) {
+        if (observe) observe(tile, ground.part(tile), filled);
+        Changes raised;
+        raised.add_tile(ground.cells.part(tile), filled, std::span(shapes).subspan(tile.top),
+                        options_.target);
+        if (!result.empty() && (raised.cells > 0 || result.data != ground.cells.data))
+          copy_cells(filled, result.part(tile));
+        const std::lock_guard lock(mutex);
+        account.raised += raised;
+      },
+      watch);
+}
 
 Footprint VerbWithAccount::level_footprint(double cell, double key) const {
   return {.allowance = 0.75 * key,
@@ -289,7 +297,11 @@ Account& Account::operator+=(const Account& other) {
 std::unique_ptr<Verb> make_verb(Action action, const Options& options, Detail detail) {
   if (action == Action::carve) return make_carve(options, detail);
   if (options.wants_slope()) return make_sloping_fill(action, options, detail);
-  if (options.rain || detail == Detail::records) return make_pool_fill(action, options, detail);
+  const Query& query = options.query;
+  const bool has_inner_pools = query.is_nested || query.wants_curves || query.wants_wet_at;
+  if (options.rain || (detail == Detail::records && has_inner_pools))
+    return make_pool_fill(action, options, detail);
+  if (detail == Detail::records) return make_listing_fill(action, options);
   return std::make_unique<LevelFill>(action, options, detail);
 }
 

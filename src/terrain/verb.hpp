@@ -13,6 +13,7 @@
 #include "fill/packets.hpp"
 #include "ground/changes.hpp"
 #include "pools/records.hpp"
+#include "support/shelf.hpp"
 #include "terrain/hub.hpp"
 
 namespace spillpoint::terrain {
@@ -72,7 +73,7 @@ struct Account : Movement, Census {
 
   /// A check's verdict. Pools that fall short of the query's limits do not count.
   [[nodiscard]] bool drains(const Query& query) const {
-    return stranded == 0 && (query.has_limits ? records.pools.empty() : raised.cells == 0);
+    return stranded == 0 && (query.has_limits ? records.pool_count() == 0 : raised.cells == 0);
   }
 
   /// Adds the counts of another block.
@@ -123,9 +124,11 @@ class Verb {
   [[nodiscard]] virtual Schedule schedule() const = 0;
   /// The summaries of a round of joins go to join_packets.
   [[nodiscard]] virtual Packet summarise(const Block& block) const = 0;
-  /// The hub may hold `bytes`, and keeps a reference to the verb. `type` is that of the cells.
+  /// The hub may hold `bytes`, and keeps references to the verb and the shelf. `type` is that of
+  /// the cells.
   [[nodiscard]] virtual std::unique_ptr<Hub> make_hub(const Partition& /*blocks*/,
-                                                      CellType /*type*/, double /*bytes*/) const {
+                                                      CellType /*type*/, double /*bytes*/,
+                                                      Shelf& /*shelf*/) const {
     return nullptr;
   }
 

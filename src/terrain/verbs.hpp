@@ -40,6 +40,14 @@ class VerbWithAccount : public Verb {
   }
   [[nodiscard]] virtual Footprint own_footprint(double cell_bytes, double key_bytes) const = 0;
 
+  /// Sees a tile's ground, with any walls raised, and its fill, from several threads at once.
+  using FillObserver =
+      std::function<void(const Window& tile, const Ground& ground, ConstCells filled)>;
+  /// The `change` of a level fill. `result` may be empty only if no cell is closed.
+  void raise_to_levels(const Block& block, const ClosedCells& closed, Cells result,
+                       const TileWatcher& watch, Account& account,
+                       const FillObserver& observe = {}) const;
+
   [[nodiscard]] bool with_records() const { return detail_ == Detail::records; }
   [[nodiscard]] Footprint level_footprint(double cell_bytes, double key_bytes) const;
   /// The answer of the level fill's round, or an empty one for a whole terrain.
@@ -67,7 +75,9 @@ class VerbWithAccount : public Verb {
 Mask find_sinks(const Ground& ground, const ClosedCells& closed, Arena& arena,
                 const BlockPlace& place = {}, const Packet& answer = {});
 
-/// Fills and lists the pools from their tree.
+/// A level fill that lists its outermost pools.
+std::unique_ptr<Verb> make_listing_fill(Action action, const Options& options);
+/// A fill from the whole tree of pools.
 std::unique_ptr<Verb> make_pool_fill(Action action, const Options& options, Detail detail);
 std::unique_ptr<Verb> make_sloping_fill(Action action, const Options& options, Detail detail);
 std::unique_ptr<Verb> make_carve(const Options& options, Detail detail);

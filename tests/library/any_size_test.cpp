@@ -32,7 +32,7 @@ auto cuts_of(const terrain::Account& account) {
                      std::array{cut.pit_height, cut.max_depth, cut.length, cut.area, cut.volume},
                      cut.line);
   }
-  return std::tuple(all, account.records.left_out.count, account.records.left_out.volume);
+  return std::tuple(all, account.records.left_out.count, account.records.left_out.volume());
 }
 
 /// Returns how often blocks were summarised.

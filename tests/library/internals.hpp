@@ -49,14 +49,13 @@ inline std::pair<terrain::Account, std::size_t> run_in_blocks(const terrain::Ver
                                                               double hub_bytes = HUGE_VAL) {
   const Extent whole = ground.cells.extent();
   const terrain::Partition blocks(whole, size);
-  std::string shelf;
-  terrain::Rounds rounds(verb, blocks, ground.cells.type, hub_bytes,
-                         {[&](std::uint64_t, std::span<const char> bytes) {
-                            shelf.append(bytes.data(), bytes.size());
-                          },
-                          [&](std::uint64_t offset, std::span<char> bytes) {
-                            shelf.copy(bytes.data(), bytes.size(), offset);
-                          }});
+  std::string stored;
+  Shelf shelf([&](std::uint64_t,
+                  std::span<const char> bytes) { stored.append(bytes.data(), bytes.size()); },
+              [&](std::uint64_t offset, std::span<char> bytes) {
+                stored.copy(bytes.data(), bytes.size(), offset);
+              });
+  terrain::Rounds rounds(verb, blocks, ground.cells.type, hub_bytes, shelf);
   Arena arena;
   const std::size_t halo = verb.schedule().halo;
   const std::size_t margin = ground.options.wrap && blocks.across() > 1 ? halo : 0;
@@ -104,6 +103,11 @@ inline std::pair<terrain::Account, std::size_t> run_in_blocks(const terrain::Ver
     blocks.size() == 1 ? account = std::move(own) : account += own;
   }
   rounds.complete(account);
+  std::vector<Pool> pools;
+  account.records.each_pool(0, account.records.pool_count(),
+                            [&](std::size_t, const Pool& pool) { pools.push_back(pool); });
+  account.records.pools = std::move(pools);
+  account.records.shelved_pools.reset();
   account.records.ids = std::move(ids);
   return {account, visits};
 }

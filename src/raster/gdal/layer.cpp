@@ -90,8 +90,7 @@ void GdalRaster::write_geopackage(const Layer& layer, const Destination& destina
   for (const auto& unit : layer.units) add_field(unit.first, OFTString);
 
   require(GDALDatasetStartTransaction(file, FALSE) == OGRERR_NONE);
-  for (std::size_t index = 0; index < layer.count; ++index) {
-    const Record record = layer.record(index);
+  layer.each(0, layer.count, [&](std::size_t index, const Record& record) {
     const Feature feature(OGR_F_Create(OGR_L_GetLayerDefn(written)));
     int field = 0;
     for (const GIntBig count : {index + 1, record.cells})
@@ -104,7 +103,7 @@ void GdalRaster::write_geopackage(const Layer& layer, const Destination& destina
       OGR_F_SetFieldString(feature, field++, unit.second.c_str());
     OGR_F_SetGeometryDirectly(feature, to_shape(record, layer.has_outlines).release());
     require(OGR_L_CreateFeature(written, feature) == OGRERR_NONE);
-  }
+  });
   require(GDALDatasetCommitTransaction(file) == OGRERR_NONE);
   file.reset();
   require(true);
