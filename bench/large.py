@@ -117,7 +117,7 @@ def other_verbs() -> None:
         ("carve", "256M"),
         ("carve --min-depth 2 --report", "1G"),
         ("fill --strict", "256M"),
-        ("fill --report", "4G"),
+        ("fill --report", "512M"),
         ("fill --max-depth 1", "256M"),
     ):
         command: harness.Command = [PROGRAM, *job.split(), *([report] * ("report" in job))]

@@ -134,11 +134,12 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   const bool is_tight = job.memory || !plan.is_whole;
   if (is_tight) {
 #ifdef M_MMAP_THRESHOLD
-    // Left alone, malloc learns to keep large freed allocations. But it should keep a sector's
-    // scratch space, which the next block needs again at once.
-    const bool has_sectors = !plan.is_whole && job.action == Action::carve;
-    mallopt(M_MMAP_THRESHOLD, has_sectors ? 4 << 20 : 1 << 20);
-    if (has_sectors) mallopt(M_TRIM_THRESHOLD, 12 << 20);
+    // Left alone, malloc learns to keep large freed allocations. But it should keep the scratch
+    // space of a carve's sectors and of a list of pools, which the next block needs again at once.
+    const bool reuses_scratch =
+        !plan.is_whole && (job.action == Action::carve || verb->schedule().shares_hub);
+    mallopt(M_MMAP_THRESHOLD, reuses_scratch ? 4 << 20 : 1 << 20);
+    if (reuses_scratch) mallopt(M_TRIM_THRESHOLD, 12 << 20);
 #endif
     file.limit_cache(plan.cache_bytes);
   }

@@ -20,8 +20,6 @@ constexpr double reserve = 14 * megabyte;
 /// Larger blocks gain nothing, and smaller ones repeat too much of their set-up.
 constexpr std::size_t good_block = 1 << 22;
 constexpr std::size_t small_block = 1 << 18;
-/// How much of the spare memory a hub gets, since what it needs is not known in advance.
-constexpr double hub_share = 0.8;
 
 static_assert(raster::Writer::alignment == terrain::tile_rows &&
               raster::Writer::alignment == terrain::tile_columns);
@@ -89,9 +87,9 @@ class Planner {
     if (bare <= cap_) return whole(bare);
     const double often = std::min({with_least_hub(needed), with_least_hub(uncopied), bare});
     refuse(fmt::format("even in blocks, {} × {} cells need", raster_.columns, raster_.rows),
-           std::min(
-               with_least_hub(std::min(needed, uncopied)) + cells_ * in_blocks_.in_hub / hub_share,
-               least_for_whole()),
+           std::min(with_least_hub(std::min(needed, uncopied)) +
+                        cells_ * in_blocks_.in_hub / in_blocks_.hub_share,
+                    least_for_whole()),
            often);
   }
 
@@ -173,8 +171,8 @@ class Planner {
 
   [[nodiscard]] double rim_bytes(Extent block) const {
     const Tiling blocks(raster_.extent(), block);
-    return in_blocks_.each_rim_cell * 2 *
-           (1.0 * blocks.down() * raster_.columns + 1.0 * blocks.across() * raster_.rows);
+    return in_blocks_.each_rim_cell *
+           terrain::count_rim_cells(raster_.extent(), blocks.down(), blocks.across());
   }
 
   [[nodiscard]] Extent doubled(Extent block) const {
@@ -192,13 +190,14 @@ class Planner {
 
   [[nodiscard]] double with_least_hub(double needed) const {
     if (in_blocks_.in_hub == 0) return needed;
-    return needed + (12 * megabyte + cells_ * in_blocks_.often_in_hub) / hub_share;
+    return needed + (12 * megabyte + cells_ * in_blocks_.often_in_hub) / in_blocks_.hub_share;
   }
 
   MemoryPlan blocks(Extent block, bool copies, double needed) {
     plan_.least_bytes = needed;
+    plan_.hub_share = in_blocks_.hub_share;
     if (in_blocks_.in_hub > 0) {
-      plan_.hub_bytes = hub_share * (cap_ - needed);
+      plan_.hub_bytes = plan_.hub_share * (cap_ - needed);
       cap_ -= plan_.hub_bytes;
     }
     share_spare_memory(needed);
@@ -283,10 +282,10 @@ MemoryPlan plan_memory(const RasterJob& job, const terrain::Verb& for_whole,
 
 std::runtime_error hub_too_large(const RasterJob& job, const MemoryPlan& plan,
                                  const terrain::HubTooLarge& need) {
-  const double needed = plan.least_bytes + need.bytes / hub_share;
+  const double needed = plan.least_bytes + need.bytes / plan.hub_share;
   return failure("{}: {} {} of memory, but {}", job.paths.input_name(), need.what(),
                  with_spare(needed),
-                 name_cap(job, needed, plan.least_bytes + plan.hub_bytes / hub_share));
+                 name_cap(job, needed, plan.least_bytes + plan.hub_bytes / plan.hub_share));
 }
 
 }  // namespace spillpoint::job

@@ -16,8 +16,10 @@ struct MemoryPlan {
   bool copies_input = false;
   /// How much of the summaries stays in memory.
   std::size_t shelf_bytes = 0;
-  /// What the verb's hub may hold, and the least cap without that.
+  /// What the verb's hub may hold, as bytes and as a share of the spare memory, and the least cap
+  /// without that.
   double hub_bytes = 0;
+  double hub_share = 1;
   double least_bytes = 0;
   unsigned encoders = 1;
   /// For GDAL while the job runs, and while its outputs are closed.

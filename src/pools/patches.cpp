@@ -1,10 +1,8 @@
 #include "pools/patches.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "ground/changes.hpp"
-#include "pools/records.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -131,7 +129,6 @@ std::vector<RaisedPatches::RimCell> RaisedPatches::rim() const {
 }
 
 std::vector<std::uint32_t> RaisedPatches::ids(std::span<const std::uint32_t> by_patch) const {
-  if (by_patch.size() != parts_.count) throw GroundChanged();
   std::vector<std::uint32_t> ids(place_.cells());
   for (std::size_t i = 0; i < runs_.size(); ++i) {
     const auto [row, begin, end] = runs_[i];
@@ -141,38 +138,49 @@ std::vector<std::uint32_t> RaisedPatches::ids(std::span<const std::uint32_t> by_
   return ids;
 }
 
-Records list_patches(const std::vector<RaisedPatch>& patches, const Options& options) {
-  // Patches of equal volume are listed in row order.
-  std::vector<std::size_t> order(patches.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t i) { return patches[i].first; });
+PoolList rank_patches(const std::vector<RaisedPatch>& patches, const Options& options,
+                      std::vector<std::uint32_t>& ids) {
   const Units& units = options.units;
-  Records records;
-  records.ids.resize(patches.size());
-  records.pools.reserve(patches.size());
-  for (const std::size_t i : order) {
-    const RaisedPatch& patch = patches[i];
+  const auto as_pool = [&](const RaisedPatch& patch) -> Pool {
     const Value level = options.is_downward() ? -patch.level : patch.level;
-    records.pools.push_back(
-        {.cells = patch.cells,
-         .level = (static_cast<double>(level) + 0.0) * units.scale + units.offset,
-         .max_depth = patch.max_depth * std::abs(units.scale),
-         .area = static_cast<double>(patch.area),
-         .volume = static_cast<double>(patch.volume) * (std::abs(units.scale) * units.z_factor),
-         .lowest = patch.lowest,
-         .spill = patch.spill.cell});
-    records.ids[i] = records.pools.size();
+    return {.cells = patch.cells,
+            .level = (static_cast<double>(level) + 0.0) * units.scale + units.offset,
+            .max_depth = patch.max_depth * std::abs(units.scale),
+            .area = static_cast<double>(patch.area),
+            .volume = static_cast<double>(patch.volume) * (std::abs(units.scale) * units.z_factor),
+            .lowest = patch.lowest,
+            .spill = patch.spill.cell};
+  };
+  PoolList list;
+  // Patches of equal volume are listed in row order.
+  std::vector<std::tuple<double, Cell, std::size_t>> order;
+  for (std::size_t i = 0; i < patches.size(); ++i) {
+    if (patches[i].cells == 0) continue;
+    const Pool pool = as_pool(patches[i]);
+    meets(options.query.limits, pool.max_depth, pool.area, pool.volume)
+        ? order.push_back({-pool.volume, patches[i].first, i})
+        : list.left_out.add(pool.volume);
   }
-  rank_records(records, options.query.limits);
-  return records;
+  std::ranges::sort(order);
+  ids.assign(patches.size(), 0);
+  list.pools.reserve(order.size());
+  for (const auto& [volume, first, i] : order) {
+    list.pools.emplace_back(as_pool(patches[i]), first);
+    ids[i] = list.pools.size();
+  }
+  return list;
 }
 
 Records find_raised_patches(const Ground& ground, ConstCells result, const ClosedCells& closed) {
   const RaisedPatches patches(ground, result, closed, 0, {0, 0, result.rows, result.columns},
                               result.columns);
-  Records records = list_patches(patches.measure(), ground.options);
-  records.ids =
-      ground.options.query.wants_ids ? patches.ids(records.ids) : std::vector<std::uint32_t>();
+  std::vector<std::uint32_t> ids;
+  const PoolList list = rank_patches(patches.measure(), ground.options, ids);
+  Records records;
+  records.pools.resize(list.pools.size());
+  std::ranges::transform(list.pools, records.pools.begin(), &RankedPool::record);
+  records.left_out = list.left_out;
+  if (ground.options.query.wants_ids) records.ids = patches.ids(ids);
   return records;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ground/surface.hpp"
-#include "pools/measured.hpp"
+#include "pools/shelved.hpp"
 #include "support/sums.hpp"
 
 namespace spillpoint::terrain {
@@ -79,8 +79,10 @@ class RaisedPatches {
   Marks marks_;
 };
 
-/// Lists whole patches as pools, largest first. The records' ids are by patch.
-Records list_patches(const std::vector<RaisedPatch>& patches, const Options& options);
+/// Lists whole patches as pools, largest first, and passes over those with no cells. `ids` gets the
+/// id of each patch, or 0.
+PoolList rank_patches(const std::vector<RaisedPatch>& patches, const Options& options,
+                      std::vector<std::uint32_t>& ids);
 
 /// Both steps, for a whole terrain.
 Records find_raised_patches(const Ground& ground, ConstCells result, const ClosedCells& closed);

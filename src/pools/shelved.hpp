@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "pools/listing.hpp"
+#include "pools/records.hpp"
 #include "support/shelf.hpp"
 
 namespace spillpoint::terrain {
@@ -70,8 +70,14 @@ class PoolMerge {
   void merge();
   /// The final id of each pool of a list, if ids are wanted.
   [[nodiscard]] const std::vector<std::uint32_t>& ids(std::size_t list) const { return ids_[list]; }
-  [[nodiscard]] std::shared_ptr<const ShelvedPools> merged() const { return merged_; }
-  [[nodiscard]] const LeftOut& left_out() const { return left_out_; }
+  /// The same for one pool, by its id in its own list. Id 0 stays 0.
+  [[nodiscard]] std::uint32_t id(std::size_t list, std::uint32_t own) const {
+    return own == 0 ? 0 : ids_[list][own - 1];
+  }
+  void give_to(Records& records) const {
+    records.shelved_pools = merged_;
+    records.left_out = left_out_;
+  }
 
  private:
   Shelf& shelf_;

@@ -29,10 +29,6 @@ struct Partition {
   [[nodiscard]] std::size_t down() const { return tops.size() - 1; }
   [[nodiscard]] std::size_t across() const { return lefts.size() - 1; }
   [[nodiscard]] std::size_t size() const { return down() * across(); }
-  /// The cells on the rims of all the blocks.
-  [[nodiscard]] double rim_cells() const {
-    return 2.0 * down() * terrain().columns + 2.0 * across() * terrain().rows;
-  }
 
   [[nodiscard]] Window operator[](std::size_t block) const {
     const std::size_t row = block / across();
@@ -48,6 +44,11 @@ struct Partition {
   std::vector<std::size_t> tops;
   std::vector<std::size_t> lefts;
 };
+
+/// The cells on the rims of all the blocks, if so many lie down and across a terrain.
+inline double count_rim_cells(Extent terrain, std::size_t down, std::size_t across) {
+  return 2.0 * down * terrain.columns + 2.0 * across * terrain.rows;
+}
 
 /// Thrown by a hub that has counted what it would have to hold. Its message says what needs the
 /// memory, as in "its 900 pits need".

@@ -14,7 +14,7 @@ namespace {
 /// nests.
 constexpr double catchment_bytes = 300;
 /// What the hub needs for a cell of a block's rim, unless the ground is full of equal levels.
-constexpr double usual_rim_bytes = 120;
+constexpr double usual_rim_bytes = 80;
 
 struct ListingSummary {
   void fields(auto& visit) { visit(own, crossing); }
@@ -38,7 +38,8 @@ class ListingHub final : public Hub {
         weights(Weights::of(options.units, blocks.terrain())),
         options_(options),
         blocks_(blocks),
-        bytes_(bytes + usual_rim_bytes * blocks.rim_cells()),
+        bytes_(bytes +
+               usual_rim_bytes * count_rim_cells(blocks.terrain(), blocks.down(), blocks.across())),
         stage_(labeller.needs_round() ? Stage::rims : Stage::pools),
         merge_(shelf, options.query.wants_ids) {}
 
@@ -51,7 +52,7 @@ class ListingHub final : public Hub {
     if (stage_ != Stage::done || !options_.query.wants_ids) return {};
     std::vector<std::uint32_t> ids = merge_.ids(block);
     for (const std::uint32_t id : crossing_ids_[block])
-      ids.push_back(id == 0 ? 0 : merge_.ids(blocks_.size())[id - 1]);
+      ids.push_back(merge_.id(blocks_.size(), id));
     return pack(ids);
   }
 
@@ -86,10 +87,7 @@ class ListingHub final : public Hub {
     stage_ = Stage::done;
   }
 
-  void complete(Account& account) override {
-    account.records.shelved_pools = merge_.merged();
-    account.records.left_out = merge_.left_out();
-  }
+  void complete(Account& account) override { merge_.give_to(account.records); }
 
   BlockLabeller labeller;
   Weights weights;
@@ -160,7 +158,8 @@ class ListingFill final : public VerbWithAccount {
             .in_blocks = level.in_blocks + 6 + cell + most * catchment_bytes,
             .joining = level.joining,
             .in_hub = most * catchment_bytes,
-            .each_rim_cell = usual_rim_bytes};
+            .each_rim_cell = usual_rim_bytes,
+            .hub_share = 0.5};
   }
 
   /// Fills a block, and lists its own pools. `crossing` is null for a whole terrain. If ids are

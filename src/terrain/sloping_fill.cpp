@@ -13,7 +13,7 @@
 namespace spillpoint::terrain {
 namespace {
 
-/// What a hub needs for each patch, at the time when it lists them.
+/// What a patch needs at the time when it is listed.
 constexpr double patch_bytes = 2 * sizeof(RaisedPatch) + 2 * sizeof(Pool) + 40;
 
 enum class SlopeStage { guesses, levels, patches, done };
@@ -25,19 +25,45 @@ struct SlopeBrief {
   double steps = 0;
   std::size_t columns = 0;  // Of the terrain.
   std::vector<double> ring;
-  std::vector<std::uint32_t> ids;  // By the block's patch.
+  /// The final ids of the block's own list of patches, and then of its crossing ones.
+  std::vector<std::uint32_t> ids;
 };
 
+/// A block lists the patches within it, and passes on those that touch its rim.
 struct PatchSummary {
-  void fields(auto& visit) { visit(patches, rim); }
+  void fields(auto& visit) { visit(own, crossing, rim); }
 
-  std::vector<RaisedPatch> patches;
-  std::vector<RaisedPatches::RimCell> rim;
+  PoolList own;
+  std::vector<RaisedPatch> crossing;
+  std::vector<RaisedPatches::RimCell> rim;  // Their patches are numbered among the crossing ones.
 };
+
+/// `ids` gets the id of each patch in the block's own list, or 0. Past that list, the ids go on
+/// through the crossing patches.
+PatchSummary summarise_patches(const RaisedPatches& found, const Options& options,
+                               std::vector<std::uint32_t>& ids) {
+  std::vector<RaisedPatch> patches = found.measure();
+  PatchSummary summary = {{}, {}, found.rim()};
+  std::vector<std::uint32_t> crossing_numbers(patches.size());
+  for (RaisedPatches::RimCell& cell : summary.rim) {
+    if (cell.patch == 0) continue;
+    std::uint32_t& number = crossing_numbers[cell.patch - 1];
+    if (number == 0) {
+      summary.crossing.push_back(std::exchange(patches[cell.patch - 1], {}));
+      number = summary.crossing.size();
+    }
+    cell.patch = number;
+  }
+  summary.own = rank_patches(patches, options, ids);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (crossing_numbers[i] != 0) ids[i] = summary.own.pools.size() + crossing_numbers[i];
+  }
+  return summary;
+}
 
 class SlopeHub final : public Hub {
  public:
-  SlopeHub(const Options& options, bool with_records, Partition blocks, double bytes)
+  SlopeHub(const Options& options, bool with_records, Partition blocks, double bytes, Shelf& shelf)
       : options_(options),
         with_records_(with_records),
         blocks_(std::move(blocks)),
@@ -46,7 +72,8 @@ class SlopeHub final : public Hub {
         levels_(blocks_, options),
         patch_rims_(blocks_, options),
         is_guess_(blocks_.size()),
-        patches_before_(blocks_.size() + 1) {}
+        patches_before_(blocks_.size() + 1),
+        merge_(shelf, options.query.wants_ids) {}
 
   [[nodiscard]] bool needs_round() const override { return stage_ != SlopeStage::done; }
   [[nodiscard]] bool is_due(std::size_t block) const override {
@@ -59,9 +86,11 @@ class SlopeHub final : public Hub {
     levels_.set_due(block, false);
     brief.ring =
         levels_.ring(block, level_beyond(options_), [](RimLevel cell) { return cell.level; });
-    for (std::size_t i = patches_before_[block];
-         stage_ == SlopeStage::done && i < patches_before_[block + 1]; ++i)
-      brief.ids.push_back(records_.ids[whole_patches_[i]]);
+    if (stage_ != SlopeStage::done || !with_records_ || !options_.query.wants_ids)
+      return pack(brief);
+    brief.ids = merge_.ids(block);
+    for (std::size_t i = patches_before_[block]; i < patches_before_[block + 1]; ++i)
+      brief.ids.push_back(merge_.id(blocks_.size(), whole_ids_[whole_patches_[i]]));
     return pack(brief);
   }
 
@@ -93,10 +122,7 @@ class SlopeHub final : public Hub {
     }
   }
 
-  void complete(Account& account) override {
-    account.records.pools = std::move(records_.pools);
-    account.records.left_out = records_.left_out;
-  }
+  void complete(Account& account) override { merge_.give_to(account.records); }
 
  private:
   void add_guesses(std::size_t block, std::vector<RimLevel> guesses) {
@@ -122,19 +148,24 @@ class SlopeHub final : public Hub {
         });
   }
 
+  [[nodiscard]] double needed_bytes(std::size_t blocks) const {
+    return patch_bytes * patches_before_[blocks] + merge_.needed_bytes();
+  }
+
   /// Past its memory, it only goes on counting, so that it can say how much it needs.
   void add_patches(std::size_t block, const Packet& packet) {
     PatchSummary summary;
     unpack(packet, summary);
-    patches_before_[block + 1] = patches_before_[block] + summary.patches.size();
-    if (patch_bytes * patches_before_[block + 1] > bytes_) return release(patches_);
-    patches_.insert(patches_.end(), summary.patches.begin(), summary.patches.end());
+    merge_.add(summary.own);
+    patches_before_[block + 1] = patches_before_[block] + summary.crossing.size();
+    if (needed_bytes(block + 1) > bytes_) return release(patches_);
+    patches_.insert(patches_.end(), summary.crossing.begin(), summary.crossing.end());
     patch_rims_.rim(block) = std::move(summary.rim);
   }
 
   void join_patches() {
-    if (const std::size_t count = patches_before_.back(); patch_bytes * count > bytes_)
-      throw HubTooLarge("its " + std::to_string(count) + " pools need", patch_bytes * count);
+    if (const double needed = needed_bytes(blocks_.size()); needed > bytes_)
+      throw HubTooLarge("the pools between its blocks need", needed);
     UnionFind touching(patches_.size());
     for (std::size_t block = 0; block < blocks_.size(); ++block) {
       const auto& rim = patch_rims_.rim(block);
@@ -152,7 +183,8 @@ class SlopeHub final : public Hub {
     std::vector<RaisedPatch> whole(count);
     for (std::size_t i = 0; i < patches_.size(); ++i) whole[whole_patches_[i]].absorb(patches_[i]);
     release(patches_);
-    records_ = list_patches(whole, options_);
+    merge_.add(rank_patches(whole, options_, whole_ids_));
+    merge_.merge();
   }
 
   const Options& options_;
@@ -165,10 +197,13 @@ class SlopeHub final : public Hub {
   RimBoard<RaisedPatches::RimCell> patch_rims_;
   std::vector<std::vector<bool>> is_guess_;  // By block and rim cell.
 
+  // These are of the patches that cross between blocks.
+
   std::vector<std::size_t> patches_before_;  // By block.
   std::vector<RaisedPatch> patches_;         // Block after block.
   std::vector<std::size_t> whole_patches_;   // The one of which each is a part.
-  Records records_;
+  std::vector<std::uint32_t> whole_ids_;     // In the hub's own list.
+  PoolMerge merge_;
 };
 
 class SlopingFill final : public VerbWithAccount {
@@ -176,8 +211,8 @@ class SlopingFill final : public VerbWithAccount {
   using VerbWithAccount::VerbWithAccount;
 
   [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType, double bytes,
-                                              Shelf&) const override {
-    return std::make_unique<SlopeHub>(options_, with_records(), blocks, bytes);
+                                              Shelf& shelf) const override {
+    return std::make_unique<SlopeHub>(options_, with_records(), blocks, bytes, shelf);
   }
 
  private:
@@ -195,10 +230,12 @@ class SlopingFill final : public VerbWithAccount {
         .certain = 2 + copies * cell,
         .allowance = 1.5 * cell + patches / 4 * patch_bytes,
         // The ringed copy before and after, its sinks and marks, the floor and the sheet.
-        .in_blocks = level.in_blocks + 4 * cell + 2 + patches * (16 + 2 * sizeof(RaisedPatch)),
+        .in_blocks = level.in_blocks + 4 * cell + 2 + patches * patch_bytes,
         .joining = level.joining,
-        .in_hub = patches * patch_bytes,
-        .each_rim_cell = 1.0 + sizeof(RimLevel) + with_records() * sizeof(RaisedPatches::RimCell)};
+        // Every second cell of the rim of the smallest block can begin a patch, and each has an id.
+        .in_hub = with_records() * (2.0 / tile_rows * patch_bytes + 3),
+        .each_rim_cell = 1.0 + sizeof(RimLevel) + with_records() * sizeof(RaisedPatches::RimCell),
+        .hub_share = 0.5};
   }
 
   [[nodiscard]] static RaisedPatches patches_of(const RingedBlock& ringed, const Block& block,
@@ -222,8 +259,8 @@ class SlopingFill final : public VerbWithAccount {
     // A ring that is still too high may overflow, so only the last visit tells.
     ringed.fill();
     if (brief.stage == SlopeStage::levels) return pack(ringed.rim());
-    const RaisedPatches patches = patches_of(ringed, block, brief);
-    return pack(PatchSummary{patches.measure(), patches.rim()});
+    std::vector<std::uint32_t> unused;
+    return pack(summarise_patches(patches_of(ringed, block, brief), options_, unused));
   }
 
   void change(const Block& block, const ClosedCells& closed, Cells result, const TileWatcher&,
@@ -239,8 +276,14 @@ class SlopingFill final : public VerbWithAccount {
     RingedBlock ringed(block.ground, block.edges, block.top, closed, brief.ring);
     if (!ringed.fill()) throw SlopeOutOfRange();
     ringed.write(result);
-    if (with_records() && options_.query.wants_ids)
-      account.records.ids = patches_of(ringed, block, brief).ids(brief.ids);
+    if (!with_records() || !options_.query.wants_ids) return;
+    const RaisedPatches patches = patches_of(ringed, block, brief);
+    std::vector<std::uint32_t> ids;
+    const PatchSummary summary = summarise_patches(patches, options_, ids);
+    if (brief.ids.size() != summary.own.pools.size() + summary.crossing.size())
+      throw GroundChanged();
+    for (std::uint32_t& id : ids) id = id == 0 ? 0 : brief.ids[id - 1];
+    account.records.ids = patches.ids(ids);
   }
 };
 

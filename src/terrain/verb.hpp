@@ -97,6 +97,8 @@ struct Footprint {
   double often_in_hub = 0;
   /// What the hub needs besides, for each cell of each block's rim.
   double each_rim_cell = 0;
+  /// How much of the spare memory the hub gets, since what it needs is not known in advance.
+  double hub_share = 0.8;
 };
 
 /// How a verb goes through a terrain of several blocks.

@@ -24,6 +24,7 @@ def least_cap(*arguments):
 @pytest.mark.parametrize(
     "options",
     [
+        "fill --report r.geojson --ids i.tif --min-depth 2 --wrap --holes wall",
         "fill --strict --change c.tif",
         "fill --min-slope 0.001 --wrap --holes wall --depths --channels line.geojson",
         "fill --strict --max-depth 3 --report r.csv --ids i.tif --min-depth 1",
@@ -55,18 +56,34 @@ def test_blocks_give_the_same_files_within_the_cap(options):
 
     run(*arguments)
     wanted = outputs()
-    cap = least_cap(*arguments) + 25
+    # A list of cuts grows with the ground, which the least cap does not allow for.
+    cap = least_cap(*arguments) + (75 if "carve" in options and "--report" in options else 25)
     assert measured(*arguments, "--memory", f"{cap}M")[0] <= cap
     assert outputs() == wanted
     assert re.search(r"It was read in \d+ blocks", Path("told").read_text())
 
 
 @unsanitized
-def test_too_many_sloped_pools_name_a_cap_that_is_enough():
-    write("in.tif", noise(2000, 2000), "uint8", options=TILED)
-    arguments = ["fill", "in.tif", "--strict", "--report", "r.csv"]
+@pytest.mark.parametrize("slope", [[], ["--strict"]], ids=str)
+def test_the_least_cap_lists_more_pools_than_it_could_hold(slope):
+    # Every fourth cell is a pool, and their records alone would take 150 MB.
+    y, x = np.ogrid[:2500, :2500]
+    write("in.tif", x - 5 * (y % 2 * (x % 2)), "int16", options=TILED)
+    arguments = ["fill", "in.tif", *slope, "--report", "r.csv"]
+    cap = least_cap(*arguments)
+    assert measured(*arguments, "--memory", f"{cap}M")[0] <= cap < 150
+    with open("r.csv") as report:
+        assert sum(1 for _ in report) == 1 + 1249**2
+
+
+@unsanitized
+def test_pools_that_spill_through_each_other_name_a_cap_that_is_enough():
+    # All these pools have one level, so a block cannot tell which way their water leaves.
+    y, x = np.ogrid[:1500, :1500]
+    write("in.tif", 1 - y % 2 * (x % 2), "uint8", options=TILED)
+    arguments = ["fill", "in.tif", "--report", "r.csv"]
     message = error(*arguments, "--memory", f"{least_cap(*arguments)}M")
-    enough = int(re.search(r"pools need (\d+)M of memory", message)[1])
+    enough = int(re.search(r"the pools between its blocks need (\d+)M of memory", message)[1])
     assert measured(*arguments, "--memory", f"{enough}M")[0] <= enough
 
 

@@ -1,4 +1,5 @@
-// Depth limits, slopes and the carve in blocks, against the same verb on the whole terrain.
+// Lists of pools, depth limits, slopes and the carve in blocks, against the same verb on the whole
+// terrain.
 #include "internals.hpp"
 
 namespace spillpoint::tests {
@@ -97,7 +98,8 @@ TYPED_TEST(FloatBlocks, SlopesAndTheirPatches) {
     add_slope(ground, random);
     if (trial % 3 == 0) ground.rules.max_depth = random() % 6;
     expect_as_in_memory(trial % 7 == 0 ? Action::check : Action::fill, ground, small_block(random),
-                        trial % 4 == 0 ? Detail::totals : Detail::records);
+                        trial % 4 == 0 ? Detail::totals : Detail::records, {},
+                        {.min_volume = trial % 5 == 1 ? 3.0 : 0.0});
   }
 }
 
@@ -137,6 +139,22 @@ template <typename T>
 class AnyBlocks : public testing::Test {};
 using SomeHeights = testing::Types<std::uint8_t, float, std::int64_t>;
 TYPED_TEST_SUITE(AnyBlocks, SomeHeights);
+
+TYPED_TEST(AnyBlocks, ListsOfPools) {
+  Random random(65);
+  for (int trial = 0; trial < 300 && !this->HasFailure(); ++trial) {
+    SCOPED_TRACE(trial);
+    // The large ones have blocks of several tiles, and lists of several pages.
+    const bool large = trial % 149 == 0;
+    auto ground = large ? random_ground<TypeParam>(random, 300, 560)
+                        : ground_with_walls<TypeParam>(random, trial);
+    for (std::size_t row = 0; trial % 3 == 0 && row < ground.rows; ++row)
+      ground.rules.cell_sizes.push_back({1 + 0.1 * static_cast<double>(row), 0.7});
+    expect_as_in_memory(trial % 7 == 0 ? Action::check : Action::fill, ground,
+                        large ? Extent{270, 300} : small_block(random), Detail::records, {},
+                        {.min_volume = trial % 4 == 1 ? 3.0 : 0.0});
+  }
+}
 
 TYPED_TEST(AnyBlocks, DepthLimits) {
   Random random(62);
