@@ -124,11 +124,11 @@ void raise_by_label(const Ground& tile, const std::uint16_t* labels, std::span<c
         return std::isinf(level) ? (level < 0 ? Limits::min() : Limits::max())
                                  : static_cast<T>(level);
       } else {
-        // A level that the type holds is most often a height of the ground, and must stay as it is.
         const T rounded = static_cast<T>(level) + T{0};
-        const bool is_own = rounded == level && std::ranges::count(nodata, rounded) == 0;
-        return is_own ? rounded
-                      : usable<T>(rounded, is_downward ? Toward::up : Toward::down, nodata);
+        const T moved = usable<T>(rounded, is_downward ? Toward::up : Toward::down, nodata);
+        if (moved == rounded) return rounded;
+        // A level that the type holds is most often a height of the ground, and must stay as it is.
+        return rounded == level && std::ranges::count(nodata, rounded) == 0 ? rounded : moved;
       }
     });
     const std::size_t columns = result.columns;

@@ -129,11 +129,11 @@ void Labeller::load_piece(const Surroundings& surroundings, std::ptrdiff_t row,
   }
 }
 
-void Labeller::load(const Surroundings& surroundings) {
+void Labeller::load(const Surroundings& surroundings, std::size_t halo) {
   const Options& options = surroundings.ground.options;
   // Beyond the terrain's edge, one line of missing cells is enough.
-  const auto reach = [](std::size_t cells, bool wraps) {
-    return wraps ? rain_halo : std::min(cells + 1, rain_halo);
+  const auto reach = [halo](std::size_t cells, bool wraps) {
+    return wraps ? halo : std::min(cells + 1, halo);
   };
   const std::size_t above = reach(place_.top, false);
   const std::size_t before = reach(place_.left, options.wrap);
@@ -167,11 +167,28 @@ void Labeller::load(const Surroundings& surroundings) {
     around_.before[place_.columns - 1] |= way_east;
 }
 
+bool Labeller::has_flat_on_ring() const {
+  bool has_flat = false;
+  each_ring_cell(place_, [&](std::ptrdiff_t row, std::ptrdiff_t column) {
+    const std::size_t index = index_of(row, column);
+    // Beyond the terrain's edge the cells are missing, and were not compared.
+    has_flat |= (around_.steps[index] != 0) & (around_.level[index] != 0) &
+                !std::isnan(around_.heights[index]);
+  });
+  return has_flat;
+}
+
 void Labeller::label(const Surroundings& surroundings, const Window& place, Label* labels) {
   place_ = place;
   terrain_ = surroundings.terrain;
-  load(surroundings);
-  find_ways(surroundings.ground.options.target, around_);
+  // Steps can come from afar only over a flat on the ring. Where one tile has that, the next most
+  // likely has too, so it gets the whole halo at once.
+  for (bool is_narrow = !met_flat_;; is_narrow = false) {
+    load(surroundings, is_narrow ? 2 : rain_halo);
+    find_ways(surroundings.ground.options.target, around_);
+    met_flat_ = has_flat_on_ring();
+    if (!is_narrow || !met_flat_) break;
+  }
 
   const std::size_t spots = (place.rows + 2) * (place.columns + 2);
   std::fill_n(labels_.begin(), spots, outside);

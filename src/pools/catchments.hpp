@@ -65,7 +65,8 @@ class Labeller {
   /// A cell of the tile or its ring, as row * (columns + 2) + column, counted from the ring.
   using Spot = std::uint32_t;
 
-  void load(const Surroundings& surroundings);
+  void load(const Surroundings& surroundings, std::size_t halo);
+  [[nodiscard]] bool has_flat_on_ring() const;
   void load_piece(const Surroundings& surroundings, std::ptrdiff_t row, std::ptrdiff_t column,
                   std::size_t count, std::size_t index);
   [[nodiscard]] int best_way(std::size_t row, std::size_t index, unsigned ways) const;
@@ -80,6 +81,7 @@ class Labeller {
   Window place_{};
   Extent terrain_;
   Neighbourhood around_;
+  bool met_flat_ = false;
   std::vector<Spot> roots_;
   std::vector<Spot> pending_;
   std::vector<Label> labels_;

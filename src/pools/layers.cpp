@@ -46,9 +46,11 @@ void Tally::add_to(std::span<Sums> slots, const Weights& weights) const {
   for (const Summed& one : summed) slots[one.slot] += one.sums;
 }
 
+/// The height is not above the chain's top. If either is infinite, it falls in the first bucket.
 inline Node LayerIndex::Chain::bucket(double height) const {
-  const double share = (top - height) * buckets_a_height;
-  return count - 1 - static_cast<Node>(std::min<double>(share > 0 ? share : 0, count - 1));
+  // The second limit is taken in integers, for which the compiler makes no branch.
+  const auto share = static_cast<std::int64_t>(std::min(0x1p32, (top - height) * buckets_a_height));
+  return std::max<std::int64_t>(count - 1 - share, 0);
 }
 
 LayerIndex::LayerIndex(const PoolTree& tree, unsigned threads)
@@ -76,7 +78,8 @@ LayerIndex::LayerIndex(const PoolTree& tree, unsigned threads)
   run_ranges(threads, tree.size(), [&](Node first, Node end) {
     for (Node pool = first; pool < end; ++pool) {
       const Chain& chain = chains_[chain_of_[pool]];
-      const Node last = chain.first + chain.bucket(tree.nests[pool].spill);
+      const bool is_top = pool + 1 == chain.first + chain.count;
+      const Node last = is_top ? pool : chain.first + chain.bucket(tree.nests[pool].spill);
       Node bucket = chain.first;
       if (pool > chain.first) bucket += chain.bucket(tree.nests[pool - 1].spill) + 1;
       for (; bucket <= last; ++bucket) buckets_[bucket] = pool;
@@ -102,7 +105,10 @@ void LayerIndex::find(const PoolTree& tree, const LabelledTile& tile,
     // Until the last stage, `pool` holds a chain.
     for (std::size_t i = 0; i < count; ++i) {
       const std::uint32_t column = covered[i];
-      cells[i] = {heights[column], own_chains[labels[column]], column};
+      // Most cells lie above their leaf's own chain, so they start at the next without a branch.
+      const Node own = own_chains[labels[column]];
+      const Node is_above = -Node{heights[column] >= chains_[own].top};
+      cells[i] = {heights[column], own + ((chains_[own].next - own) & is_above), column};
       climbing[i] = i;
     }
     for (std::size_t left = count; left > 0;) {
@@ -198,12 +204,6 @@ Tally tally_layers(const LabelledTile& tile, const PoolTree& tree, const LayerIn
     tally.cells.insert(tally.cells.end(), found.begin(), found.begin() + cells.size());
   });
   return tally;
-}
-
-Sums under_children(const PoolTree& tree, std::span<const Bed> beds, Node pool) {
-  if (tree.is_leaf(pool)) return {};
-  const auto [one, other] = tree.children(pool);
-  return {beds[one].cells + beds[other].cells, std::uint64_t{beds[one].area} + beds[other].area, 0};
 }
 
 /// The pools inside another have neighbouring numbers, so its bed is a difference of running

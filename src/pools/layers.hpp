@@ -62,11 +62,17 @@ class Gauge {
   }
   [[nodiscard]] double amount(ExactSum steps) const {
     return (steps >> 63 == 0 ? static_cast<double>(static_cast<std::int64_t>(steps))
-                             : static_cast<double>(steps)) /
-           scale_;
+                             : static_cast<double>(steps)) *
+           step();
   }
 
  private:
+  /// One over the scale. For a power of two, that only mirrors the exponent.
+  [[nodiscard]] double step() const {
+    return std::bit_cast<double>((std::uint64_t{2046} << 52) -
+                                 std::bit_cast<std::uint64_t>(scale_));
+  }
+
   double scale_;
 };
 
@@ -186,6 +192,10 @@ struct Bed {
 LongVector<Bed> measure_rooms(PoolTree& tree, LongVector<Sums> layers, unsigned threads);
 
 /// The cells under a pool's children, which lie below its own layer.
-Sums under_children(const PoolTree& tree, std::span<const Bed> beds, Node pool);
+inline Sums under_children(const PoolTree& tree, std::span<const Bed> beds, Node pool) {
+  if (tree.is_leaf(pool)) return {};
+  const auto [one, other] = tree.children(pool);
+  return {beds[one].cells + beds[other].cells, std::uint64_t{beds[one].area} + beds[other].area, 0};
+}
 
 }  // namespace spillpoint::terrain

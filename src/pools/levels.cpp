@@ -21,6 +21,46 @@ std::size_t soon_after(std::size_t index, std::size_t count) {
 
 }  // namespace
 
+/// The level lies above `open.low`, where `level_cells` are. `cells` may lie higher.
+[[gnu::always_inline]] inline void LevelSearch::settle(const PoolTree& tree, const Open& open,
+                                                       const Sums& below, const Sums& level_cells,
+                                                       std::span<LayerCell> cells,
+                                                       const Weights& weights, Water& water) {
+  const ExactSum volume = steps_held(tree, water, open.pool);
+  Sums known = below;
+  known += level_cells;
+  Sums under = known;
+  for (const LayerCell& cell : cells) under.add(cell, weights);
+  if (under.area == 0) throw GroundChanged();
+  // The level is this over the area. Comparing products spares a division in every turn.
+  ExactSum level_by_area = 0;
+  for (std::size_t before = SIZE_MAX; cells.size() < before;) {
+    level_by_area = volume + under.moment;
+    const std::uint64_t area = under.area;
+    before = cells.size();
+    std::size_t kept = 0;
+    under = known;
+    for (const LayerCell cell : cells) {
+      const bool is_wet = ExactSum{area} * static_cast<std::uint64_t>(cell.height) <= level_by_area;
+      const std::uint64_t weight = weights[cell.row] & -std::uint64_t{is_wet};
+      under.area += weight;
+      under.moment += ExactSum{weight} * static_cast<std::uint64_t>(cell.height);
+      cells[kept] = cell;
+      kept += is_wet;
+    }
+    cells = cells.first(kept);
+  }
+  const auto level =
+      static_cast<std::int64_t>(std::min(level_by_area / under.area, ExactSum{1} << 62));
+  Sums wet = level > open.low ? known : below;
+  for (const LayerCell& cell : cells) {
+    if (cell.height < level) wet.add(cell, weights);
+  }
+  const PoolTree::Nest& layer = tree.nests[open.pool];
+  water.level[open.pool] = std::min(layer.floor + Gauge(layer).amount(level), layer.spill);
+  water.wet[open.number] = {wet.cells, static_cast<double>(wet.area)};
+}
+
 LevelSearch::LevelSearch(const PoolTree& tree, std::span<const Bed> beds, Water& water,
                          std::uint64_t budget, unsigned threads)
     : budget_(budget) {
@@ -28,8 +68,17 @@ LevelSearch::LevelSearch(const PoolTree& tree, std::span<const Bed> beds, Water&
     const Node soon = water.partly_full[soon_after(number, water.partly_full.size())];
     __builtin_prefetch(&tree.nests[soon]);
     __builtin_prefetch(&beds[soon]);
+    __builtin_prefetch(&water.held[soon]);
     const Node pool = water.partly_full[number];
-    return Open{0, beds[pool].cells - under_children(tree, beds, pool).cells, pool, number, 0, 62,
+    const Sums below = under_children(tree, beds, pool);
+    // The water would stand highest if it covered only the children, or only one cell of a leaf.
+    const ExactSum volume = steps_held(tree, water, pool);
+    const int volume_bits =
+        volume >> 64 == 0 ? std::bit_width(static_cast<std::uint64_t>(volume)) : 128;
+    const int width = volume_bits - static_cast<int>(std::bit_width(below.area >> 1));
+    return Open{0,    beds[pool].cells - below.cells,
+                pool, number,
+                0,    static_cast<std::uint64_t>(std::clamp(width, 1, 62)),
                 0};
   };
   const auto stays_open = [&](std::uint32_t number) {
@@ -105,17 +154,22 @@ Tally LevelSearch::tally(const PoolTree& tree, const LabelledTile& tile) const {
     const ChosenColumns inside(tile.place.columns, [&](std::size_t i) {
       return (heights[i] >= ranges[labels[i]][0]) & (heights[i] < ranges[labels[i]][1]);
     });
+    std::array<std::array<LayerCell, tile_columns>, 2> found;  // The listed, and the binned.
+    std::array<std::size_t, 2> counts = {};
     for (const std::size_t i : inside) {
       const std::uint32_t index = overs[labels[i]] - 1;
       const Open& open = open_[index];
       const auto [floor, spill] = ranges[labels[i]];
-      LayerCell cell = {index, static_cast<std::uint32_t>(tile.place.top + row),
-                        Gauge(spill - floor).steps(heights[i] - floor)};
+      const bool has_bins = open.bin_bits > 0;
+      LayerCell& cell = found[has_bins][counts[has_bins]];
+      cell.height = Gauge(spill - floor).steps(heights[i] - floor);
       const auto above = static_cast<std::uint64_t>(cell.height - open.low);
-      if (above >> open.width != 0) continue;
-      if (open.bin_bits > 0) cell.slot = open.start + (above >> (open.width - open.bin_bits));
-      (open.bin_bits > 0 ? tally.cells : tally.listed).push_back(cell);
+      cell.slot = has_bins ? open.start + (above >> (open.width - open.bin_bits)) : index;
+      cell.row = tile.place.top + row;
+      counts[has_bins] += above >> open.width == 0;
     }
+    tally.listed.insert(tally.listed.end(), found[0].begin(), found[0].begin() + counts[0]);
+    tally.cells.insert(tally.cells.end(), found[1].begin(), found[1].begin() + counts[1]);
   }
   return tally;
 }
@@ -149,33 +203,6 @@ bool LevelSearch::narrow(Open& open, ExactSum volume, Sums& below, Sums& inside)
   return inside.moment == ExactSum{inside.area} * static_cast<std::uint64_t>(open.low);
 }
 
-/// The level lies above `open.low`, where `level_cells` are. `cells` may lie higher.
-void LevelSearch::settle(const PoolTree& tree, const Open& open, const Sums& below,
-                         const Sums& level_cells, std::span<LayerCell> cells,
-                         const Weights& weights, Water& water) {
-  const ExactSum volume = steps_held(tree, water, open.pool);
-  Sums known = below;
-  known += level_cells;
-  std::int64_t level = 0;
-  for (std::size_t before = SIZE_MAX; cells.size() < before;) {
-    Sums wet = known;
-    for (const LayerCell& cell : cells) wet.add(cell, weights);
-    if (wet.area == 0) throw GroundChanged();
-    level =
-        static_cast<std::int64_t>(std::min((volume + wet.moment) / wet.area, ExactSum{1} << 62));
-    before = cells.size();
-    cells = cells.first(
-        keep_if(cells.data(), before, [&](const LayerCell& cell) { return cell.height <= level; }));
-  }
-  Sums wet = level > open.low ? known : below;
-  for (const LayerCell& cell : cells) {
-    if (cell.height < level) wet.add(cell, weights);
-  }
-  const PoolTree::Nest& layer = tree.nests[open.pool];
-  water.level[open.pool] = std::min(layer.floor + Gauge(layer).amount(level), layer.spill);
-  water.wet[open.number] = {wet.cells, static_cast<double>(wet.area)};
-}
-
 void LevelSearch::end_round(const PoolTree& tree, std::span<const Bed> beds, const Weights& weights,
                             Water& water, unsigned threads) {
   const auto stays_open = [&](std::size_t i) {
@@ -189,8 +216,9 @@ void LevelSearch::end_round(const PoolTree& tree, std::span<const Bed> beds, con
     Sums inside;
     if (open.bin_bits > 0 && !narrow(open, steps_held(tree, water, open.pool), below, inside))
       return true;
-    const auto cells = open.bin_bits > 0 ? std::span<LayerCell>()
-                                         : std::span(listed_).subspan(open.start, open.cells);
+    const auto cells = open.bin_bits > 0
+                           ? std::span<LayerCell>()
+                           : std::span(listed_).subspan(open.start, next_[i] - open.start);
     settle(tree, open, below, inside, cells, weights, water);
     return false;
   };

@@ -34,7 +34,7 @@ class LevelSearch {
   /// A pool whose level lies somewhere among the 2^width heights from `low`.
   struct Open {
     std::int64_t low;
-    std::uint64_t cells;  // Of those heights.
+    std::uint64_t cells;  // No more than these have such a height.
     Node pool;
     std::uint32_t number;      // Among the partly full pools.
     std::uint64_t start : 48;  // Of its bins, or of its listed cells.
