@@ -216,8 +216,10 @@ void Labeller::label(const Surroundings& surroundings, const Window& place, Labe
   }
   point_to_roots(roots_.data(), 0, spots, pending_.data());
   for (std::size_t row = 0; row < place.rows; ++row) {
-    for (Spot at = spot(row, 0), end = at + place.columns; at < end; ++at)
-      *labels++ = labels_[at] = labels_[roots_[at]];
+    const Spot* const roots = &roots_[spot(row, 0)];
+    for (std::size_t i = 0; i < place.columns; ++i) labels[i] = labels_[roots[i]];
+    std::copy_n(labels, place.columns, &labels_[spot(row, 0)]);
+    labels += place.columns;
   }
 }
 
@@ -268,19 +270,21 @@ inline CatchmentPass* Labeller::add_passes(std::size_t row, std::size_t column,
                                            const WayGroups& groups, CatchmentPass* passes,
                                            LongVector<Feet>* feet) const {
   const std::size_t index = index_of(row, column);
-  const auto other_groups = [&](unsigned way_bit) {
-    unsigned ways = 0;
-    for (const unsigned group : groups) ways |= group * ((group & way_bit) == 0);
-    return ways;
-  };
+  // The groups are the bytes of a word, and at most one of them holds a way.
+  const auto group_of =
+      [all = std::uint64_t{std::bit_cast<std::uint32_t>(groups)}](unsigned way_bit) {
+        const auto holder = static_cast<std::uint32_t>(all & way_bit * 0x01010101);
+        return static_cast<std::uint8_t>(all >> (std::countr_zero(holder) & ~7));
+      };
   const Label own = labels_[spot(row, column)];
   const Cell cell = cell_at(row, column);
   std::uint64_t order = std::uint64_t{around_.steps[index]} << 58 | cell << 2;
-  unsigned ways = other_groups(around_.first_way[index]);
+  unsigned ways =
+      around_.earlier[index] & around_.allowed_ways & ~group_of(around_.first_way[index]);
   // Choosing a way takes long. No branch waits for it, so the next cells can be begun meanwhile.
   for (std::size_t i = around_.first_way[index] != 0; i < groups.size() && groups[i] != 0; ++i) {
     const int way = best_way(row, index, ways);
-    ways &= other_groups(1 << way);
+    ways &= ~group_of(1 << way);
     const Label across = labels_[spot(row + way_rows[way], column + way_columns[way])];
     *passes = {around_.heights[index], order++, own, across};
     passes += across != own;

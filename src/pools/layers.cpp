@@ -192,17 +192,18 @@ Tally tally_catchments(const LabelledTile& tile, const Weights& weights, Gauge g
 
 Tally tally_layers(const LabelledTile& tile, const PoolTree& tree, const LayerIndex& index) {
   Tally tally;
-  tally.cells.reserve(tile.place.cells());
+  tally.cells.resize(tile.place.cells());
+  LayerCell* next = tally.cells.data();
   index.find(tree, tile, [&](std::size_t row, std::span<const LayerIndex::Found> cells) {
-    std::array<LayerCell, tile_columns> found;
+    LayerCell* const found = std::exchange(next, next + cells.size());
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const PoolTree::Nest& layer = tree.nests[cells[i].pool];
       found[i].slot = cells[i].pool;
       found[i].row = tile.place.top + row;
       found[i].height = Gauge(layer).steps(cells[i].height - layer.floor);
     }
-    tally.cells.insert(tally.cells.end(), found.begin(), found.begin() + cells.size());
   });
+  tally.cells.resize(next - tally.cells.data());
   return tally;
 }
 

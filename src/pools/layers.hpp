@@ -116,7 +116,7 @@ struct Tally {
 
   void fields(auto& visit) { visit(cells, summed, listed); }
 
-  std::vector<LayerCell> cells;
+  LongVector<LayerCell> cells;
   std::vector<Summed> summed;
   /// Cells that are needed one by one.
   std::vector<LayerCell> listed;

@@ -143,30 +143,32 @@ Tally LevelSearch::tally(const PoolTree& tree, const LabelledTile& tile) const {
   std::ranges::transform(overs, pools.begin(), [&](std::uint32_t over) {
     return open_[over - (over != 0)].pool * (over != 0);  // The outside's layer holds no height.
   });
-  std::vector<std::array<double, 2>> ranges(pools.size());
-  std::ranges::transform(pools, ranges.begin(), [&](Node pool) {
-    return std::array{tree.nests[pool].floor, tree.nests[pool].spill};
-  });
+  std::vector<double> floors(pools.size());
+  std::vector<double> spills(pools.size());
+  for (std::size_t label = 0; label < pools.size(); ++label) {
+    floors[label] = tree.nests[pools[label]].floor;
+    spills[label] = tree.nests[pools[label]].spill;
+  }
   Tally tally;
   std::array<double, tile_columns> heights;
   for (std::size_t row = 0; row < tile.place.rows; ++row) {
     const Label* const labels = tile.read_row(row, heights.data());
-    const ChosenColumns inside(tile.place.columns, [&](std::size_t i) {
-      return (heights[i] >= ranges[labels[i]][0]) & (heights[i] < ranges[labels[i]][1]);
-    });
+    const ChosenColumns inside(tile.place.columns,
+                               [&](std::size_t i) { return heights[i] < spills[labels[i]]; });
     std::array<std::array<LayerCell, tile_columns>, 2> found;  // The listed, and the binned.
     std::array<std::size_t, 2> counts = {};
     for (const std::size_t i : inside) {
       const std::uint32_t index = overs[labels[i]] - 1;
       const Open& open = open_[index];
-      const auto [floor, spill] = ranges[labels[i]];
+      const double floor = floors[labels[i]];
       const bool has_bins = open.bin_bits > 0;
       LayerCell& cell = found[has_bins][counts[has_bins]];
-      cell.height = Gauge(spill - floor).steps(heights[i] - floor);
+      cell.height = Gauge(spills[labels[i]] - floor).steps(std::abs(heights[i] - floor));
       const auto above = static_cast<std::uint64_t>(cell.height - open.low);
       cell.slot = has_bins ? open.start + (above >> (open.width - open.bin_bits)) : index;
       cell.row = tile.place.top + row;
-      counts[has_bins] += above >> open.width == 0;
+      // A cell below the floor belongs to a child.
+      counts[has_bins] += (heights[i] >= floor) & (above >> open.width == 0);
     }
     tally.listed.insert(tally.listed.end(), found[0].begin(), found[0].begin() + counts[0]);
     tally.cells.insert(tally.cells.end(), found[1].begin(), found[1].begin() + counts[1]);
