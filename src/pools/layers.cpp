@@ -9,6 +9,21 @@
 #include "support/radix_sort.hpp"
 
 namespace spillpoint::terrain {
+namespace {
+
+/// Returns the first pool after `low` in its chain that spills above a height, as `last` does. The
+/// steps double, so it takes O(log n) time for one that is n pools on. Bentley and Yao 1976.
+Node next_spilling_above(const PoolTree& tree, Node low, Node last, double height) {
+  const auto is_covered = [&](const PoolTree::Nest& nest) { return height >= nest.spill; };
+  std::size_t step = 1;
+  for (; low + step < last && is_covered(tree.nests[low + step]); step *= 2) low += step;
+  const PoolTree::Nest* const nests = tree.nests.data();
+  return std::partition_point(nests + low + 1, nests + std::min<std::size_t>(low + step, last),
+                              is_covered) -
+         nests;
+}
+
+}  // namespace
 
 Weights Weights::of(const Units& units, Extent terrain) {
   double least = HUGE_VAL;
@@ -96,7 +111,6 @@ void LayerIndex::find(const PoolTree& tree, const LabelledTile& tile,
     brims[label] = chains_[own_chains[label] = chain_of_[tile.leaves[label]]].brim;
   std::array<double, tile_columns> heights;
   std::array<Found, tile_columns> cells;
-  std::array<std::uint8_t, tile_columns> climbing;
   for (std::size_t row = 0; row < tile.place.rows; ++row) {
     const Label* const labels = tile.read_row(row, heights.data());
     const ChosenColumns covered(tile.place.columns,
@@ -105,44 +119,39 @@ void LayerIndex::find(const PoolTree& tree, const LabelledTile& tile,
     // Until the last stage, `pool` holds a chain.
     for (std::size_t i = 0; i < count; ++i) {
       const std::uint32_t column = covered[i];
-      // Most cells lie above their leaf's own chain, so they start at the next without a branch.
-      const Node own = own_chains[labels[column]];
-      const Node is_above = -Node{heights[column] >= chains_[own].top};
-      cells[i] = {heights[column], own + ((chains_[own].next - own) & is_above), column};
-      climbing[i] = i;
+      cells[i] = {heights[column], own_chains[labels[column]], column};
     }
-    for (std::size_t left = count; left > 0;) {
-      left = keep_if(climbing.data(), left,
-                     [&](std::size_t i) { return cells[i].height >= chains_[cells[i].pool].top; });
-      for (const std::size_t i : std::span(climbing).first(left))
-        cells[i].pool = chains_[cells[i].pool].next;
+    // Most cells climb no more than twice, which they all try without a branch.
+    const auto must_climb = [&](std::size_t i) {
+      return cells[i].height >= chains_[cells[i].pool].top;
+    };
+    for (int turn = 0; turn < 2; ++turn) {
+      for (std::size_t i = 0; i < count; ++i)
+        cells[i].pool += (chains_[cells[i].pool].next - cells[i].pool) & -Node{must_climb(i)};
+    }
+    for (const std::size_t i : ChosenColumns(count, must_climb)) {
+      while (must_climb(i)) cells[i].pool = chains_[cells[i].pool].next;
     }
     std::array<Node, tile_columns> ends;
     for (std::size_t i = 0; i < count; ++i) {
       const Chain& chain = chains_[cells[i].pool];
-      const Node bucket = chain.bucket(cells[i].height);
-      cells[i].pool = chain.first + bucket;
       ends[i] = chain.first + chain.count - 1;
+      cells[i].pool = chain.first + chain.bucket(cells[i].height);
       __builtin_prefetch(&buckets_[cells[i].pool]);
     }
     for (std::size_t i = 0; i < count; ++i) {
-      const Node bucket = cells[i].pool;
-      const Node next = buckets_[std::min(bucket + 1, ends[i])];
-      cells[i].pool = buckets_[bucket];
-      ends[i] = bucket < ends[i] ? next : bucket;
-      climbing[i] = i;
+      cells[i].pool = buckets_[cells[i].pool];
       __builtin_prefetch(&tree.nests[cells[i].pool]);
     }
-    // The layer is between `pool` and its end. Each turn halves that range.
-    for (std::size_t left = count; left > 0;) {
-      left = keep_if(climbing.data(), left, [&](std::size_t i) { return cells[i].pool < ends[i]; });
-      for (const std::size_t i : std::span(climbing).first(left)) {
-        const Node middle = cells[i].pool + (ends[i] - cells[i].pool) / 2;
-        const Node is_above = -Node{cells[i].height >= tree.nests[middle].spill};
-        cells[i].pool += (middle + 1 - cells[i].pool) & is_above;
-        ends[i] -= (ends[i] - middle) & ~is_above;
-      }
+    // Most cells belong to one of their bucket's first three pools.
+    const auto is_above = [&](std::size_t i) {
+      return cells[i].height >= tree.nests[cells[i].pool].spill;
+    };
+    for (int turn = 0; turn < 2; ++turn) {
+      for (std::size_t i = 0; i < count; ++i) cells[i].pool += is_above(i);
     }
+    for (const std::size_t i : ChosenColumns(count, is_above))
+      cells[i].pool = next_spilling_above(tree, cells[i].pool, ends[i], cells[i].height);
     visit(row, std::span(cells).first(count));
   }
 }
