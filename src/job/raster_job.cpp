@@ -148,6 +148,7 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   files::Scratch scratch(scratch_folder(paths), plan.shelf_bytes);
   Shelf shelf(std::bind_front(&files::Scratch::write, &scratch),
               std::bind_front(&files::Scratch::read, &scratch));
+  if (!plan.is_whole) outputs.use_shelf(shelf);
   terrain::Account account;
   try {
     account = BlockLoop(*verb, options, plan, reader, shelf, progress)

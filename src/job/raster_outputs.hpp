@@ -54,6 +54,8 @@ class RasterOutputs {
 
   [[nodiscard]] OutputNeeds needs() const;
   void create_rasters(unsigned encoders, report::Progress& progress);
+  /// Has the pools' outlines wait there until the records are written.
+  void use_shelf(Shelf& shelf) { outlines_.use_shelf(shelf); }
 
   /// Whether `write_block` compares the result with the ground, which must then be kept.
   [[nodiscard]] bool needs_ground() const { return change_ || picture_; }

@@ -246,8 +246,10 @@ class Planner {
   [[noreturn]] void refuse(const std::string& subject, double needed, double often) const {
     const double enough = needed + cells_ * outputs_.ragged_cell_bytes;
     often = std::min(often, needed);
-    const char* exception = often < needed ? "it has many pits, which such a run would count"
-                                           : "the outlines of its pools are very ragged";
+    std::string exception = often < needed ? "it has many pits, which such a run would count" : "";
+    if (needed < enough)
+      exception += (often < needed ? ", or " : "") +
+                   std::string("the outlines of its pools are very ragged");
     throw failure(
         "{}: {} {} of memory, but {}{}", job_.paths.input_name(), subject, with_spare(enough),
         name_cap(job_, needed, available_),

@@ -55,22 +55,46 @@ void Outlines::add(const Window& window, std::span<const std::uint32_t> ids) {
       if (own[begin] != 0) pieces_.push_back({own[begin], row, left + begin, left + end});
     }
   }
+  if (shelf_ == nullptr) return;
+  std::ranges::sort(pieces_, {}, &Piece::key);
+  by_window_.emplace_back(*shelf_, pieces_);
+  release(pieces_);
 }
 
 void Outlines::sort() {
-  std::ranges::sort(pieces_, {},
-                    [](const Piece& one) { return std::tuple(one.id, one.row, one.begin); });
+  std::ranges::sort(pieces_, {}, &Piece::key);
+  if (shelf_ == nullptr) return;
+  ShelvedList<Piece>& merged = merged_.emplace(*shelf_);
+  merge_lists(std::exchange(by_window_, {}), [&](std::size_t, const Piece& piece) {
+    if (merged.size() % ShelvedList<Piece>::page_length == 0) last_ids_.emplace_back();
+    last_ids_.back() = piece.id;
+    merged.push_back(piece);
+  });
+  merged.close();
+}
+
+Runs Outlines::runs_of(std::uint32_t id) const {
+  Runs runs;
+  const auto add_from = [&](const std::vector<Piece>& pieces) {
+    for (const Piece& piece : std::span(std::ranges::lower_bound(pieces, id, {}, &Piece::id),
+                                        std::ranges::upper_bound(pieces, id, {}, &Piece::id))) {
+      const bool goes_on =
+          !runs.empty() && runs.back().row == piece.row && runs.back().end == piece.begin;
+      if (!goes_on) runs.push_back({piece.row, piece.begin, 0});
+      runs.back().end = piece.end;
+    }
+  };
+  add_from(pieces_);
+  for (std::size_t page = std::ranges::lower_bound(last_ids_, id) - last_ids_.begin();
+       merged_ && page < last_ids_.size(); ++page) {
+    add_from(merged_->page(page));
+    if (last_ids_[page] > id) break;
+  }
+  return runs;
 }
 
 std::vector<Polygon> Outlines::trace(std::uint32_t id) const {
-  Runs runs;
-  for (const Piece& piece : std::span(std::ranges::lower_bound(pieces_, id, {}, &Piece::id),
-                                      std::ranges::upper_bound(pieces_, id, {}, &Piece::id))) {
-    const bool goes_on =
-        !runs.empty() && runs.back().row == piece.row && runs.back().end == piece.begin;
-    if (!goes_on) runs.push_back({piece.row, piece.begin, 0});
-    runs.back().end = piece.end;
-  }
+  const Runs runs = runs_of(id);
   const Parts parts = connected_parts(runs, 4);
   std::vector<Polygon> polygons(parts.count);
   std::vector<bool> is_passed(runs.size());

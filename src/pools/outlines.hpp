@@ -5,9 +5,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <tuple>
 #include <vector>
 
 #include "ground/runs.hpp"
+#include "support/shelved_list.hpp"
 
 namespace spillpoint::terrain {
 
@@ -18,22 +21,34 @@ using Polygon = std::vector<Ring>;
 
 class Outlines {
  public:
+  /// Has the runs wait on a shelf, and not in memory. Call it before the first window.
+  void use_shelf(Shelf& shelf) { shelf_ = &shelf; }
   /// Takes the ids of a window's cells, in row order. The windows come in any order.
   void add(const Window& window, std::span<const std::uint32_t> ids);
   /// Call it once, after the last window.
   void sort();
 
+  /// Several threads may call it at once.
   [[nodiscard]] std::vector<Polygon> trace(std::uint32_t id) const;
 
  private:
   struct Piece {
+    [[nodiscard]] auto key() const { return std::tuple(id, row, begin); }
+
     std::uint32_t id;
     std::uint32_t row;
     std::uint32_t begin;
     std::uint32_t end;
   };
 
+  [[nodiscard]] Runs runs_of(std::uint32_t id) const;
+
   std::vector<Piece> pieces_;
+
+  Shelf* shelf_ = nullptr;
+  std::vector<ShelvedList<Piece>> by_window_;
+  std::optional<ShelvedList<Piece>> merged_;
+  std::vector<std::uint32_t> last_ids_;  // On each page of the merged list.
 };
 
 }  // namespace spillpoint::terrain

@@ -165,7 +165,7 @@ PoolList rank_patches(const std::vector<RaisedPatch>& patches, const Options& op
   ids.assign(patches.size(), 0);
   list.pools.reserve(order.size());
   for (const auto& [volume, first, i] : order) {
-    list.pools.emplace_back(as_pool(patches[i]), first);
+    list.pools.push_back(RankedPool::of(as_pool(patches[i]), first));
     ids[i] = list.pools.size();
   }
   return list;

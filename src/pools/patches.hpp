@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ground/surface.hpp"
-#include "pools/shelved.hpp"
+#include "pools/merge.hpp"
 #include "support/sums.hpp"
 
 namespace spillpoint::terrain {

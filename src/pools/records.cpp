@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "pools/shelved.hpp"
-
 namespace spillpoint::terrain {
 namespace {
 

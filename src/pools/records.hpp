@@ -6,10 +6,33 @@
 #include <vector>
 
 #include "pools/listing.hpp"
+#include "support/shelved_list.hpp"
 
 namespace spillpoint::terrain {
 
-class ShelvedPools;
+/// What a fill with no rain reports of a pool.
+struct RankedPool {
+  static RankedPool of(const Pool& pool, Cell tie) {
+    return {pool.cells,  pool.level,  pool.max_depth, pool.area,
+            pool.volume, pool.lowest, pool.spill,     tie};
+  }
+  [[nodiscard]] Pool record() const {
+    return {cells, level, max_depth, area, volume, lowest, spill};
+  }
+  [[nodiscard]] std::pair<double, Cell> key() const { return {-volume, tie}; }
+
+  std::uint64_t cells;
+  double level;
+  double max_depth;
+  double area;
+  double volume;
+  Cell lowest;
+  Cell spill;
+  /// Of two pools with equal volumes, the one with the lesser value here comes first.
+  Cell tie;
+};
+
+using ShelvedPools = ShelvedList<RankedPool>;
 
 struct Records {
   [[nodiscard]] std::size_t pool_count() const;

@@ -1,17 +1,17 @@
 // A level fill that lists its outermost pools. In blocks, the levels come from a round of joins.
 // Each block then lists the pools within it, and a hub lists those that cross between blocks. All
 // the lists wait on the shelf, so the hub's memory follows the blocks' rims and not the pits.
+#include "pools/merge.hpp"
 #include "pools/outermost.hpp"
 #include "pools/patches.hpp"
-#include "pools/shelved.hpp"
 #include "terrain/block_labeller.hpp"
 #include "terrain/verbs.hpp"
 
 namespace spillpoint::terrain {
 namespace {
 
-/// What OutermostPools holds at its fullest for a catchment, as measured on noise and on level
-/// nests.
+/// What OutermostPools holds at its fullest for a catchment, as measured on noise and on a grid of
+/// pits.
 constexpr double catchment_bytes = 300;
 /// What the hub needs for a cell of a block's rim, unless the ground is full of equal levels.
 constexpr double usual_rim_bytes = 80;
@@ -26,26 +26,35 @@ struct ListingSummary {
 PoolList to_list(const Listing& listing) {
   PoolList list = {{}, listing.left_out};
   list.pools.reserve(listing.pools.size());
-  for (const Pool& pool : listing.pools) list.pools.emplace_back(pool, pool.lowest);
+  for (const Pool& pool : listing.pools) list.pools.push_back(RankedPool::of(pool, pool.lowest));
   return list;
 }
 
-/// It is shared with the blocks, which use its labeller and its weights.
+/// What all the blocks of a terrain use alike.
+struct ListingTools {
+  ListingTools(const Options& options, Extent size)
+      : terrain(size), labeller(options, size, true), weights(Weights::of(options.units, size)) {}
+
+  Extent terrain;
+  BlockLabeller labeller;
+  Weights weights;
+};
+
+/// It is shared with the blocks, which use its tools.
 class ListingHub final : public Hub {
  public:
   ListingHub(const Options& options, const Partition& blocks, double bytes, Shelf& shelf)
-      : labeller(options, blocks.terrain(), true),
-        weights(Weights::of(options.units, blocks.terrain())),
+      : tools_(options, blocks.terrain()),
         options_(options),
         blocks_(blocks),
         bytes_(bytes +
                usual_rim_bytes * count_rim_cells(blocks.terrain(), blocks.down(), blocks.across())),
-        stage_(labeller.needs_round() ? Stage::rims : Stage::pools),
+        stage_(tools_.labeller.needs_round() ? Stage::rims : Stage::pools),
         merge_(shelf, options.query.wants_ids) {}
 
   [[nodiscard]] bool needs_round() const override { return stage_ != Stage::done; }
   [[nodiscard]] bool is_at_rims() const { return stage_ == Stage::rims; }
-  [[nodiscard]] Extent terrain() const { return blocks_.terrain(); }
+  [[nodiscard]] const ListingTools& tools() const { return tools_; }
 
   /// The final ids of a block's own pools, and then of its crossing catchments.
   Packet brief(std::size_t block) override {
@@ -58,7 +67,7 @@ class ListingHub final : public Hub {
 
   /// Past its memory, it only goes on counting, so that it can say how much it needs.
   void add(std::size_t, const Packet& packet) override {
-    if (is_at_rims()) return labeller.add(packet);
+    if (is_at_rims()) return tools_.labeller.add(packet);
     ListingSummary summary;
     unpack(packet, summary);
     merge_.add(summary.own);
@@ -76,7 +85,7 @@ class ListingHub final : public Hub {
 
   void end_round() override {
     if (is_at_rims()) {
-      labeller.end_round();
+      tools_.labeller.end_round();
       stage_ = Stage::pools;
       return;
     }
@@ -89,20 +98,17 @@ class ListingHub final : public Hub {
 
   void complete(Account& account) override { merge_.give_to(account.records); }
 
-  BlockLabeller labeller;
-  Weights weights;
-
  private:
   enum class Stage { rims, pools, done };
 
   [[nodiscard]] double needed_bytes() const {
-    return crossing_bytes_ + merge_.needed_bytes() + labeller.bytes();
+    return crossing_bytes_ + merge_.needed_bytes() + tools_.labeller.bytes();
   }
 
   void list_crossing_pools() {
-    const Extent all = terrain();
+    const Extent all = tools_.terrain;
     OutermostPools pools(std::move(described_), {0, 0, all.rows, all.columns}, all, options_,
-                         weights);
+                         tools_.weights);
     for (std::size_t block = 0; block < blocks_.size(); ++block) {
       pools.add_water(blocks_[block], water_[block]);
       crossing_ids_.emplace_back(options_.query.wants_ids ? water_[block].size() : 0);
@@ -116,6 +122,7 @@ class ListingHub final : public Hub {
     }
   }
 
+  ListingTools tools_;
   const Options& options_;
   Partition blocks_;
   double bytes_;
@@ -162,22 +169,19 @@ class ListingFill final : public VerbWithAccount {
             .hub_share = 0.5};
   }
 
+  static const ListingHub& hub_of(const Block& block) {
+    return dynamic_cast<const ListingHub&>(*block.told.hub);
+  }
+
   /// Fills a block, and lists its own pools. `crossing` is null for a whole terrain. If ids are
   /// wanted, the account gets them as OutermostPools numbers them.
-  Listing fill_and_list(const Block& block, const ClosedCells& closed, Cells result,
-                        Account& account, CrossingCatchments* crossing) const {
+  Listing fill_and_list(const ListingTools& tools, const Block& block, const ClosedCells& closed,
+                        Cells result, Account& account, CrossingCatchments* crossing) const {
     const Window place = block.place();
-    const auto* const hub = dynamic_cast<const ListingHub*>(block.told.hub);
-    const Extent terrain = crossing == nullptr ? place.extent() : hub->terrain();
-    const BlockLabeller own_labeller(options_, terrain, true);
-    const Weights own_weights =
-        crossing == nullptr ? Weights::of(options_.units, terrain) : Weights();
     Arena arena;
     std::vector<TileCatchments> tiles;
-    const LabelledBlock labelled =
-        (crossing == nullptr ? own_labeller : hub->labeller).label(block, closed, arena, &tiles);
-    OutermostPools pools(std::move(tiles), place, terrain, options_,
-                         crossing == nullptr ? own_weights : hub->weights);
+    const LabelledBlock labelled = tools.labeller.label(block, closed, arena, &tiles);
+    OutermostPools pools(std::move(tiles), place, tools.terrain, options_, tools.weights);
 
     std::vector<std::uint32_t>& ids = account.records.ids;
     ids.resize(options_.query.wants_ids ? place.cells() : 0);
@@ -195,15 +199,15 @@ class ListingFill final : public VerbWithAccount {
 
   [[nodiscard]] Packet summarise_for_hub(const Block& block,
                                          const ClosedCells& closed) const override {
-    const auto& hub = dynamic_cast<const ListingHub&>(*block.told.hub);
-    if (hub.is_at_rims()) return hub.labeller.summarise(block, closed);
+    const ListingTools& tools = hub_of(block).tools();
+    if (hub_of(block).is_at_rims()) return tools.labeller.summarise(block, closed);
     require_doubles(block.ground);
     Arena arena;
     const ConstCells cells = block.ground.cells;
     const Cells room = closed.empty() ? Cells() : take_cells(arena, cells.type, cells.extent());
     Account unused;
     ListingSummary summary;
-    summary.own = to_list(fill_and_list(block, closed, room, unused, &summary.crossing));
+    summary.own = to_list(fill_and_list(tools, block, closed, room, unused, &summary.crossing));
     return pack(summary);
   }
 
@@ -212,7 +216,8 @@ class ListingFill final : public VerbWithAccount {
     if (block.edges == all_sides) return change_whole(block, closed, result, account);
     if (!options_.query.wants_ids) return raise_to_levels(block, closed, result, {}, account);
     CrossingCatchments crossing;
-    const Listing listing = fill_and_list(block, closed, result, account, &crossing);
+    const Listing listing =
+        fill_and_list(hub_of(block).tools(), block, closed, result, account, &crossing);
     std::vector<std::uint32_t> listed;
     unpack(block.told.brief, listed);
     if (listed.size() != listing.pools.size() + crossing.water.size()) throw GroundChanged();
@@ -223,7 +228,8 @@ class ListingFill final : public VerbWithAccount {
                     Account& account) const {
     const Ground& ground = block.ground;
     if (fits_doubles(ground)) {
-      Listing listing = fill_and_list(block, closed, result, account, nullptr);
+      Listing listing =
+          fill_and_list({options_, ground.cells.extent()}, block, closed, result, account, nullptr);
       account.records.pools = std::move(listing.pools);
       account.records.left_out = listing.left_out;
       return;

@@ -1,32 +1,13 @@
-// Lists of pools that are too long for memory. Each block ranks its own pools, and that list waits
-// on a shelf in pages. A merge then ranks them all, and holds only one page of each list at a time.
-// It takes O(n log b) time for n pools in b blocks. Knuth 1973, on external sorting.
+// One list of pools from those of many blocks. All the lists wait on a shelf, so their length is
+// not limited by memory.
 #pragma once
 
 #include <memory>
 #include <vector>
 
 #include "pools/records.hpp"
-#include "support/shelf.hpp"
 
 namespace spillpoint::terrain {
-
-/// What a fill with no rain reports of a pool.
-struct RankedPool {
-  RankedPool() = default;
-  RankedPool(const Pool& pool, Cell tie_breaker);
-  [[nodiscard]] Pool record() const;
-
-  std::uint64_t cells;
-  double level;
-  double max_depth;
-  double area;
-  double volume;
-  Cell lowest;
-  Cell spill;
-  /// Of two pools with equal volumes, the one with the lesser value here comes first.
-  Cell tie;
-};
 
 /// Some of a terrain's pools, largest first, and those among them that fell short of the limits.
 struct PoolList {
@@ -36,27 +17,7 @@ struct PoolList {
   LeftOut left_out;
 };
 
-/// A list on a shelf. Keeps a reference to the shelf.
-class ShelvedPools {
- public:
-  static constexpr std::size_t page_length = 256;
-
-  explicit ShelvedPools(Shelf& shelf) : shelf_(shelf) {}
-
-  /// Only the last page may be short.
-  void add_page(const std::vector<RankedPool>& pools);
-
-  [[nodiscard]] std::size_t size() const { return size_; }
-  /// Several threads may call it at once.
-  [[nodiscard]] std::vector<RankedPool> page(std::size_t number) const;
-
- private:
-  Shelf& shelf_;
-  std::vector<Shelf::Place> pages_;
-  std::size_t size_ = 0;
-};
-
-/// Makes one list of many. Keeps a reference to the shelf.
+/// Keeps a reference to the shelf.
 class PoolMerge {
  public:
   PoolMerge(Shelf& shelf, bool wants_ids)
