@@ -2,8 +2,7 @@
 //
 // Within a tile, pointer jumping labels each cell with where its rain ends: at an outlet, at a
 // bottom, or on the ring of cells around the tile. Rising water first joins two catchments at a
-// saddle, so only saddles and outlets give passes. The seams then lead each ring cell to its own
-// tile's label.
+// saddle, so only saddles and outlets give passes. The seams then join the tiles (seams.hpp).
 #pragma once
 
 #include <span>
@@ -20,6 +19,28 @@ using Label = std::uint16_t;
 
 inline std::size_t first_bottom_label(const Window& tile) {
   return 1 + 2 * (tile.rows + tile.columns + 2);
+}
+
+/// Visits the cells around a tile in the order of their labels, by the tile's rows and columns.
+template <typename Visit>
+void each_ring_cell(const Window& tile, Visit visit) {
+  const auto rows = static_cast<std::ptrdiff_t>(tile.rows);
+  const auto columns = static_cast<std::ptrdiff_t>(tile.columns);
+  for (std::ptrdiff_t row = -1; row <= rows; ++row) {
+    const std::ptrdiff_t step = row < 0 || row == rows ? 1 : columns + 1;
+    for (std::ptrdiff_t column = -1; column <= columns; column += step) visit(row, column);
+  }
+}
+
+/// Visits a tile's rim in the order in which its labels are listed.
+template <typename Visit>
+void each_listed_rim_cell(const Window& tile, Visit visit) {
+  for (const std::size_t row : {std::size_t{0}, tile.rows - 1}) {
+    for (std::size_t column = 0; column < tile.columns; ++column) visit(row, column);
+  }
+  for (const std::size_t column : {std::size_t{0}, tile.columns - 1}) {
+    for (std::size_t row = 0; row < tile.rows; ++row) visit(row, column);
+  }
 }
 
 /// A part of a terrain, with `rain_halo` cells around it wherever the terrain has any.
@@ -86,34 +107,6 @@ class Labeller {
   std::vector<Spot> pending_;
   std::vector<Label> labels_;
   std::vector<std::uint16_t> bottoms_;  // As row * tile_columns + column.
-};
-
-/// Joins the tiles, and then leads from their labels to the leaves of the tree.
-class Seams {
- public:
-  /// The tiles come in any order, and must cover `area` as a grid. If that is not all the terrain,
-  /// its catchments are numbered as a tile's labels are, and `rim` gets those of its rim.
-  Catchments connect(std::vector<TileCatchments> tiles, const Window& area, Extent terrain,
-                     const Options& options, std::vector<Node>* rim = nullptr);
-  /// Connects the tiles of a whole terrain, and builds its tree.
-  PoolTree join(std::vector<TileCatchments> tiles, Extent terrain, const Options& options);
-
-  /// The catchment of each of a tile's labels, or its leaf once the tree is built.
-  [[nodiscard]] std::span<const Node> leaves_of(const Window& place) const;
-
-  void fields(auto& visit) { visit(tops_, lefts_, starts_, leaves_); }
-
- private:
-  [[nodiscard]] std::size_t tile_at(std::size_t row, std::size_t column) const;
-  void number_catchments(std::span<const TileCatchments> tiles, Node first_bottom,
-                         const Window& area, Extent terrain, const Options& options);
-  [[nodiscard]] Catchments gather(std::vector<TileCatchments> tiles, Node first_bottom,
-                                  unsigned threads) const;
-
-  std::vector<std::size_t> tops_;
-  std::vector<std::size_t> lefts_;
-  std::vector<std::size_t> starts_;  // Of each tile's labels.
-  LongVector<Node> leaves_;
 };
 
 }  // namespace spillpoint::terrain

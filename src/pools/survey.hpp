@@ -10,6 +10,7 @@
 #include "ground/changes.hpp"
 #include "pools/levels.hpp"
 #include "pools/measured.hpp"
+#include "pools/seams.hpp"
 
 namespace spillpoint::terrain {
 

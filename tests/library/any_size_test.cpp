@@ -1,6 +1,7 @@
 // Lists of pools, depth limits, slopes and the carve in blocks, against the same verb on the whole
 // terrain.
 #include "internals.hpp"
+#include "spillpoint/pools.hpp"
 
 namespace spillpoint::tests {
 namespace {
@@ -114,6 +115,26 @@ TYPED_TEST(FloatBlocks, SlopesOnAwkwardValues) {
                     .holes = trial % 2 == 0 ? Holes::wall : Holes::outlet};
     add_slope(ground, random);
     expect_as_in_memory(Action::fill, ground, {2, 3}, Detail::none);
+  }
+}
+
+TYPED_TEST(FloatBlocks, ListsOfPoolsOnAwkwardValues) {
+  Random random(66);
+  for (int trial = 0; trial < 300 && !this->HasFailure(); ++trial) {
+    SCOPED_TRACE(trial);
+    const auto choices = draw(random, awkward_values<TypeParam>(), 2 + random() % 4);
+    Ground<TypeParam> ground{8, 9, draw(random, choices, 72)};
+    ground.rules = {.nodata = draw(random, awkward_values<TypeParam>(), trial % 3),
+                    .depths = trial % 5 == 0,
+                    .connectivity = trial % 4 < 2 ? 4U : 8U,
+                    .holes = trial % 2 == 0 ? Holes::wall : Holes::outlet};
+    expect_as_in_memory(Action::fill, ground, {3, 4}, Detail::records);
+    std::uint64_t cells = 0;
+    for (const Pool& pool : pools(ground.view(), ground.options())) cells += pool.cells;
+    const std::vector<TypeParam> level = filled(ground);
+    for (std::size_t cell = 0; cell < level.size(); ++cell)
+      cells -= ground.above(level[cell], ground.z[cell]);
+    EXPECT_EQ(cells, 0U);
   }
 }
 
