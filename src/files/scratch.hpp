@@ -73,6 +73,15 @@ class ScratchGrid {
  private:
   template <typename Byte, typename Visit>
   void each_row(const Window& window, Byte* cells, Visit visit) const {
+    // Whole rows follow each other in the file, so short ones are taken several at a time.
+    if (const std::size_t row_bytes = columns_ * cell_bytes_;
+        window.left == 0 && window.columns == columns_) {
+      const std::size_t all = window.rows * row_bytes;
+      const std::size_t step = std::max<std::size_t>(row_bytes, 4096);
+      for (std::size_t done = 0; done < all; done += step)
+        visit(window.top * row_bytes + done, std::span(cells + done, std::min(step, all - done)));
+      return;
+    }
     for (std::size_t row = window.top; row < window.top + window.rows; ++row) {
       for (std::size_t done = 0, count = 0; done < window.columns; done += count) {
         const std::size_t column = (window.left + done) % columns_;

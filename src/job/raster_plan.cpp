@@ -121,7 +121,7 @@ class Planner {
     const double bands = job_.paths.change.empty() ? 0 : 8.0 * terrain::tile_rows * raster_.columns;
     return fixed_ + outputs_.closing_bytes + outputs_.encoder_bytes + verb_.each_thread +
            reader_bytes() + overlay_reading_ + std::min(bands, 8 * cells_) +
-           200.0 * (raster_.rows + raster_.columns) +
+           (200 + verb_.each_row) * raster_.rows + (200 + verb_.each_column) * raster_.columns +
            cells_ * (certain_bytes() + allowances * allowance);
   }
 
@@ -171,8 +171,7 @@ class Planner {
 
   [[nodiscard]] double rim_bytes(Extent block) const {
     const Tiling blocks(raster_.extent(), block);
-    return in_blocks_.each_rim_cell *
-           terrain::count_rim_cells(raster_.extent(), blocks.down(), blocks.across());
+    return in_blocks_.rims.in_all(raster_.extent(), blocks.down(), blocks.across());
   }
 
   [[nodiscard]] Extent doubled(Extent block) const {

@@ -13,6 +13,9 @@ constexpr std::size_t index_of(std::ptrdiff_t row, std::ptrdiff_t column) {
   return (rain_halo + row) * Neighbourhood::stride + rain_halo + column;
 }
 
+/// Stands for the far side of a pass whose way falls at once.
+constexpr std::size_t no_level_way = SIZE_MAX;
+
 /// Earlier neighbours that touch each other have been joined before, so one pass serves each group.
 constexpr WayGroups group_ways(unsigned earlier, bool diagonals) {
   const auto touch = [&](int one, int other) {
@@ -228,7 +231,8 @@ inline int Labeller::best_way(std::size_t row, std::size_t index, unsigned ways)
 }
 
 /// Writes the best way into each group of a cell's earlier neighbours, best first, and returns the
-/// end of those passes. The group of the first way needs none. `feet` may be null.
+/// end of those passes. The group of the first way needs none. `feet` may be null. It gets the
+/// indexes at which the way down begins on each side.
 inline CatchmentPass* Labeller::add_passes(std::size_t row, std::size_t column,
                                            const WayGroups& groups, CatchmentPass* passes,
                                            LongVector<Feet>* feet) const {
@@ -253,8 +257,7 @@ inline CatchmentPass* Labeller::add_passes(std::size_t row, std::size_t column,
     passes += across != own;
     if (feet == nullptr || across == own) continue;
     const bool is_level = (around_.level[index] >> way & 1) != 0;
-    feet->push_back({foot_below(row, column),
-                     is_level ? foot_below(row + way_rows[way], column + way_columns[way]) : cell});
+    feet->push_back({index, is_level ? index + Neighbourhood::offset(way) : no_level_way});
   }
   return passes;
 }
@@ -290,6 +293,17 @@ TileCatchments Labeller::describe(bool with_feet) const {
     found.passes.insert(found.passes.end(), passes.data(), end);
   }
   drop_idle_passes(found, first_bottom_label(place_) + bottoms_.size());
+  // On a wide flat the feet lie far off, so they are sought only for the passes that are kept.
+  const auto in_tile = [](std::size_t index) {
+    return std::pair<std::ptrdiff_t, std::ptrdiff_t>(index / Neighbourhood::stride - rain_halo,
+                                                     index % Neighbourhood::stride - rain_halo);
+  };
+  for (Feet& feet : found.feet) {
+    const auto [row, column] = in_tile(feet[0]);
+    const auto [far_row, far_column] = in_tile(feet[1]);
+    feet = {foot_below(row, column),
+            feet[1] == no_level_way ? cell_at(row, column) : foot_below(far_row, far_column)};
+  }
   return tile;
 }
 

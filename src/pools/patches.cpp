@@ -157,9 +157,11 @@ PoolList rank_patches(const std::vector<RaisedPatch>& patches, const Options& op
   for (std::size_t i = 0; i < patches.size(); ++i) {
     if (patches[i].cells == 0) continue;
     const Pool pool = as_pool(patches[i]);
-    meets(options.query.limits, pool.max_depth, pool.area, pool.volume)
-        ? order.push_back({-pool.volume, patches[i].first, i})
-        : list.left_out.add(pool.volume);
+    if (meets(options.query.limits, pool.max_depth, pool.area, pool.volume)) {
+      order.emplace_back(-pool.volume, patches[i].first, i);
+    } else {
+      list.left_out.add(pool.volume);
+    }
   }
   std::ranges::sort(order);
   ids.assign(patches.size(), 0);

@@ -271,7 +271,7 @@ class Carve final : public VerbWithAccount {
             // That is for a sketch in which every parcel has all the waypoints that it can.
             .in_hub = 7 + 6 * listing,
             .often_in_hub = 0.4,
-            .each_rim_cell = options_.wants_slope() ? 1.0 * sizeof(FlowNote) : 0};
+            .rims = {options_.wants_slope() ? 1.0 * sizeof(FlowNote) : 0}};
   }
 
   [[nodiscard]] Packet summarise_for_hub(const Block& block, const ClosedCells&) const override {

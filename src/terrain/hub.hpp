@@ -45,10 +45,19 @@ struct Partition {
   std::vector<std::size_t> lefts;
 };
 
-/// The cells on the rims of all the blocks, if so many lie down and across a terrain.
-inline double count_rim_cells(Extent terrain, std::size_t down, std::size_t across) {
-  return 2.0 * down * terrain.columns + 2.0 * across * terrain.rows;
-}
+/// What a hub needs for each cell of each block's rim, and besides for one that faces another
+/// block.
+struct RimBytes {
+  /// For a terrain with so many blocks down and across.
+  [[nodiscard]] double in_all(Extent terrain, std::size_t down, std::size_t across) const {
+    const double edge = 2.0 * (terrain.rows + terrain.columns);
+    const double rims = 2.0 * down * terrain.columns + 2.0 * across * terrain.rows;
+    return each * rims + facing * (rims - edge);
+  }
+
+  double each = 0;
+  double facing = 0;
+};
 
 /// Thrown by a hub that has counted what it would have to hold. Its message says what needs the
 /// memory, as in "its 900 pits need".

@@ -13,8 +13,9 @@ namespace {
 /// What OutermostPools holds at its fullest for a catchment, as measured on noise and on a grid of
 /// pits.
 constexpr double catchment_bytes = 300;
-/// What the hub needs for a cell of a block's rim, unless the ground is full of equal levels.
-constexpr double usual_rim_bytes = 80;
+/// Each rim cell has a label, and each ring cell two links. The crossing catchments need the rest,
+/// unless the ground is full of equal levels.
+constexpr RimBytes usual_rim_bytes = {.each = 12, .facing = 68};
 
 struct ListingSummary {
   void fields(auto& visit) { visit(own, crossing); }
@@ -47,8 +48,7 @@ class ListingHub final : public Hub {
       : tools_(options, blocks.terrain()),
         options_(options),
         blocks_(blocks),
-        bytes_(bytes +
-               usual_rim_bytes * count_rim_cells(blocks.terrain(), blocks.down(), blocks.across())),
+        bytes_(bytes + usual_rim_bytes.in_all(blocks.terrain(), blocks.down(), blocks.across())),
         stage_(tools_.labeller.needs_round() ? Stage::rims : Stage::pools),
         merge_(shelf, options.query.wants_ids) {}
 
@@ -72,10 +72,9 @@ class ListingHub final : public Hub {
     unpack(packet, summary);
     merge_.add(summary.own);
     const TileCatchments& described = summary.crossing.described;
-    // A rim cell has a label, and a ring cell has two links. The lists are held twice as they are
-    // put together.
+    // The lists are held twice as they are put together.
     crossing_bytes_ +=
-        12.0 * described.rim.size() + 48.0 * described.found.onward.size() +
+        usual_rim_bytes.each * described.rim.size() + 48.0 * described.found.onward.size() +
         2.0 * (sizeof(CatchmentPass) + sizeof(Feet)) * described.found.passes.size() +
         catchment_bytes * described.found.bottoms.size();
     if (needed_bytes() > bytes_) return;
@@ -165,7 +164,7 @@ class ListingFill final : public VerbWithAccount {
             .in_blocks = level.in_blocks + 6 + cell + most * catchment_bytes,
             .joining = level.joining,
             .in_hub = most * catchment_bytes,
-            .each_rim_cell = usual_rim_bytes,
+            .rims = usual_rim_bytes,
             .hub_share = 0.5};
   }
 

@@ -229,12 +229,15 @@ class SlopingFill final : public VerbWithAccount {
     return {
         .certain = 2 + copies * cell,
         .allowance = 1.5 * cell + patches / 4 * patch_bytes,
+        // The floor and the sheet have up to 64 more columns and 18 more rows.
+        .each_row = 2 * 64 * cell,
+        .each_column = 2 * 18 * cell,
         // The ringed copy before and after, its sinks and marks, the floor and the sheet.
         .in_blocks = level.in_blocks + 4 * cell + 2 + patches * patch_bytes,
         .joining = level.joining,
         // Every second cell of the rim of the smallest block can begin a patch, and each has an id.
         .in_hub = with_records() * (2.0 / tile_rows * patch_bytes + 3),
-        .each_rim_cell = 1.0 + sizeof(RimLevel) + with_records() * sizeof(RaisedPatches::RimCell),
+        .rims = {1.0 + sizeof(RimLevel) + with_records() * sizeof(RaisedPatches::RimCell)},
         .hub_share = 0.5};
   }
 

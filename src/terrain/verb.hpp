@@ -86,6 +86,10 @@ struct Footprint {
   double certain = 0;
   /// What it may need besides, depending on the ground. It is measured on noise, flats and spirals.
   double allowance = 0;
+  /// Not for each cell, but for each row and each column of a whole terrain, whose copies are
+  /// padded.
+  double each_row = 0;
+  double each_column = 0;
   /// A bound for a block of any ground, with its result.
   double in_blocks = 0;
   /// For each cell of the rims that meet in one join.
@@ -95,8 +99,8 @@ struct Footprint {
   /// The most that its hub can need on any ground, and what it needs on ground with few pits.
   double in_hub = 0;
   double often_in_hub = 0;
-  /// What the hub needs besides, for each cell of each block's rim.
-  double each_rim_cell = 0;
+  /// What the hub needs besides.
+  RimBytes rims = {};
   /// How much of the spare memory the hub gets, since what it needs is not known in advance.
   double hub_share = 0.8;
 };

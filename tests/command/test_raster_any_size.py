@@ -88,6 +88,15 @@ def test_pools_that_spill_through_each_other_name_a_cap_that_is_enough():
 
 
 @unsanitized
+@pytest.mark.parametrize("shape", [(3, 500_000), (500_000, 3)], ids=str)
+@pytest.mark.parametrize("job", ["fill --strict", "fill --report r.csv", "carve --strict"])
+def test_a_long_strip_keeps_to_any_cap(job, shape):
+    write("in.tif", noise(*shape), "float32")
+    for cap in (200, 250, 320):
+        assert measured(*job.split(), "in.tif", "--memory", f"{cap}M")[0] <= cap
+
+
+@unsanitized
 def test_too_many_cuts_name_a_cap_that_is_enough_and_a_least_size_needs_less():
     write("in.tif", noise(2000, 2000), options=TILED)
     arguments = ["carve", "in.tif", "--report", "r.csv"]
