@@ -279,7 +279,9 @@ std::vector<CurvePoint> trace_curves(const PoolTree& tree, const Listing& listin
       points.push_back({id, units.level(widenings[i].level), static_cast<double>(area) * units.area,
                         static_cast<double>(volume) * units.volume()});
     }
-    points.back().volume = capacities[pool] * units.volume();
+    // Only a rain sets the capacity. Without one, the pool is full.
+    const Pool& record = listing.pools[id - 1];
+    points.back().volume = record.capacity > 0 ? record.capacity : record.volume;
   }
   return points;
 }

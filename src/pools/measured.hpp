@@ -21,9 +21,13 @@ class MeasuredPools {
   virtual void raise(const Water& water, Cells result) const = 0;
 
   [[nodiscard]] Records records(const Water& water, const Query& query) const {
-    Listing listing = list_pools(
-        tree(), water, [&](Node pool) { return when_full(pool); }, units(), query.is_nested,
-        query.limits);
+    const auto list = [&](const Water& held) {
+      return list_pools(
+          tree(), held, [&](Node pool) { return when_full(pool); }, units(), query.is_nested,
+          query.limits);
+    };
+    Listing listing =
+        water.is_from_rain || query.is_nested ? list(water) : list(brimming_outermost());
     Records found;
     found.left_out = listing.left_out;
     if (water.is_from_rain) found.balance = water.balance(units().volume());
@@ -43,6 +47,8 @@ class MeasuredPools {
   [[nodiscard]] virtual std::vector<double> wet_at() const = 0;
 
  protected:
+  /// The water of an endless rain, for a list of only the outermost pools.
+  [[nodiscard]] virtual Water brimming_outermost() const { return Water::brimming(tree()); }
   [[nodiscard]] virtual WetGround when_full(Node pool) const = 0;
   [[nodiscard]] virtual std::vector<std::uint32_t> ids(const Water& water, const Listing& listing,
                                                        bool is_nested) const = 0;

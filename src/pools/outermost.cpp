@@ -57,11 +57,7 @@ void OutermostPools::add_water(const LabelledTile& tile, const Ground& ground, C
     const ChosenColumns covered(tile.place.columns,
                                 [&](std::size_t i) { return heights[i] < levels[i]; });
     for (const std::size_t i : covered) {
-      CatchmentWater& water = by_label[labels[i]];
-      ++water.cells;
-      water.area += weight;
-      water.volume += (levels[i] - heights[i]) * static_cast<double>(weight);
-      water.level = levels[i];
+      by_label[labels[i]].add(heights[i], levels[i], weight);
       if (!wet.empty()) wet(row, i) = tile.leaves[labels[i]];
     }
   }
@@ -212,6 +208,37 @@ Listing OutermostPools::list() {
         is_crossing ? listing.pools.size() + crossing_[own] : listing.ids[numbers_[own]];
   }
   return listing;
+}
+
+/// A sum of layers rounds differently from a sum of depths. So the whole tree measures its
+/// outermost pools in the same way as the pruned one, and both give the same list.
+Water TerrainPools::brimming_outermost() const {
+  Water water = Water::brimming(tree());
+  const LongVector<double> surfaces = water.surfaces(tree());
+  auto volumes = make_copies<FineSum>(ground_.options.threads, tree().size());
+  std::mutex mutex;
+  block_.each_tile(survey_.seams, [&](const LabelledTile& tile) {
+    std::vector<CatchmentWater> by_label(tile.leaves.size());
+    std::array<double, tile_columns> heights;
+    for (std::size_t row = 0; row < tile.place.rows; ++row) {
+      const Label* const labels = tile.read_row(row, heights.data());
+      for (std::size_t i = 0; i < tile.place.columns; ++i) {
+        if (const double surface = surfaces[tile.leaves[labels[i]]]; heights[i] < surface)
+          by_label[labels[i]].add(heights[i], surface, survey_.weights[tile.place.top + row]);
+      }
+    }
+    const std::lock_guard lock(mutex);
+    for (std::size_t label = 0; label < by_label.size(); ++label)
+      volumes[tile.leaves[label]] += by_label[label].volume;
+  });
+  volumes = tree().totals(std::move(volumes));
+  std::ranges::fill(water.held, 0);
+  for (Node pool = tree().size() - 1; pool != outside; --pool) {
+    if (!tree().has_layer(pool)) continue;
+    water.held[pool] = static_cast<double>(volumes[pool]);
+    pool = tree().nests[pool].first;
+  }
+  return water;
 }
 
 }  // namespace spillpoint::terrain

@@ -18,6 +18,13 @@ namespace spillpoint::terrain {
 
 /// The water of the level fill over a catchment. Its area counts in the terrain's weights.
 struct CatchmentWater {
+  /// Adds a cell that lies under the water.
+  void add(double height, double surface, std::uint64_t weight) {
+    ++cells;
+    area += weight;
+    volume += (surface - height) * static_cast<double>(weight);
+    level = surface;
+  }
   CatchmentWater& operator+=(const CatchmentWater& other);
 
   std::uint64_t cells = 0;

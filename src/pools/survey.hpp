@@ -121,6 +121,7 @@ class TerrainPools final : public MeasuredPools {
  private:
   struct SortedLayers;
 
+  [[nodiscard]] Water brimming_outermost() const override;
   [[nodiscard]] WetGround when_full(Node pool) const override { return survey_.when_full(pool); }
   [[nodiscard]] std::vector<std::uint32_t> ids(const Water& water, const Listing& listing,
                                                bool is_nested) const override;

@@ -48,6 +48,25 @@ void expect_as_the_twins(const Terrain& ground, unsigned threads, Target target)
     ASSERT_EQ(found.pools[i++].spill, pool.spill);
 }
 
+TEST(OutermostPools, TheWholeTreeGivesTheSameBitsWhereSumsRound) {
+  Random random(71);
+  for (int trial = 0; trial < 20; ++trial) {
+    auto ground = random_ground<double>(random, 60, 300);
+    for (double& height : ground.z) height = height < 126 ? std::sqrt(height) : height;
+    ground.rules.cell_sizes.resize(trial % 2 == 0 ? ground.rows : 1);
+    for (double width = 1; CellSize & size : ground.rules.cell_sizes) size = {width += 0.1, 0.7};
+    const auto listed = [](const std::vector<Pool>& all) {
+      std::vector<std::tuple<std::size_t, double, double>> rows;
+      rows.reserve(all.size());
+      for (const Pool& pool : all) rows.emplace_back(pool.lowest, pool.area, pool.volume);
+      return rows;
+    };
+    ASSERT_EQ(listed(pools(ground.view(), ground.options(2))),
+              listed(Depressions(ground.view(), ground.options()).pools()))
+        << trial;
+  }
+}
+
 TEST(OutermostPools, AllTinyTerrainsMatchTheTwins) {
   each_sequence<float>({0, 1, 3}, 7, [](const std::vector<float>& z) {
     Terrain ground{4, 5, {4, 4, 4, 4, 4, 4, z[0], z[1], z[2], z[6], 4, z[3], z[4], z[5], 4}};
