@@ -135,7 +135,7 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   if (is_tight) {
 #ifdef M_MMAP_THRESHOLD
     // Left alone, malloc learns to keep large freed allocations. But it should keep the scratch
-    // space of a carve's sectors and of a list of pools, which the next block needs again at once.
+    // space of a carve's sectors and of a tree of pools, which the next block needs again at once.
     const bool reuses_scratch =
         !plan.is_whole && (job.action == Action::carve || verb->schedule().shares_hub);
     mallopt(M_MMAP_THRESHOLD, reuses_scratch ? 4 << 20 : 1 << 20);

@@ -13,7 +13,7 @@ constexpr std::size_t index_of(std::ptrdiff_t row, std::ptrdiff_t column) {
   return (rain_halo + row) * Neighbourhood::stride + rain_halo + column;
 }
 
-/// Stands for the far side of a pass whose way falls at once.
+/// Marks a pass that steps straight down, so there is no level ground to follow on its far side.
 constexpr std::size_t no_level_way = SIZE_MAX;
 
 /// Earlier neighbours that touch each other have been joined before, so one pass serves each group.
@@ -147,8 +147,9 @@ bool Labeller::has_flat_on_ring() const {
 void Labeller::label(const Surroundings& surroundings, const Window& place, Label* labels) {
   place_ = place;
   terrain_ = surroundings.terrain;
-  // Steps can come from afar only over a flat on the ring. Where one tile has that, the next most
-  // likely has too, so it gets the whole halo at once.
+  // A halo of two cells is enough, unless a flat lies on the tile's ring and may drain further off.
+  // If the last tile had such a flat, this one most likely has too, and gets the whole halo at
+  // once.
   for (bool is_narrow = !met_flat_;; is_narrow = false) {
     load(surroundings, is_narrow ? 2 : rain_halo);
     find_ways(surroundings.ground.options.target, around_);

@@ -32,7 +32,8 @@ std::size_t soon_after(std::size_t index, std::size_t count) {
   Sums under = known;
   for (const LayerCell& cell : cells) under.add(cell, weights);
   if (under.area == 0) throw GroundChanged();
-  // The level is this over the area. Comparing products spares a division in every turn.
+  // `level_by_area` is the water's level times the wet area. Each cell's height is multiplied by
+  // that area too, which spares a division in every turn.
   ExactSum level_by_area = 0;
   for (std::size_t before = SIZE_MAX; cells.size() < before;) {
     level_by_area = volume + under.moment;

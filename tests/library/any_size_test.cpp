@@ -73,6 +73,16 @@ Ground<T> ground_with_walls(Random& random, int trial) {
   return ground;
 }
 
+template <typename T>
+Ground<T> awkward_ground(Random& random, int trial, std::size_t rows, std::size_t columns) {
+  const auto choices = draw(random, awkward_values<T>(), 2 + random() % 4);
+  Ground<T> ground{rows, columns, draw(random, choices, rows * columns)};
+  ground.rules = {.nodata = draw(random, awkward_values<T>(), trial % 3),
+                  .depths = trial % 5 == 0,
+                  .holes = trial % 2 == 0 ? Holes::wall : Holes::outlet};
+  return ground;
+}
+
 Extent small_block(Random& random) {
   return {1 + random() % 9, 1 + random() % 9};
 }
@@ -108,11 +118,7 @@ TYPED_TEST(FloatBlocks, SlopesOnAwkwardValues) {
   Random random(61);
   for (int trial = 0; trial < 300 && !this->HasFailure(); ++trial) {
     SCOPED_TRACE(trial);
-    const auto choices = draw(random, awkward_values<TypeParam>(), 2 + random() % 4);
-    Ground<TypeParam> ground{6, 7, draw(random, choices, 42)};
-    ground.rules = {.nodata = draw(random, awkward_values<TypeParam>(), trial % 3),
-                    .depths = trial % 5 == 0,
-                    .holes = trial % 2 == 0 ? Holes::wall : Holes::outlet};
+    auto ground = awkward_ground<TypeParam>(random, trial, 6, 7);
     add_slope(ground, random);
     expect_as_in_memory(Action::fill, ground, {2, 3}, Detail::none);
   }
@@ -122,12 +128,8 @@ TYPED_TEST(FloatBlocks, ListsOfPoolsOnAwkwardValues) {
   Random random(66);
   for (int trial = 0; trial < 300 && !this->HasFailure(); ++trial) {
     SCOPED_TRACE(trial);
-    const auto choices = draw(random, awkward_values<TypeParam>(), 2 + random() % 4);
-    Ground<TypeParam> ground{8, 9, draw(random, choices, 72)};
-    ground.rules = {.nodata = draw(random, awkward_values<TypeParam>(), trial % 3),
-                    .depths = trial % 5 == 0,
-                    .connectivity = trial % 4 < 2 ? 4U : 8U,
-                    .holes = trial % 2 == 0 ? Holes::wall : Holes::outlet};
+    auto ground = awkward_ground<TypeParam>(random, trial, 8, 9);
+    ground.rules.connectivity = trial % 4 < 2 ? 4 : 8;
     expect_as_in_memory(Action::fill, ground, {3, 4}, Detail::records);
     std::uint64_t cells = 0;
     for (const Pool& pool : pools(ground.view(), ground.options())) cells += pool.cells;
