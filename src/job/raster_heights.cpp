@@ -69,6 +69,7 @@ HeightReader::HeightReader(const RasterJob& job, raster::Raster& file, report::P
   if (job.options.has_barriers) barrier_shapes_ = read_shapes(job.paths.barriers);
   if (job.options.has_barriers && !barrier_shapes_)
     barrier_mask_.open(file.open_mask(job.paths.barriers, "barriers"));
+  raster_.warnings = file.description().warnings;  // Reading shapes may have added some.
   for (const std::string& word : job.nodata) {
     const std::optional<Value> value = read_nodata(word, raster_.type);
     if (!value) {
@@ -101,8 +102,8 @@ void HeightReader::open_channels(const std::string& path) {
   const std::optional<raster::ShapeFile> file = read_shapes(path);
   if (!file) {
     throw failure(
-        "{}: {}; --channels takes a vector file of lines, such as a GeoPackage, or a CSV whose "
-        "first line names a column WKT",
+        "{}: {}; --channels takes a vector file of lines, such as a GeoPackage, or a CSV with a "
+        "column WKT",
         path,
         std::filesystem::exists(path) ? "it holds no shapes that GDAL reads"
                                       : "there is no such file");

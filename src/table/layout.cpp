@@ -132,9 +132,6 @@ std::optional<Layout> find_layout(Head head, char delimiter, const Choices& choi
   return layout;
 }
 
-/// Of two equally good delimiters the earlier wins, since it is less likely to be inside a field.
-constexpr std::array delimiters = {'\t', ';', '|', ',', ' '};
-
 struct Candidate {
   Layout layout;
   std::size_t numeric_rows = 0;

@@ -1,6 +1,7 @@
 // A table's delimiter, and where its header, units and data are, as told from its first rows.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,9 @@
 #include "table/sample.hpp"
 
 namespace spillpoint::table {
+
+/// Of two equally good delimiters the earlier wins, since it is less likely to be inside a field.
+inline constexpr std::array delimiters = {'\t', ';', '|', ',', ' '};
 
 /// The header or the units row.
 struct Heading {

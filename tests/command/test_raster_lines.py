@@ -97,12 +97,13 @@ def test_a_polygon_is_never_lowered(slope):
         ("--channels", "in_hole.gpkg", "no line is on a valid cell"),
         ("--channels", "empty.geojson", "it holds no shapes"),
         ("--channels", "in.tif", "takes a vector file of lines"),
-        ("--channels", "titled.csv", "a CSV whose first line names a column WKT"),
+        ("--channels", "names.csv", "a CSV with a column WKT"),
         ("--channels", "absent.gpkg", "no such file"),
         ("--channels", "-", "cannot read standard input"),
         ("--barriers", "far.gpkg", "no barrier is on a valid cell"),
         ("--barriers", "in_hole.gpkg", "no barrier is on a valid cell"),
         ("--barriers", "empty.geojson", "it holds no shapes"),
+        ("--barriers", "names.csv", "needs a column WKT, or columns x and y"),
         ("--barriers", "small.tif", "the barriers are on another grid"),
     ],
 )
@@ -113,7 +114,7 @@ def test_lines_that_make_no_sense_are_named(option, name, message):
     draw("far.gpkg", "LineString", [(40, 6), (50, 6)])
     draw("in_hole.gpkg", "LineString", [(2, 6), (5, 6)])
     Path("empty.geojson").write_text('{"type": "FeatureCollection", "features": []}')
-    Path("titled.csv").write_text('Culverts,\nWKT,name\n"LINESTRING (4 5, 4 7)",a\n')
+    Path("names.csv").write_text("id,name\n1,a\n")
     told = error("carve", "in.tif", option, name, "-o", "out.tif")
     assert told.startswith(f"spillpoint: {name}: ")
     assert message in told

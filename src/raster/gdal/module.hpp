@@ -31,6 +31,8 @@ struct NetcdfVariable {
   bool needs_placing = false;  // GDAL has not placed it.
 };
 
+using TakeShape = std::function<void(Shape)>;
+
 /// Its methods are defined in the files for their jobs.
 class GdalRaster final : public Raster {
  public:
@@ -68,6 +70,11 @@ class GdalRaster final : public Raster {
   void open_band(const Reading& reading);
   void read_colours(const Window& window, float* heights) const;
   GDALRasterBandH borrow_band();
+  /// Hands `take` every shape of a vector file in this raster's CRS, and returns the files; or
+  /// nothing if it is no vector file. No piece of a line that had to be moved is much longer than
+  /// `straight` cells.
+  std::optional<std::vector<std::string>> each_shape(const std::string& path, double straight,
+                                                     const TakeShape& take);
 
   std::string path_;
   std::string name_;
@@ -173,6 +180,23 @@ std::string unpack(const std::string& path);
 bool holds_shapes(const std::string& path);
 Lines read_lines(const std::string& path, const std::string& name);
 double metres_between(Corner from, Corner to);
+
+// shapes.cpp
+
+/// From the CRS to a band of the grid's rows.
+struct Placement {
+  Placement(const Geometry& geometry, const std::string& path);
+
+  [[nodiscard]] Corner operator()(double x, double y) const {
+    return {to_grid[0] + x * to_grid[1] + y * to_grid[2],
+            to_grid[3] + x * to_grid[4] + y * to_grid[5] - static_cast<double>(top)};
+  }
+
+  std::array<double, 6> to_grid{};
+  std::size_t top = 0;
+};
+
+bool is_named_as_table(const std::string& path);
 
 // read.cpp
 

@@ -1,7 +1,6 @@
 // What other files put on a raster's grid: a second raster, or the cells that shapes touch.
 #include <gdal_alg.h>
 #include <array>
-#include <cmath>
 #include <memory>
 #include "raster/gdal/module.hpp"
 
@@ -46,88 +45,15 @@ Overlay<T> open_overlay(GDALDatasetH heights, const std::string& path, const std
           read, description.height_unit};
 }
 
-/// From the CRS to a band of the grid's rows.
-struct Placement {
-  Placement(const Geometry& geometry, const std::string& path) {
-    std::array<double, 6> transform = geometry.transform;
-    check(GDALInvGeoTransform(transform.data(), to_grid.data()) != 0, path,
-          "the terrain's cells have no size");
+/// A Placement as one of GDAL's transformers.
+int place_points(void* placement, int, int count, double* x, double* y, double*, int* placed) {
+  for (int i = 0; i < count; ++i) {
+    const Corner corner = (*static_cast<Placement*>(placement))(x[i], y[i]);
+    x[i] = corner[0];
+    y[i] = corner[1];
+    placed[i] = TRUE;
   }
-
-  std::array<double, 6> to_grid{};
-  std::size_t top = 0;
-
-  [[nodiscard]] Corner operator()(double x, double y) const {
-    return {to_grid[0] + x * to_grid[1] + y * to_grid[2],
-            to_grid[3] + x * to_grid[4] + y * to_grid[5] - static_cast<double>(top)};
-  }
-
-  static int apply(void* self, int, int count, double* x, double* y, double*, int* placed) {
-    for (int i = 0; i < count; ++i) {
-      const Corner corner = (*static_cast<Placement*>(self))(x[i], y[i]);
-      x[i] = corner[0];
-      y[i] = corner[1];
-      placed[i] = TRUE;
-    }
-    return TRUE;
-  }
-};
-
-using TakeShape = std::function<void(Shape)>;
-
-/// Moves a shape to the terrain's CRS. A straight line in one CRS is a curve in another, so a shape
-/// that spans more than `straight` cells first gets more corners. Returns null if that fails.
-Shape moved(OGRGeometryH given, OGRCoordinateTransformationH move, const Placement& place,
-            double straight) {
-  Shape shape = straightened(given);
-  if (OGR_G_Transform(shape, move) != OGRERR_NONE) return {};
-  OGREnvelope box;
-  OGR_G_GetEnvelope(shape, &box);
-  const auto [left, top] = place(box.MinX, box.MinY);
-  const auto [right, bottom] = place(box.MaxX, box.MaxY);
-  if (std::hypot(right - left, bottom - top) <= straight) return shape;
-  OGR_G_GetEnvelope(given, &box);
-  shape = straightened(given);
-  const double pieces = std::min(std::hypot(right - left, bottom - top) / straight, 32.0);
-  OGR_G_Segmentize(shape, std::max(box.MaxX - box.MinX, box.MaxY - box.MinY) / pieces);
-  return OGR_G_Transform(shape, move) == OGRERR_NONE ? std::move(shape) : Shape();
-}
-
-/// Hands `take` every shape, and returns the files; or nothing if this is no vector file. A layer
-/// with no CRS is taken to be in the terrain's.
-std::optional<std::vector<std::string>> each_shape(const std::string& path,
-                                                   const GdalRaster& terrain, double straight,
-                                                   const TakeShape& take) {
-  constexpr std::array<const char*, 3> csv_columns = {"X_POSSIBLE_NAMES=x,easting",
-                                                      "Y_POSSIBLE_NAMES=y,northing", nullptr};
-  const Dataset file(
-      GDALOpenEx(path.c_str(), GDAL_OF_VECTOR, nullptr, csv_columns.data(), nullptr));
-  ignore_failures();
-  if (!file) return std::nullopt;
-  const Placement place(terrain.description().geometry, path);
-  OGRSpatialReferenceH terrain_crs = GDALGetSpatialRef(terrain.place());
-  bool has_shapes = false;
-  for (OGRLayerH layer : layers_of(file)) {
-    has_shapes |= OGR_L_GetGeomType(layer) != wkbNone;
-    OGRSpatialReferenceH own_crs = OGR_L_GetSpatialRef(layer);
-    Transformation move;
-    if (own_crs != nullptr && terrain_crs != nullptr && OSRIsLocal(own_crs) == 0 &&
-        !STARTS_WITH_CI(OSRGetName(own_crs), "Undefined") && !same_crs(terrain.place(), own_crs)) {
-      move.reset(OCTNewCoordinateTransformation(own_crs, terrain_crs));
-      check(move != nullptr, path, "cannot move it to the terrain's CRS");
-    }
-    each_feature(layer, [&](OGRFeatureH feature) {
-      OGRGeometryH given = OGR_F_GetGeometryRef(feature);
-      if (given == nullptr || OGR_G_IsEmpty(given) != 0) return;
-      auto shape = move ? moved(given, move, place, straight) : straightened(given);
-      if (!shape)
-        fail(path, fmt::format("cannot move feature {} from {} to the terrain's CRS",
-                               OGR_F_GetFID(feature), OSRGetName(own_crs)));
-      take(std::move(shape));
-    });
-    check(true, path, "cannot read it");
-  }
-  return has_shapes ? std::optional(files_behind(file)) : std::nullopt;
+  return TRUE;
 }
 
 /// Takes a shape apart into points, lines and polygons on the grid.
@@ -178,9 +104,9 @@ Mask rasterise(const Shapes& shapes, Placement place, const Window& band, const 
   const std::string chunk = fmt::format("CHUNKYSIZE={}", band.rows);
   const std::array<const char*, 4> options = {"ALL_TOUCHED=TRUE", "OPTIM=RASTER", chunk.c_str(),
                                               nullptr};
-  const CPLErr status = GDALRasterizeGeometries(grid, 1, &first_band, static_cast<int>(near.size()),
-                                                near.data(), Placement::apply, &place, ones.data(),
-                                                options.data(), nullptr, nullptr);
+  const CPLErr status =
+      GDALRasterizeGeometries(grid, 1, &first_band, static_cast<int>(near.size()), near.data(),
+                              place_points, &place, ones.data(), options.data(), nullptr, nullptr);
   GDALFlushCache(grid);
   check(status == CE_None, path, "cannot put it on the terrain's grid");
   return sinks;
@@ -191,7 +117,7 @@ Mask rasterise(const Shapes& shapes, Placement place, const Window& band, const 
 Sinks GdalRaster::open_sinks(const std::string& path) {
   const auto shapes = std::make_shared<Shapes>();
   const auto files =
-      each_shape(path, *this, 1e-3, [&](auto shape) { shapes->push_back(std::move(shape)); });
+      each_shape(path, 1e-3, [&](auto shape) { shapes->push_back(std::move(shape)); });
   if (!files) return open_mask(path, "sinks");
   const Placement place(description_.geometry, path);
   const Extent piece = {std::max<std::size_t>((1 << 21) / description_.columns, 1),
@@ -203,16 +129,20 @@ Sinks GdalRaster::open_sinks(const std::string& path) {
 std::optional<ShapeFile> GdalRaster::read_shapes(const std::string& path) {
   const Placement place(description_.geometry, path);
   terrain::Shapes shapes;
-  const auto files =
-      each_shape(path, *this, 256, [&](auto shape) { gather(shape, place, shapes); });
+  const auto files = each_shape(path, 256, [&](auto shape) { gather(shape, place, shapes); });
   if (!files) return std::nullopt;
   return ShapeFile{std::move(shapes), *files};
 }
 
 Overlay<std::uint8_t> GdalRaster::open_mask(const std::string& path, const std::string& what) {
-  return open_overlay<std::uint8_t>(
-      place_, path, "the " + what + " are",
-      [](terrain::Value value, const terrain::Units&) { return value < 0 || value > 0; });
+  try {
+    return open_overlay<std::uint8_t>(
+        place_, path, "the " + what + " are",
+        [](terrain::Value value, const terrain::Units&) { return value < 0 || value > 0; });
+  } catch (const std::runtime_error& error) {
+    if (!is_named_as_table(path)) throw;
+    throw failure("{} (a table of {} needs a column WKT, or columns x and y)", error.what(), what);
+  }
 }
 
 Overlay<double> GdalRaster::open_runoff(const std::string& path) {
