@@ -118,6 +118,17 @@ std::vector<std::string> cautions(const TableOutcome& outcome) {
                     "they belong with the row above, fill its label down",
                     line, in_quotes(table.columns.by.front().name)));
   }
+  if (const auto alike = solver.groups().find_alike_groups()) {
+    const std::vector<std::string> first = solver.groups().labels(alike->front());
+    const std::vector<std::string> second = solver.groups().labels(alike->back());
+    if (const auto [one, other] = std::ranges::mismatch(first, second); one != first.end()) {
+      lines.push_back(fmt::format(
+          "column {} holds both {} and {}, and --by takes them as two profiles; if they "
+          "are one, spell them alike",
+          in_quotes(table.columns.by[one - first.begin()].name), in_quotes(*one),
+          in_quotes(*other)));
+    }
+  }
   if (table.columns.looks_like_grid)
     lines.emplace_back(
         "the rows seem to be the cells of a grid, but are read as one profile; --as raster reads a "

@@ -166,6 +166,18 @@ void Groups::locate(Batch& batch) {
   }
 }
 
+std::optional<std::array<std::uint32_t, 2>> Groups::find_alike_groups() const {
+  if (!columns_.series.empty() || size() > 100'000) return std::nullopt;
+  Keys folded;
+  for (std::uint32_t group = 0; group < size(); ++group) {
+    std::string key;
+    for (const std::string& label : labels(group)) append_label(key, case_folded(label));
+    if (const std::uint32_t first = folded.add(key); first != group)
+      return std::array{first, group};
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> Groups::labels(std::uint32_t group) const {
   std::string_view key = keys_[group];
   std::vector<std::string> labels;

@@ -1,7 +1,9 @@
 // Giving rows their group and their position along its profile.
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,6 +41,10 @@ class Groups {
 
   /// The first line that has a height but no label, or 0.
   [[nodiscard]] std::uint64_t line_without_label() const { return line_without_label_; }
+
+  /// The first two groups whose labels differ only in letter case. A table with more than 100,000
+  /// groups was not typed by hand, and is not searched.
+  [[nodiscard]] std::optional<std::array<std::uint32_t, 2>> find_alike_groups() const;
 
   [[nodiscard]] std::size_t size() const { return courses_.size(); }
   [[nodiscard]] std::vector<std::string> labels(std::uint32_t group) const;

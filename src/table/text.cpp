@@ -38,17 +38,6 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
-std::wstring folded(std::string_view text) {
-  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const std::string bytes = convert(text, "UTF-8", "WCHAR_T");
-  std::wstring letters(bytes.size() / sizeof(wchar_t), L'\0');
-  std::memcpy(letters.data(), bytes.data(), bytes.size());
-  for (wchar_t& letter : letters) {
-    letter = unicode != nullptr ? towlower_l(letter, unicode) : std::towlower(letter);
-  }
-  return letters;
-}
-
 const char* wide_encoding_of(std::string_view start) {
   if (start.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
   if (start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
@@ -100,9 +89,18 @@ std::string to_utf8(std::string_view bytes) {
   return text;
 }
 
-bool same_name(std::string_view one, std::string_view other) {
-  if (is_ascii(one) || is_ascii(other)) return lower_case(one) == lower_case(other);
-  return folded(one) == folded(other);
+std::string case_folded(std::string_view text) {
+  if (is_ascii(text)) return lower_case(text);
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  std::string letters = convert(text, "UTF-8", "WCHAR_T");
+  for (std::size_t at = 0; at < letters.size(); at += sizeof(wchar_t)) {
+    wchar_t letter = 0;
+    std::memcpy(&letter, &letters[at], sizeof letter);
+    letter = unicode != nullptr ? towlower_l(letter, unicode) : std::towlower(letter);
+    std::memcpy(&letters[at], &letter, sizeof letter);
+  }
+  std::string_view folded = letters;
+  return convert(folded, "WCHAR_T", "UTF-8");
 }
 
 Decoder::Decoder(std::string file_name, ByteSource source)

@@ -51,8 +51,13 @@ void replace_all(std::string& text, std::string_view from, std::string_view to);
 /// Returns `bytes` if they are UTF-8, and else their meaning in Windows-1252.
 std::string to_utf8(std::string_view bytes);
 
+/// Returns UTF-8 text in lower case, whatever its script.
+std::string case_folded(std::string_view text);
+
 /// Whether two UTF-8 names differ at most in letter case.
-bool same_name(std::string_view one, std::string_view other);
+inline bool same_name(std::string_view one, std::string_view other) {
+  return case_folded(one) == case_folded(other);
+}
 
 /// A file's text, in an encoding that extends ASCII: UTF-16 and UTF-32 become UTF-8, and all else
 /// stays as it is, so that a table's own bytes can be written out again.

@@ -75,6 +75,8 @@ def test_each_row_can_be_a_profile(mark):
     [
         ("day,z\n2024-01-02,1\n2024-01-03,1\n2024-01-01,1\n", [], "--by"),
         ("x,y,z\n0,0,1\n1,0,1\n0,1,1\n1,1,1\n", [], "--as raster"),
+        ("g,z\nNorth,1\nsouth,1\nNORTH,1\n", ["--by", "g"], 'both "North" and "NORTH"'),
+        ("f,g,z\na,Öst,1\na,öst,1\n", ["--by", "f", "--by", "g"], 'column "g" holds both "Öst"'),
         ("z\n5\n-9999\n4\n", [], "--nodata=-9999"),
         ("z\n5\n4\n", ["--min-slope", 0.1], "--distance"),
         ("z\n0\n1\n2\n", ["--max-depth", 1], "--fill-rest avoids"),
