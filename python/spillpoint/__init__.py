@@ -13,7 +13,7 @@ from typing import Any, TypeVar, Unpack, overload
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core, _labelled
+from . import _arrays, _core, _labelled, _layers
 from ._options import LIMITS, Array, Kept, Options, Verb, read_call
 from ._records import Records
 
@@ -27,6 +27,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def _run(verb: Verb, z: Any, options: Mapping[str, Any], kept: Kept | None = None) -> Any:
     is_labelled = _arrays.is_a(z, "xarray", "DataArray")
     call = replace(read_call(verb, options), kept=kept)
+    if not is_labelled:
+        call = _layers.with_layers(call)
     if "out" in call.given:
         result = _arrays.run_into(call, z, call.given["out"])
     else:

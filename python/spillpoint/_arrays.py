@@ -11,6 +11,7 @@ import numpy as np
 from . import _core, _gpu, _profiles, _rain, _terrains
 from ._heights import result_type
 from ._options import FOR_PROFILES, FOR_TERRAINS, Call
+from ._records import with_columns
 
 
 def is_a(value: Any, module: str, name: str) -> bool:
@@ -60,6 +61,10 @@ def run_on_series(call: Call, series: Any) -> Any:
     for name, value in call.given.items():
         if is_a(value, "pandas", "Series") and not value.index.equals(series.index):
             raise ValueError(f"{name}= has another index than the ground")
+    if (dates := call.given.get("distance")) is not None and hasattr(dates, "dt"):
+        dates = dates.dt.to_timestamp() if hasattr(dates.dt, "to_timestamp") else dates
+        days = (dates - dates.min()) / np.timedelta64(1, "D")
+        call = replace(call, given={**call.given, "distance": days})
     # A nullable type keeps its missing values in a mask.
     is_nullable = hasattr(series.dtype, "numpy_dtype")
     ground = series.to_numpy()
@@ -89,17 +94,20 @@ def run_on_frame(call: Call, frame: Any) -> Any:
     given = dict(call.given)
     heights = column("column", given.pop("column"))
     several = given.get("by")
+    combinations = None
     if isinstance(several, list) and (len(several) != len(frame) or {*several} <= {*frame.columns}):
         keys = [column("by", name) for name in several]
         given["by"] = keys[0] if len(keys) == 1 else frame.groupby(several, dropna=False).ngroup()
         if len(keys) > 1:
             call.refuse({"flows_to"}, "needs one by=, which names each row's own reach")
+            firsts = np.unique(given["by"], return_index=True)[1]
+            combinations = np.fromiter(frame[several].iloc[firsts].itertuples(False, None), object)
     for option in given.keys() & {"distance", "by", "flows_to"}:
         if isinstance(given[option], Hashable):
             given[option] = column(option, given[option])
-    if (dates := given.get("distance")) is not None and hasattr(dates, "dt"):
-        given["distance"] = (dates - dates.min()) / np.timedelta64(1, "D")
     result = run_on_series(replace(call, given=given), heights)
+    if call.lists_features and combinations is not None:
+        return with_columns(result, {"group": combinations[result["group"]]})
     if not call.gives_grid:
         return result
     solved = frame.copy()

@@ -13,9 +13,43 @@ from ._options import Array, Call
 WGS84 = {"semi_major_axis": 6378137.0, "inverse_flattening": 298.257223563}
 
 
+def mapping_name(array: Any) -> Any:
+    return array.attrs.get("grid_mapping", array.encoding.get("grid_mapping"))
+
+
 def grid_mapping(array: Any) -> Mapping[str, Any]:
-    name = array.attrs.get("grid_mapping", array.encoding.get("grid_mapping", "spatial_ref"))
-    return dict(array.coords[name].attrs) if name in array.coords else {}
+    """CF's attributes of the CRS. Any that are needed but absent come from its WKT."""
+    name = mapping_name(array) or "spatial_ref"
+    mapping = dict(array.coords[name].attrs) if name in array.coords else {}
+    if wkt := str(mapping.get("crs_wkt") or mapping.get("spatial_ref") or ""):
+        mapping["crs_wkt"] = wkt
+        if "GEOGC" in wkt and "PROJC" not in wkt and "grid_mapping_name" not in mapping:
+            mapping["grid_mapping_name"] = "latitude_longitude"
+            earth = re.search(r'(?:SPHEROID|ELLIPSOID)\["[^"]*",\s*([\d.]+),\s*([\d.]+)', wkt)
+            mapping |= dict(zip(WGS84, earth.groups(), strict=True)) if earth else {}
+    return mapping
+
+
+def doubt_crs(array: Any, call: Call) -> None:
+    """Warns of a CRS that has been lost, or that the coordinates contradict."""
+    if latitude_of(array) is not None:
+        return
+    if (name := mapping_name(array)) and name not in array.coords:
+        call.warnings.append(
+            f"its CRS, {name!r}, is not among its coordinates, so it is taken to have none; "
+            'open the file with decode_coords="all"'
+        )
+    unit = unit_of(array[array.dims[1]])
+    own, stated = _core.in_metres(unit), crs_units(array)[0]
+    if own and stated and not math.isclose(own, stated, rel_tol=1e-4):
+        call.warnings.append(
+            f"its coordinates are in {unit!r}, but are taken to be in the unit of its CRS; "
+            "convert them, or give cell_size="
+        )
+
+
+def unit_of(array: Any) -> str:
+    return str(array.attrs.get("units", ""))
 
 
 def positions(array: Any, name: Hashable) -> Array | None:
@@ -23,11 +57,50 @@ def positions(array: Any, name: Hashable) -> Array | None:
     return np.asarray(array[name], float) if is_numeric else None
 
 
+def distances(array: Any, name: Hashable, call: Call) -> Array | None:
+    """A profile's positions. As in a table, no unit is converted, so a mismatch gets a warning."""
+    x = positions(array, name)
+    if x is None or "z_factor" in call.given:
+        return x
+    across, up = unit_of(array[name]), unit_of(array)
+    is_on_globe = grid_mapping(array).get("grid_mapping_name") == "latitude_longitude"
+    if (
+        across.lower().startswith("degree")
+        or str(name).lower() in ("lat", "latitude", "lon", "longitude")
+        or (is_on_globe and name in ("x", "y"))
+    ):
+        call.warnings.append(
+            f"the coordinate {name!r} is in degrees, which are taken for distances; "
+            "distance= gives others"
+        )
+    elif len({_core.in_metres(across), _core.in_metres(up)} - {None}) == 2:
+        call.warnings.append(
+            f"the heights are in {up!r} and the coordinate {name!r} in {across!r}, but they are "
+            "taken to have one unit; z_factor= converts the heights"
+        )
+    return x
+
+
+def rotated_transform(array: Any) -> list[tuple[float, float, float]]:
+    """From a corner's (column, row, 1) to its x and y, by the 2-D coordinates that rioxarray gives
+    a rotated grid. It is empty for any other grid."""
+    is_placed = any(positions(array, name) is not None for name in array.dims)
+    if is_placed or min(array.shape) < 2 or not {"xc", "yc"} <= {*array.coords}:
+        return []
+    rows = []
+    for name in ("xc", "yc"):
+        centres = np.asarray(array[name].transpose(*array.dims), float)
+        across = (centres[0, -1] - centres[0, 0]) / (centres.shape[1] - 1)
+        down = (centres[-1, 0] - centres[0, 0]) / (centres.shape[0] - 1)
+        rows.append((across, down, centres[0, 0] - (across + down) / 2))
+    return rows
+
+
 def latitude_of(array: Any) -> Hashable | None:
     """The dimension along which it runs, on a grid in degrees."""
     names: tuple[Hashable, ...] = array.dims
     for name in names:
-        units = str(array[name].attrs.get("units", "")).lower()
+        units = unit_of(array[name]).lower()
         if units.startswith(("degrees_n", "degree_n")) or str(name).lower() in ("lat", "latitude"):
             return name
     if grid_mapping(array).get("grid_mapping_name") == "latitude_longitude":
@@ -62,10 +135,14 @@ def is_even(array: Any, name: Hashable) -> bool:
 
 def crs_units(array: Any) -> tuple[float | None, float | None]:
     """The metres in a unit of distance and in a unit of height, where the CRS says."""
-    parts = [*re.split("VERT_?C", str(grid_mapping(array).get("crs_wkt", ""))), ""]
+    # A datum shift names a target CRS, whose units are not the array's. Heights are in a vertical
+    # CRS, or on a third axis.
+    parts = re.split("VERT_?C", grid_mapping(array).get("crs_wkt", ""))
+    parts = [part.partition("TARGETCRS")[0] for part in parts]
+    parts = [*re.split(r'AXIS\["[^"]*",\s*up', parts[0]), *parts[1:], ""]
     found = (re.findall(r'UNIT\["[^"]*",\s*([\d.eE+-]+)', part) for part in parts[:2])
     across, up = (float(units[-1]) if units else None for units in found)
-    across = across or _core.in_metres(str(array[array.dims[1]].attrs.get("units", "")))
+    across = across or _core.in_metres(unit_of(array[array.dims[1]]))
     return (1.0 if latitude_of(array) is not None else across), up
 
 
@@ -89,7 +166,7 @@ def map_grid(array: Any, crs: Any = None) -> _core.MapGrid:
 def projection_of(array: Any, call: Call) -> Any:
     """pyproj's CRS, if the grid is projected and its coordinates say where it lies."""
     mapping = grid_mapping(array)
-    is_named = mapping.keys() & {"crs_wkt", "spatial_ref", "grid_mapping_name"}
+    is_named = mapping.keys() & {"crs_wkt", "grid_mapping_name"}
     is_placed = all(positions(array, name) is not None for name in array.dims)
     if not is_named or not is_placed or latitude_of(array) is not None:
         return None
@@ -114,6 +191,7 @@ def cell_shapes(array: Any, call: Call) -> Array:
                 f"the coordinate {name!r} is not evenly spaced, so its mean spacing is used; "
                 "cell_size= gives another"
             )
+    doubt_crs(array, call)
     latitudes = positions(array, array.dims[0])
     if latitude_of(array) is not None:
         if latitudes is None or abs(latitudes).max(initial=0) > 90.001:
@@ -142,7 +220,7 @@ def unprojection(crs: Any) -> Any:
 def height_metres(array: Any, call: Call) -> float | None:
     """The length of the heights' unit. With none of their own they have that of the distances."""
     across, up = crs_units(array) if array.ndim == 2 else (None, None)
-    own = _core.in_metres(str(array.attrs.get("units", ""))) or up
+    own = _core.in_metres(unit_of(array)) or up
     if across and ("z_factor" in call.given or not own):
         return across * call.rules.z_factor
     return own
@@ -151,7 +229,7 @@ def height_metres(array: Any, call: Call) -> float | None:
 def z_factor(array: Any, call: Call) -> float:
     """From the heights' unit to the CRS's, where both are known."""
     across, up = crs_units(array)
-    if unit := str(array.attrs.get("units", "")):
+    if unit := unit_of(array):
         up = _core.in_metres(unit)
         if up is None:
             call.warnings.append(
@@ -159,3 +237,14 @@ def z_factor(array: Any, call: Call) -> float:
                 "of the distances; z_factor= converts them"
             )
     return up / across if up and across else 1.0
+
+
+def doubt_unit_of_cell_size(array: Any, call: Call) -> None:
+    """A cell_size could be meant in the unit of the heights, or in that of the CRS."""
+    across, up = crs_units(array)
+    up = _core.in_metres(unit_of(array)) or up
+    if "z_factor" not in call.given and up and across and up != across:
+        call.warnings.append(
+            "its heights have another unit than its CRS, and cell_size= is taken to be in that of "
+            f"the heights; if it is in the CRS's, give z_factor={up / across:.7g}"
+        )

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _geometry, _rain, _shapes
-from ._arrays import is_a, run_on_array
+from . import _geometry, _shapes
+from ._arrays import run_on_array
+from ._layers import tagged_nodata, with_layers, without_lone_bands
 from ._options import GRIDS, MARKS, Call
-from ._records import Records, as_structured, place_names
+from ._records import Records, place_names, with_columns
 
 # Saving would round new heights to the file's old type or precision, or hide them.
 ROUNDING = (
@@ -17,35 +18,6 @@ ROUNDING = (
     *("least_significant_digit", "significant_digits", "quantize_mode"),
 )
 RANGES = ("valid_range", "valid_min", "valid_max")
-
-
-def tagged_nodata(array: Any) -> list[Any]:
-    tags = (array.attrs.get(n) for n in ("_FillValue", "missing_value", "nodata", "nodatavals"))
-    values = (value for tag in tags for value in np.asarray(tag, object).flat)
-    return [value for value in values if isinstance(value, int | float | np.number)]
-
-
-def without_lone_bands(array: Any) -> Any:
-    lone = [name for name in array.dims if array.sizes[name] == 1]
-    return array.squeeze(lone[: max(array.ndim - 2, 0)])
-
-
-def lined_up(name: str, other: Any, array: Any) -> Any:
-    """An option's values in the ground's order, if it is a DataArray too."""
-    if name in MARKS and array.ndim == 2 and array.size > 0 and _shapes.is_shape(other):
-        return _shapes.on_grid(name, other, array)
-    if not is_a(other, "xarray", "DataArray"):
-        return other
-    other = without_lone_bands(other) if array.ndim == 2 else other
-    other = other.transpose(*array.dims) if set(other.dims) == set(array.dims) else other
-    for dimension in set(other.indexes) & set(array.indexes):
-        if not other.indexes[dimension].equals(array.indexes[dimension]):
-            raise ValueError(f"{name}= lies elsewhere than the ground along {dimension!r}")
-    for value in tagged_nodata(other) if name in GRIDS else ():
-        other = other.where(other != value, 0)
-    if name == "rain" and other.attrs.keys() & {"scale_factor", "add_offset"}:
-        raise ValueError("rain= has a scale_factor or an add_offset; open it with mask_and_scale")
-    return other.data
 
 
 def with_tags(call: Call, array: Any) -> Call:
@@ -58,24 +30,21 @@ def with_tags(call: Call, array: Any) -> Call:
     call = replace(
         call, height_metres=_geometry.height_metres(array, call) if "rain" in call.given else None
     )
-    if unit := getattr(call.given.get("rain"), "attrs", {}).get("units"):
-        depth = _rain.depth_of(f"1{unit}", call)
-        if depth is None:
-            call.warnings.append(
-                f"the unit of rain=, {unit!r}, is no depth, so its values are taken to be in that "
-                "of the heights"
-            )
-        rules = replace(rules, rain=depth or 1.0)
-    given = {name: lined_up(name, value, array) for name, value in call.given.items()}
+    given = dict(call.given)
     if given.get("axis") in array.dims:
         given["axis"] = array.dims.index(given["axis"])
+    for name in given.keys() & MARKS if array.ndim == 2 and array.size > 0 else ():
+        if _shapes.is_shape(given[name]):
+            given[name] = _shapes.on_grid(name, given[name], array, call)
+    call = with_layers(replace(call, rules=rules, given=given), array)
 
+    given = dict(call.given)
     is_profile = array.ndim != 2 or "axis" in given
     lacks_geometry = call.needs_geometry and not given.keys() & {"cell_size", "distance"}
     if is_profile and lacks_geometry and given.get("axis", 0) in range(-array.ndim, array.ndim):
-        x = _geometry.positions(array, array.dims[given.get("axis", 0)])
+        x = _geometry.distances(array, array.dims[given.get("axis", 0)], call)
         given |= {} if x is None else {"distance": x}
-    return replace(call, rules=rules, given=given, tagged_nodata=tagged_nodata(array))
+    return replace(call, given=given, tagged_nodata=tagged_nodata(array))
 
 
 def with_geometry(call: Call, array: Any) -> tuple[Call, bool]:
@@ -97,6 +66,8 @@ def with_geometry(call: Call, array: Any) -> tuple[Call, bool]:
             raise ValueError(
                 "with wrap= and cell_size=, x must be the last dimension; transpose it"
             )
+        if call.needs_geometry:
+            _geometry.doubt_unit_of_cell_size(upright, call)
         return call, turns
     shapes = _geometry.cell_shapes(upright, call)
     turns = turns or (is_east_first and (is_in_degrees or bool((shapes != shapes[:1]).any())))
@@ -109,10 +80,14 @@ def with_geometry(call: Call, array: Any) -> tuple[Call, bool]:
 
 
 def with_coordinates(call: Call, records: Records, array: Any, is_turned: bool) -> Records:
-    columns = {name: records[name] for name in records.dtype.names or ()}
+    columns = {}
     letters = "yx" if _geometry.runs_east_first(array) else "xy"
     sides = sorted(zip(letters, ("column", "row"), array.dims[::-1], strict=True))
+    rotated = _geometry.rotated_transform(array)
     for place in place_names(call):
+        for letter, (across, down, start) in zip("xy", rotated, strict=False):
+            column, row = records[f"{place}_column"] + 0.5, records[f"{place}_row"] + 0.5
+            columns[f"{place}_{letter}"] = start + across * column + down * row
         for letter, index, name in sides:
             if (x := _geometry.positions(array, name)) is not None:
                 columns[f"{place}_{letter}"] = x[records[f"{place}_{index}"]]
@@ -120,12 +95,11 @@ def with_coordinates(call: Call, records: Records, array: Any, is_turned: bool) 
         if is_turned and _geometry.latitude_of(array) is None:
             columns[f"{place}_row"] = records[f"{place}_column"]
             columns[f"{place}_column"] = records[f"{place}_row"]
-    placed = as_structured(columns).view(Records)
-    placed.__array_finalize__(records)
+    placed = with_columns(records, columns)
     if placed._shapes is not None:
         (top, down), (left, across) = (_geometry.edge_and_step(array, n, 1) for n in array.dims)
         rows = [(across, 0, left), (0, down, top)]
-        placed._shapes.transform = rows if letters == "xy" else rows[::-1]
+        placed._shapes.transform = rotated or (rows if letters == "xy" else rows[::-1])
     ids = type(array)(records.ids, array.coords, array.dims, name="id")
     placed.ids = ids.T if is_turned else ids
     return placed

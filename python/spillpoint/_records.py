@@ -126,6 +126,14 @@ def as_structured(columns: Mapping[str, Array]) -> Array:
     return records
 
 
+def with_columns(records: Records, columns: Mapping[str, Array]) -> Records:
+    """A copy in which these columns are replaced or added."""
+    old = {name: records[name] for name in records.dtype.names or ()}
+    changed = as_structured({**old, **columns}).view(Records)
+    changed.__array_finalize__(records)
+    return changed
+
+
 def as_curves(found: Mapping[str, Any]) -> Array:
     ids, level, area, volume = found["curves"].reshape(-1, 4).T
     return as_structured(

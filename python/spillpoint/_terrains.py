@@ -1,5 +1,6 @@
 """The verbs on a 2-D array in memory."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -32,6 +33,8 @@ def beside(call: Call, ground: Any, as_array: Callable[[Any], Any]) -> dict[str,
             continue
         if name in MARKS and is_shape(given) and ground.size > 0:
             raise TypeError(f"shapes for {name}= need a DataArray, which says where the cells lie")
+        if isinstance(given, str | os.PathLike):
+            raise TypeError(f"{name}= takes no file; read it first, as with geopandas.read_file")
         grid = grids[name] = as_array(given)
         if grid.shape != ground.shape:
             raise ValueError(f"{name}= has the shape {grid.shape}, and the ground {ground.shape}")

@@ -68,7 +68,7 @@ def test_a_table_of_lines_gives_the_same_channel(text, encoding):
         (f"x,y\n\n{X},{Y}\n{X},\n", 'line 4: "" in column "y" is not a coordinate'),
         (f"x,y\n{X},{Y}\nn/a,{Y}\n", 'line 3: "n/a" in column "x"'),
         (f"x,y\n{with_commas(X)},{with_commas(Y)}\n", "line 2: it has 4 fields"),
-        (f'WKT,name\n"{LINE}","a\nb"\n{LINE},c\n', "line 4: \"LINESTRING"),
+        (f'WKT,name\n"{LINE}","a\nb"\n{LINE},c\n', 'line 4: "LINESTRING'),
         (f'WKT\n"{LINE}"\n"LINESTRNG (0 0, 1 1)"\n', "is not a shape in WKT"),
         (f'WKT\n"{LINE} {LINE}"\n', "line 2: "),
         (f'WKT\n"{LINE}"\n"{LINE}\n', "line 3: "),

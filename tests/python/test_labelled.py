@@ -46,7 +46,7 @@ def test_a_data_array_keeps_its_labels():
     assert drains(z, sinks=(z == 1).T)
     assert not drains(z, sinks=z.where(z == 1, 0).assign_attrs(nodata=1))
     with pytest.raises(ValueError, match="lies elsewhere"):
-        fill(z, sinks=z[::-1])
+        fill(z, sinks=z.assign_coords(y=z.y + 5))
     with pytest.warns(UserWarning, match="not evenly spaced"):
         assert pools(z.assign_coords(x=[0, 1, 5, 6]))["volume"] == 100
     with pytest.raises(ValueError, match="choose one band"):
