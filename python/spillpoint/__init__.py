@@ -13,7 +13,7 @@ from typing import Any, TypeVar, Unpack, overload
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core, _labelled, _layers
+from . import _arrays, _core, _labelled, _overlays
 from ._options import LIMITS, Array, Kept, Options, Verb, read_call
 from ._records import Records
 
@@ -28,7 +28,7 @@ def _run(verb: Verb, z: Any, options: Mapping[str, Any], kept: Kept | None = Non
     is_labelled = _arrays.is_a(z, "xarray", "DataArray")
     call = replace(read_call(verb, options), kept=kept)
     if not is_labelled:
-        call = _layers.with_layers(call)
+        call = _overlays.with_overlays(call)
     if "out" in call.given:
         result = _arrays.run_into(call, z, call.given["out"])
     else:

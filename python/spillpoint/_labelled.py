@@ -8,8 +8,8 @@ import numpy as np
 
 from . import _geometry, _shapes
 from ._arrays import run_on_array
-from ._layers import tagged_nodata, with_layers, without_lone_bands
 from ._options import GRIDS, MARKS, Call
+from ._overlays import tagged_nodata, with_overlays, without_lone_bands
 from ._records import Records, place_names, with_columns
 
 # Saving would round new heights to the file's old type or precision, or hide them.
@@ -36,7 +36,7 @@ def with_tags(call: Call, array: Any) -> Call:
     for name in given.keys() & MARKS if array.ndim == 2 and array.size > 0 else ():
         if _shapes.is_shape(given[name]):
             given[name] = _shapes.on_grid(name, given[name], array, call)
-    call = with_layers(replace(call, rules=rules, given=given), array)
+    call = with_overlays(replace(call, rules=rules, given=given), array)
 
     given = dict(call.given)
     is_profile = array.ndim != 2 or "axis" in given

@@ -1,4 +1,4 @@
-"""Options that are DataArrays themselves: their values, in the order of the ground's cells."""
+"""Overlays: options that are DataArrays themselves, as values in the order of the ground."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -28,11 +28,11 @@ def without_lone_bands(array: Any) -> Any:
     return array.squeeze(lone[: max(array.ndim - 2, 0)])
 
 
-def namesakes(layer: Any, ground: Any) -> dict[Hashable, Hashable]:
-    """For each dimension of the layer, the ground's of that name or else of that direction."""
+def namesakes(overlay: Any, ground: Any) -> dict[Hashable, Hashable]:
+    """For each dimension of the overlay, the ground's of that name or else of that direction."""
     by_direction = {DIRECTIONS.get(str(name).lower()): name for name in ground.dims}
-    found = {name: name for name in layer.dims if name in ground.dims}
-    for name in layer.dims:
+    found = {name: name for name in overlay.dims if name in ground.dims}
+    for name in overlay.dims:
         direction = DIRECTIONS.get(str(name).lower())
         if direction and direction in by_direction and by_direction[direction] not in found:
             found.setdefault(name, by_direction[direction])
@@ -49,15 +49,15 @@ def same_places(one: Any, other: Any) -> bool:
     return bool(np.allclose(one, places, rtol=0, atol=abs(np.diff(places)).min() / 100))
 
 
-def lined_up(name: str, layer: Any, ground: Any, call: Call) -> Any:
-    names = namesakes(layer, ground)
+def lined_up(name: str, overlay: Any, ground: Any, call: Call) -> Any:
+    names = namesakes(overlay, ground)
     for own, theirs in names.items():
-        if own not in layer.indexes or theirs not in ground.indexes:
+        if own not in overlay.indexes or theirs not in ground.indexes:
             continue
-        if same_places(layer.indexes[own], ground.indexes[theirs]):
+        if same_places(overlay.indexes[own], ground.indexes[theirs]):
             continue
-        if same_places(layer.indexes[own][::-1], ground.indexes[theirs]):
-            layer = layer.isel({own: slice(None, None, -1)})
+        if same_places(overlay.indexes[own][::-1], ground.indexes[theirs]):
+            overlay = overlay.isel({own: slice(None, None, -1)})
         elif own == theirs:
             raise ValueError(f"{name}= lies elsewhere than the ground along {own!r}")
         else:
@@ -65,9 +65,9 @@ def lined_up(name: str, layer: Any, ground: Any, call: Call) -> Any:
                 f"{own!r} of {name}= lies elsewhere than {theirs!r} of the ground, so its cells "
                 "are taken in their order; rio.reproject_match moves them"
             )
-    if len(names) < layer.ndim:
-        return layer.variable
-    values = type(layer.variable)([names[own] for own in layer.dims], layer.data)
+    if len(names) < overlay.ndim:
+        return overlay.variable
+    values = type(overlay.variable)([names[own] for own in overlay.dims], overlay.data)
     axis = call.given.get("axis")
     is_one_profile = axis in range(-ground.ndim, ground.ndim) and values.dims == (
         ground.dims[axis],
@@ -77,20 +77,20 @@ def lined_up(name: str, layer: Any, ground: Any, call: Call) -> Any:
     return values.set_dims(dict(ground.sizes))
 
 
-def real_values(name: str, layer: Any) -> Any:
+def real_values(name: str, overlay: Any) -> Any:
     """A missing cell marks nothing, and gets no rain."""
     if name not in GRIDS:
-        return layer
-    real = layer
-    scale, offset = layer.attrs.get("scale_factor", 1), layer.attrs.get("add_offset", 0)
+        return overlay
+    real = overlay
+    scale, offset = overlay.attrs.get("scale_factor", 1), overlay.attrs.get("add_offset", 0)
     if name == "rain" and (scale, offset) != (1, 0):
-        real = layer * float(scale) + float(offset)
-    for value in tagged_nodata(layer):
-        real = real.where(layer != value, 0)
+        real = overlay * float(scale) + float(offset)
+    for value in tagged_nodata(overlay):
+        real = real.where(overlay != value, 0)
     return real
 
 
-def with_layers(call: Call, ground: Any = None) -> Call:
+def with_overlays(call: Call, ground: Any = None) -> Call:
     """Replaces each DataArray among the options by its values. `ground` is one too, or None."""
     given, rules = dict(call.given), call.rules
     if unit := getattr(given.get("rain"), "attrs", {}).get("units"):
@@ -101,11 +101,11 @@ def with_layers(call: Call, ground: Any = None) -> Call:
                 "of the heights"
             )
         rules = replace(rules, rain=depth or 1.0)
-    for name, layer in call.given.items():
-        if not is_a(layer, "xarray", "DataArray"):
+    for name, overlay in call.given.items():
+        if not is_a(overlay, "xarray", "DataArray"):
             continue
         is_terrain = "axis" not in given if ground is None else ground.ndim == 2
-        layer = real_values(name, without_lone_bands(layer) if is_terrain else layer)
+        overlay = real_values(name, without_lone_bands(overlay) if is_terrain else overlay)
         is_placed = ground is not None and name in FOR_EACH_CELL
-        given[name] = (lined_up(name, layer, ground, call) if is_placed else layer).data
+        given[name] = (lined_up(name, overlay, ground, call) if is_placed else overlay).data
     return replace(call, rules=rules, given=given)

@@ -35,19 +35,19 @@ def volumes(*arguments, **options):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda layer: layer[::-1],
-        lambda layer: layer.rename(x="easting", y="northing").sortby("northing").T,
-        lambda layer: layer.assign_coords(y=layer.y + 1e-9),
-        lambda layer: layer.expand_dims(band=1).assign_attrs(scale_factor=1.0, add_offset=0.0),
+        lambda overlay: overlay[::-1],
+        lambda overlay: overlay.rename(x="easting", y="northing").sortby("northing").T,
+        lambda overlay: overlay.assign_coords(y=overlay.y + 1e-9),
+        lambda overlay: overlay.expand_dims(band=1).assign_attrs(scale_factor=1.0, add_offset=0.0),
     ],
 )
-def test_a_layer_is_lined_up_by_its_coordinates(change):
+def test_an_overlay_is_lined_up_by_its_coordinates(change):
     ground = placed()
     assert volumes(ground, sinks=change(ground == 2)) == [400]
     assert volumes(ground, rain=change(0.01 * (ground == 2))) == [1]
 
 
-def test_a_layer_that_lies_elsewhere_is_not_taken_in_silence():
+def test_an_overlay_that_lies_elsewhere_is_not_taken_in_silence():
     ground = placed()
     moved = (ground == 2).assign_coords(x=ground.x + 5)
     with pytest.raises(ValueError, match="lies elsewhere"):
@@ -56,7 +56,7 @@ def test_a_layer_that_lies_elsewhere_is_not_taken_in_silence():
         assert volumes(ground, sinks=moved.rename(x="lon")) == [400]
 
 
-def test_a_layer_along_another_dimension_serves_whole_profiles():
+def test_an_overlay_along_another_dimension_serves_whole_profiles():
     ground = xr.DataArray([[9.0, 0, 9]] * 3, dims=["river", "step"])
     rain = xr.DataArray([0, 1, 2], dims="river")
     assert fill(ground, axis="step", rain=rain)[:, 1].values.tolist() == [
@@ -65,7 +65,7 @@ def test_a_layer_along_another_dimension_serves_whole_profiles():
     assert volumes(placed(), rain=xr.DataArray(0.05)) == volumes(placed(), rain=0.05)
 
 
-def test_a_layers_tags_count_beside_any_ground():
+def test_an_overlays_tags_count_beside_any_ground():
     sinks = xr.DataArray(np.where(Z == 2, 1, 255), attrs={"_FillValue": 255})
     assert volumes(Z, sinks=sinks, cell_size=10) == [400]
     rain = xr.DataArray(np.full(Z.shape, 100), attrs={"units": "mm", "scale_factor": 0.5})
