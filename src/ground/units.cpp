@@ -52,6 +52,10 @@ constexpr std::array known_units = std::to_array<Unit>({
     {"mm", 0.001},
     {"millimetre", 0.001},
     {"millimeter", 0.001},
+    {"inch", foot / 12},
+    {"inches", foot / 12},
+    {"yd", 3 * foot},
+    {"yard", 3 * foot},
     {"fathom", 6 * foot},
 });
 
@@ -65,6 +69,8 @@ std::optional<double> in_metres(const std::string& unit) {
                          [](char one, char next) { return one == ' ' && next == ' '; }),
              text.end());
   text.erase(0, text.find_first_not_of(' '));
+  // With words after it, "in" is no unit.
+  if (strcasecmp(text.c_str(), "in") == 0 || text == "\"") return foot / 12;
   // A name may be plural, and words such as "above sea level" may follow it. The longest name wins.
   const Unit* best = nullptr;
   for (const Unit& one : known_units) {
@@ -92,9 +98,6 @@ std::optional<RainDepth> RainDepth::read(const std::string& text) {
   // Anything after the unit, as in "mm per hour" or "mm.tif", would make it something else.
   if (unit.find_first_of(" _-(),./") != std::string::npos) return std::nullopt;
   rain.metres = in_metres(unit);
-  for (const char* inch : {"in", "inch", "inches", "\""}) {
-    if (strcasecmp(unit.c_str(), inch) == 0) rain.metres = foot / 12;
-  }
   return unit.empty() || rain.metres ? std::optional(rain) : std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "files/errors.hpp"
+#include "job/paths.hpp"
 #include "support/threads.hpp"
 #include "table/numbers.hpp"
 
@@ -11,6 +12,14 @@ namespace spillpoint::job {
 namespace {
 
 using terrain::Value;
+
+/// Returns the path of the data in a .gz or a .zip. GDAL opens some zipped formats by itself, with
+/// all their layers.
+std::string unpacked(const std::string& path) {
+  const std::string inner = table::extension_of(std::filesystem::path(path).stem());
+  const bool is_packed = table::is_one_of(table::extension_of(path), {".gz", ".zip"});
+  return is_packed && !table::is_one_of(inner, {".shp", ".gdb"}) ? Source(path).path : path;
+}
 
 /// Reads a number that --nodata gives. Returns nothing if no cell of this type can hold it.
 std::optional<Value> read_nodata(const std::string& word, terrain::CellType type) {
@@ -63,13 +72,12 @@ std::vector<T> OverlayReader<T>::read(const Window& window) const {
 
 HeightReader::HeightReader(const RasterJob& job, raster::Raster& file, report::Progress& progress)
     : job_(job), file_(file), progress_(progress), raster_(file.description()) {
-  if (!job.paths.sinks.empty()) sinks_.open(file.open_sinks(job.paths.sinks));
-  if (!job.paths.runoff.empty()) runoff_.open(file.open_runoff(job.paths.runoff));
+  if (!job.paths.sinks.empty()) sinks_.open(file.open_sinks(unpacked(job.paths.sinks)));
+  if (!job.paths.runoff.empty()) runoff_.open(file.open_runoff(unpacked(job.paths.runoff)));
   if (job.options.has_channels) open_channels(job.paths.channels);
   if (job.options.has_barriers) barrier_shapes_ = read_shapes(job.paths.barriers);
   if (job.options.has_barriers && !barrier_shapes_)
-    barrier_mask_.open(file.open_mask(job.paths.barriers, "barriers"));
-  raster_.warnings = file.description().warnings;  // Reading shapes may have added some.
+    barrier_mask_.open(file.open_mask(unpacked(job.paths.barriers), "barriers"));
   for (const std::string& word : job.nodata) {
     const std::optional<Value> value = read_nodata(word, raster_.type);
     if (!value) {
@@ -89,7 +97,7 @@ HeightReader::HeightReader(const RasterJob& job, raster::Raster& file, report::P
 }
 
 std::optional<raster::ShapeFile> HeightReader::read_shapes(const std::string& path) {
-  std::optional<raster::ShapeFile> file = file_.read_shapes(path);
+  std::optional<raster::ShapeFile> file = file_.read_shapes(unpacked(path));
   if (!file) return file;
   const auto& [points, lines, polygons] = file->shapes;
   if (points.empty() && lines.empty() && polygons.empty())
@@ -125,10 +133,10 @@ void HeightReader::open_channels(const std::string& path) {
 
 void HeightReader::add_barriers(Heights& whole) const {
   whole.barriers = barrier_mask_.read(whole.inside);
-  if (!barrier_shapes_) return;
+  if (!job_.options.has_barriers) return;
   whole.barriers.resize(whole.inside.cells());
   const GridView marks(whole.barriers.data(), raster_.rows, raster_.columns);
-  terrain::mark_shapes(barrier_shapes_->shapes, marks);
+  if (barrier_shapes_) terrain::mark_shapes(barrier_shapes_->shapes, marks);
   terrain::Options options;
   if (raster_.nodata) options.nodata = {*raster_.nodata};
   if (!marks_valid_cell(whole.with_halo(options), marks))

@@ -42,6 +42,11 @@ report::Summary describe(const RasterJob& job, const raster::Description& raster
       raster.columns, raster.rows, raster.type_name, heights, outlets);
   if (job.options.wrap) summary.subject += ", with its left and right edges joined";
   summary.cautions = raster.warnings;
+  if (!raster.hint_of_depth.empty() && !raster.is_depth) {
+    summary.cautions.push_back(
+        raster.hint_of_depth +
+        ", but its values are read as heights; if they are depths, give --depths");
+  }
   if (!raster.height_unit.empty() && !terrain::in_metres(raster.height_unit) && !job.z_factor) {
     summary.cautions.push_back(
         fmt::format("the unit of the heights, {}, is unknown, so they are taken to be in that of "
@@ -171,6 +176,7 @@ report::Summary run_on_file(const RasterJob& job, raster::Raster& file,
   outputs.write_records(summary, account.records);
   if (is_tight) file.limit_cache(plan.closing_cache_bytes);
   outputs.close();
+  std::ranges::copy(file.later_warnings(), std::back_inserter(summary.cautions));
   guard.reset();  // It must not end the program between two renames.
   outputs.commit(summary);
   if (job.action != Action::check &&
@@ -198,7 +204,7 @@ report::Summary run(const RasterJob& job) {
     throw failure("{}: {}; is its nodata value missing?", name, error.what());
   } catch (const terrain::BadRunoff& bad) {
     throw failure(
-        "{}: row {}, column {}: the rain is negative or infinite; a cell with no rain is 0 or "
+        "{}: row {}, column {}: the rain is negative, or 1e9 or more; a cell with no rain is 0 or "
         "nodata",
         job.paths.runoff, bad.row + 1, bad.column + 1);
   } catch (const terrain::NoOutlet&) {

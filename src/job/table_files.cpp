@@ -81,8 +81,10 @@ void TableInput::read_workbook(const TableJob& job, const std::string& path, cha
 
 /// Makes a row of each point, and a group of each line.
 void TableInput::read_lines(const std::string& path, char delimiter) {
-  const auto [lines, files] = raster::gdal(name_, "files of lines").read_lines(path, name_);
+  const auto [lines, files, warnings] =
+      raster::gdal(name_, "files of lines").read_lines(path, name_);
   files_.insert(files_.end(), files.begin(), files.end());
+  warnings_ = warnings;
   const auto add_row = [&](const std::vector<std::string>& fields) {
     text_ += fmt::format("{}\n", fmt::join(fields, std::string(1, delimiter)));
   };

@@ -19,6 +19,7 @@ class TableInput {
 
   /// For the summary: which sheet was read, if there were several.
   [[nodiscard]] const std::string& remark() const { return remark_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   /// The files that no output may overwrite.
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
   /// What a workbook said that one of its cells is.
@@ -36,6 +37,7 @@ class TableInput {
   raster::ReadAt packed_;
   std::string text_;
   std::string remark_;
+  std::vector<std::string> warnings_;
   std::size_t width_ = 0;
   std::vector<raster::SheetCell::Kind> kinds_;
 };

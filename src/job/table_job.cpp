@@ -141,6 +141,7 @@ report::Summary run(const TableJob& job) {
   std::vector<report::Panel> panels(picture ? report::most_panels : 0);
   const report::TableOutcome outcome = pass_rows(job, table, solver, output, panels);
   report::Summary summary = summarise(outcome);
+  std::ranges::copy(input.warnings(), std::back_inserter(summary.cautions));
   if (!input.remark().empty()) summary.remarks.push_back(input.remark());
 
   if (output) output->finish(table, input);

@@ -164,7 +164,7 @@ class LayerIndex {
 struct BadRunoff : std::invalid_argument {
   BadRunoff(std::size_t at_row, std::size_t at_column)
       : invalid_argument("spillpoint: the rain at [" + std::to_string(at_row) + ", " +
-                         std::to_string(at_column) + "] is negative or infinite"),
+                         std::to_string(at_column) + "] is negative, or 1e9 or more"),
         row(at_row),
         column(at_column) {}
 

@@ -62,6 +62,8 @@ struct Description {
   std::string height_unit;  // Empty if unknown.
   /// The file says that its values are measured downward.
   bool is_depth = false;
+  /// It only suggests so, for this reason; or this is empty.
+  std::string hint_of_depth;
   /// For an output that holds something else than heights: its name.
   std::string content;
   Geometry geometry;
@@ -97,6 +99,8 @@ struct Reading {
   std::string variable = {};
   std::string crs = {};
   std::optional<Encoding> encoding = {};
+  /// No option reaches an overlay, so its messages must name none.
+  bool is_overlay = false;
 };
 
 /// A byte a cell, non-zero where it is marked; or empty.
@@ -192,6 +196,9 @@ class Raster {
 
   [[nodiscard]] virtual const Description& description() const = 0;
 
+  /// Doubts about the overlays and the outputs. They are complete once those are read and closed.
+  [[nodiscard]] virtual std::vector<std::string> later_warnings() const = 0;
+
   /// Returns the cells that the file hides, unless NaN and the exact nodata value account for them.
   /// Several threads may call it if the storage is parallel.
   virtual Mask read(const Window& window, void* cells) = 0;
@@ -263,6 +270,7 @@ struct Line {
 struct Lines {
   std::vector<Line> lines;
   std::vector<std::string> files;
+  std::vector<std::string> warnings;
 };
 
 /// Fills a buffer from an offset of a file, and returns how many bytes there were.

@@ -129,6 +129,11 @@ std::vector<std::string> cautions(const TableOutcome& outcome) {
           in_quotes(*other)));
     }
   }
+  if (table.columns.has_dates_as_numbers) {
+    lines.push_back(fmt::format(
+        "column {} is read as numbers; if it holds dates, write them as 2024-02-27 for --distance",
+        in_quotes(table.columns.distance->name)));
+  }
   if (table.columns.looks_like_grid)
     lines.emplace_back(
         "the rows seem to be the cells of a grid, but are read as one profile; --as raster reads a "

@@ -15,12 +15,19 @@ void LikelyNodata::rule_out(std::size_t index) {
   }
 }
 
+std::vector<double> LikelyNodata::values() const {
+  std::vector<double> likely;
+  for (std::size_t i = 0; i < suspects.size(); ++i) {
+    if (found_[i] != 0 && !is_crowded_[i]) likely.push_back(std::round(found_[i]));
+  }
+  return likely;
+}
+
 std::vector<std::string> LikelyNodata::warnings(const std::string& option) const {
   std::vector<std::string> lines;
-  for (std::size_t i = 0; i < suspects.size(); ++i) {
-    if (found_[i] == 0 || is_crowded_[i]) continue;
+  for (const double value : values()) {
     std::array<char, 32> digits{};
-    std::to_chars(digits.begin(), digits.end(), std::round(found_[i]));
+    std::to_chars(digits.begin(), digits.end(), value);
     lines.push_back(std::string(digits.data()) +
                     " is read as a height, but no other is near it; if it means missing, give " +
                     option + digits.data());

@@ -35,6 +35,7 @@ class LikelyNodata {
     return *this;
   }
 
+  [[nodiscard]] std::vector<double> values() const;
   /// Returns a warning for each likely value. `option` is how its user declares one.
   [[nodiscard]] std::vector<std::string> warnings(const std::string& option) const;
 

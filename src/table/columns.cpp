@@ -226,6 +226,12 @@ Columns choose_columns(const std::string& file_name, const Layout& layout, const
           "{}: the dates in column {} could have the day or the month first; write them as "
           "2024-02-27",
           file_name, in_quotes(columns.distance->name));
+    const Fields values = values_of(layout, columns.distance->index, choices);
+    columns.has_dates_as_numbers =
+        !values.empty() && std::ranges::all_of(values, [](std::string_view value) {
+          return value.size() == 8 && is_one_of(value.substr(0, 2), {"19", "20"}) &&
+                 read_date(value, "%Y%m%d");
+        });
   }
   for (std::optional<Column>* column : {&columns.distance, &columns.north}) {
     if (!*column) continue;

@@ -35,6 +35,8 @@ struct Columns {
   std::optional<Column> dates;
   /// The rows seem to be the cells of a grid, each with its x, y and z.
   bool looks_like_grid = false;
+  /// The distances are numbers that seem to be dates, such as 20240131.
+  bool has_dates_as_numbers = false;
 
   [[nodiscard]] bool has_groups() const { return !by.empty() || !series.empty(); }
 };

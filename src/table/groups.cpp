@@ -76,6 +76,8 @@ void Groups::walk(Trail& trail, Row& row, Number north, std::uint64_t line) cons
   const std::array place = {to_double(row.distance), to_double(north)};
   if (columns_.metres_between && std::abs(place[1]) > 90)
     throw failure("{}: line {}: {} is no latitude", file_name_, line, place[1]);
+  if (columns_.metres_between && std::abs(place[0]) > 720)
+    throw failure("{}: line {}: {} is no longitude", file_name_, line, place[0]);
   if (!std::isnan(trail.place[0]))
     trail.length += columns_.metres_between
                         ? columns_.metres_between(trail.place, place)

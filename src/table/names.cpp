@@ -1,5 +1,6 @@
 #include "table/names.hpp"
 
+#include <array>
 #include <vector>
 
 #include "table/fields.hpp"
@@ -22,10 +23,27 @@ std::vector<std::string> words_of(std::string_view name) {
   return words;
 }
 
-std::string short_form(const std::string& word) {
-  if (is_one_of(word, {"metre", "metres", "meter", "meters", "masl", "maod", "mahd"})) return "m";
-  if (is_one_of(word, {"foot", "feet", "ftus"})) return "ft";
-  if (is_one_of(word, {"mile", "miles"})) return "mi";
+std::string short_form(std::string word) {
+  if (word.size() > 4 && word.ends_with('s')) word.pop_back();
+  replace_all(word, "metre", "meter");
+  constexpr std::array<std::array<const char*, 2>, 15> long_forms = {{{"meter", "m"},
+                                                                      {"masl", "m"},
+                                                                      {"maod", "m"},
+                                                                      {"mahd", "m"},
+                                                                      {"centimeter", "cm"},
+                                                                      {"millimeter", "mm"},
+                                                                      {"kilometer", "km"},
+                                                                      {"rkm", "km"},
+                                                                      {"foot", "ft"},
+                                                                      {"feet", "ft"},
+                                                                      {"ftus", "ft"},
+                                                                      {"mile", "mi"},
+                                                                      {"yard", "yd"},
+                                                                      {"inch", "in"},
+                                                                      {"inche", "in"}}};
+  for (const auto& [long_form, unit] : long_forms) {
+    if (word == long_form) return unit;
+  }
   return is_one_of(word, {"m", "cm", "mm", "km", "ft", "mi", "yd"}) ? word : "";
 }
 
@@ -74,6 +92,12 @@ bool is_unit(std::string_view field) {
 }
 
 std::string length_unit(std::string_view name) {
+  // A unit in brackets wins over one that is part of the name, as in "Level at mile 3 (ft)".
+  if (const std::size_t bracket = name.find_last_of("(["); bracket != std::string_view::npos) {
+    if (std::string unit = length_unit(name.substr(bracket + 1)); !unit.empty()) return unit;
+  }
+  // Only by itself is "in" a unit.
+  if (words_of(name) == std::vector<std::string>{"in"}) return "in";
   for (const std::string& word : words_of(name)) {
     if (std::string unit = short_form(word); !unit.empty()) return unit;
   }

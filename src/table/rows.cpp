@@ -137,6 +137,14 @@ void RowParser::read_fields(const Fields& fields, std::uint64_t line, Batch& bat
   batch.norths.resize(batch.rows.size());
   row.has_distance &=
       read_position(fields[columns_.north->index], *columns_.north, line, row, batch.norths.back());
+  // Many programs write a missing place as a pair of their nodata value. 0 is a real place.
+  const Number& north = batch.norths.back();
+  if (!row.has_distance || !is_nodata(north) || !(north == row.distance) || north == Number())
+    return;
+  row.has_distance = false;
+  if (row.kind != Row::Kind::missing)
+    refuse(line, *columns_.north, fields[columns_.north->index],
+           "gives no distance for this row's height");
 }
 
 /// The general path. Returns whether it added one row that is not empty.

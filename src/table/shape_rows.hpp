@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "table/text.hpp"
 
@@ -16,6 +17,7 @@ using TakeShapeRow = std::function<void(std::uint64_t line, const std::string& w
 
 /// Hands `take` every row that is not empty, with points too as WKT. Returns false if no header
 /// names such columns, or if they hold shapes in another form.
-bool read_shape_rows(const std::string& file_name, ByteSource source, const TakeShapeRow& take);
+bool read_shape_rows(const std::string& file_name, ByteSource source, const TakeShapeRow& take,
+                     std::vector<std::string>& warnings);
 
 }  // namespace spillpoint::table

@@ -71,4 +71,19 @@ bool SliceReader::next(Slice& slice) {
   return true;
 }
 
+void SliceReader::each_row(const std::function<void(std::uint64_t line, Fields& fields)>& visit) {
+  while (next(visited_)) {
+    std::uint64_t line = visited_.first_line;
+    const bool has_mark = line == 1 && visited_.text.starts_with("\uFEFF");
+    for (std::size_t at = has_mark ? 3 : 0; at < visited_.text.size();) {
+      const RowSpan row = split_row(visited_.text, at, delimiter_, fields_);
+      if (row.fault != RowFault::none)
+        throw failure("{}: line {}: {}", file_name_, line, explain(row.fault));
+      if (!all_empty(fields_)) visit(line, fields_);
+      at = row.next;
+      line += row.lines;
+    }
+  }
+}
+
 }  // namespace spillpoint::table

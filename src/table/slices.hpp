@@ -30,6 +30,13 @@ class SliceReader {
   /// Returns false at the end. Where a slice ends depends on the text alone, not on how it arrives.
   bool next(Slice& slice);
 
+  /// Splits all the remaining rows on this thread, and visits those that are not empty.
+  void each_row(const std::function<void(std::uint64_t line, Fields& fields)>& visit);
+  /// Whether a field that is being visited stands in quotes.
+  [[nodiscard]] bool is_quoted(std::string_view field) const {
+    return field.data() > visited_.text.data() && *(field.data() - 1) == '"';
+  }
+
  private:
   void read_up_to(std::string& text, std::size_t size);
   std::size_t end_of_whole_rows(std::string_view text);
@@ -42,6 +49,7 @@ class SliceReader {
   char delimiter_ = ',';
   std::uint64_t line_ = 1;
   Fields fields_;
+  Slice visited_;
 };
 
 }  // namespace spillpoint::table

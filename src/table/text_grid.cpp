@@ -16,27 +16,16 @@ bool parts_words(char letter) {
   return static_cast<unsigned char>(letter) <= ' ' || letter == ';';
 }
 
-/// Reads a number with either decimal mark, rounded to the nearest double.
-std::optional<double> read_double(std::string_view word) {
-  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error == std::errc() && end == word.end()) return value;
-  if (std::ranges::count(word, ',') != 1 || word.find('.') != std::string_view::npos)
-    return std::nullopt;
-  std::string with_point(word);
-  std::ranges::replace(with_point, ',', '.');
-  return read_double(with_point);
-}
-
-bool means_missing(std::string_view word) {
-  return is_missing(word) || is_one_of(word, {"*", "1.#QNAN", "-1.#QNAN", "-1.#IND"});
-}
-
 struct HeaderWords {
   std::map<std::string, std::string> values;  // By their keys, in lower case.
   std::size_t end = 0;
 };
+
+std::string usual_spelling(std::string key) {
+  std::erase(key, '_');
+  replace_all(key, "centre", "center");
+  return key == "nodatavalue" ? "nodata_value" : key;
+}
 
 /// Reads keys and their values, from the first key of either format up to the first cell.
 HeaderWords read_header_words(std::string_view start) {
@@ -68,7 +57,7 @@ HeaderWords read_header_words(std::string_view start) {
                             : key.size() > 1 && !is_one_of(key, {"na", "nan", "inf", "infinity"});
     if (!is_key) break;
     take_while([](char letter) { return letter == ' ' || letter == '\t' || letter == ':'; });
-    header.values[key] = take_while(std::not_fn(parts_words));
+    header.values[usual_spelling(key)] = take_while(std::not_fn(parts_words));
     header.end = at;
   }
   return header;
@@ -136,6 +125,22 @@ GridHeader read_header(const std::string& name, const HeaderWords& words) {
 }
 
 }  // namespace
+
+std::optional<double> read_double(std::string_view word) {
+  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  if (error == std::errc() && end == word.end()) return value;
+  if (std::ranges::count(word, ',') != 1 || word.find('.') != std::string_view::npos)
+    return std::nullopt;
+  std::string with_point(word);
+  std::ranges::replace(with_point, ',', '.');
+  return read_double(with_point);
+}
+
+bool means_missing(std::string_view word) {
+  return is_missing(word) || is_one_of(word, {"*", "1.#QNAN", "-1.#QNAN", "-1.#IND"});
+}
 
 bool is_text_grid(std::string_view start) {
   const HeaderWords words = read_header_words(start);

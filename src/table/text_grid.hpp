@@ -19,6 +19,11 @@ constexpr std::size_t grid_header_bytes = 2048;
 
 bool is_text_grid(std::string_view start);
 
+/// Reads a number with either decimal mark, rounded to the nearest double.
+std::optional<double> read_double(std::string_view word);
+/// Whether a word in a grid stands for a missing cell.
+bool means_missing(std::string_view word);
+
 struct GridHeader {
   Extent size;
   double left = 0;

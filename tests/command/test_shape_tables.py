@@ -32,7 +32,11 @@ def with_commas(number):
         f"sep=;\nname;Northing;Easting\nMain St, north;{with_commas(Y)};{with_commas(X)}\n",
         f"x;y\n{X};{with_commas(Y)}\n",
         f'x,y\n"{X:,}","{Y:,}"\n',
-        f"x,y,name\n{X},{Y},12 Main St, north\n",
+        f"Columns: id, x, y\nx,y,z\n{X},{Y},0\n",
+        f"Easting (m),Northing (m)\n{X},{Y}\n",
+        f"POINT_X,POINT_Y\n{X},{Y}\n",
+        f'x,y,geometry\n0,0,"{LINE}"\n',
+        f"x,y,geometry\n{X},{Y},POINT (15 45)\n",
         f"id,x,y\n#12,{X},{Y}\n",
         f"# x y\n{X:.9e} {Y:.9e}\n",
         f"x\ty\n{X}\t{Y}\n",
@@ -79,6 +83,21 @@ def test_a_row_that_cannot_be_read_is_named(option, text, message):
     told = error("carve", *arguments(option, text)[1:])
     assert told.startswith("spillpoint: s.csv: ")
     assert message in told
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        (f"x,y,name\n{X},{Y},12 Main St, north\n", "line 2 of s.csv has another number of fields"),
+        (f"name x y\nA {X} {Y}\nMH 2 {X + 2} {Y}\n", "line 3 of s.csv has another number"),
+        (f"id,x,y,z\n1,{X},{Y},0\n{X + 2},{Y},0\n", "line 3 of s.csv has another number"),
+        (f"X,Y,easting,northing\n0,0,{X},{Y}\n", '"easting" and "northing" are read'),
+    ],
+)
+def test_columns_that_may_be_the_wrong_ones_get_a_warning(text, doubt):
+    told = summary(*arguments("--sinks", text))
+    assert told["raised"]["sum"] == 4
+    assert [doubt in one for one in told["warnings"]] == [True]
 
 
 def test_rows_with_no_shape_get_a_warning():

@@ -77,6 +77,9 @@ def test_each_row_can_be_a_profile(mark):
         ("x,y,z\n0,0,1\n1,0,1\n0,1,1\n1,1,1\n", [], "--as raster"),
         ("g,z\nNorth,1\nsouth,1\nNORTH,1\n", ["--by", "g"], 'both "North" and "NORTH"'),
         ("f,g,z\na,Öst,1\na,öst,1\n", ["--by", "f", "--by", "g"], 'column "g" holds both "Öst"'),
+        ("Distance (kilometres),z (m)\n0,5\n1,4\n", ["--distance", 1], "the distance in km"),
+        ("d (ft),Level at mile 3 (in)\n0,5\n1,4\n", ["--distance", 1], "heights are in in "),
+        ("day,z\n20240131,5\n20240201,4\n", ["--distance", "day"], "if it holds dates"),
         ("z\n5\n-9999\n4\n", [], "--nodata=-9999"),
         ("z\n5\n4\n", ["--min-slope", 0.1], "--distance"),
         ("z\n0\n1\n2\n", ["--max-depth", 1], "--fill-rest avoids"),
@@ -84,6 +87,20 @@ def test_each_row_can_be_a_profile(mark):
 )
 def test_a_doubt_is_a_warning_that_names_its_flag(text, options, flag):
     assert flag in warnings("carve", *options, stdin=text)
+
+
+def test_a_rain_is_converted_to_heights_in_inches():
+    text = "d (ft),Elevation (inches)\n0,50\n100,10\n200,50\n"
+    told = pool("--distance", 1, "--rain", "25.4mm", stdin=text)
+    assert float(told["level"]) == pytest.approx(10 + 80**0.5)
+
+
+def test_coordinates_that_are_no_place_are_refused():
+    text = "x,y,z\n0,0,5\n-9999,-9999,{}\n0,10,1\n0,20,5\n"
+    options = ["--xy", "x,y", "--nodata", -9999]
+    assert "line 3" in error("fill", *options, stdin=text.format(1))
+    assert pool(*options, stdin=text.format(-9999)) == pool(*options, stdin=text.format("NA"))
+    assert "no longitude" in error("fill", "--xy", "lon,lat", stdin="lon,lat,z\n500000,0,1\n")
 
 
 def test_the_examples_raise_no_doubt():
@@ -199,6 +216,9 @@ def test_a_workbook_is_read_as_a_spreadsheet_shows_it():
 
     assert "2024/01/02,5" in output("fill", save(rows, hide_the_first_sheet))
     assert 'line 3: "#UNCALCULATED"' in error("fill", save([["z"], [5], ["=A2-1"], [4]]))
+    shift = save([["shift", "z"], [datetime.timedelta(hours=30, minutes=5), 5]])
+    assert "30:05:00,5" in output("fill", shift)
+    assert 'line 3: "FALSE"' in error("fill", save([["z"], [5], [False], [4]]))
 
 
 def test_a_formatted_cell_far_below_the_data_is_read_or_explained():

@@ -22,10 +22,14 @@ void require_small_enough(std::uint64_t bytes, const std::string& name) {
 bool is_side_file(const std::string& member) {
   const std::string name = table::lower_case(std::filesystem::path(member).filename().string());
   const auto is_called = [&](const char* start) { return name.starts_with(start); };
+  // A table such as licence_area_7.csv only begins like a note.
+  const bool may_be_note =
+      table::is_one_of(table::extension_of(name), {"", ".txt", ".rtf", ".json"});
   return name.empty() || member.starts_with("__MACOSX") ||
-         std::ranges::any_of(
-             std::array{".", "readme", "read_me", "licen", "copyright", "metadata", "thumbs.db"},
-             is_called) ||
+         std::ranges::any_of(std::array{".", "metadata.", "thumbs.db"}, is_called) ||
+         (may_be_note &&
+          std::ranges::any_of(std::array{"readme", "read_me", "licen", "copyright", "metadata"},
+                              is_called)) ||
          table::is_one_of(
              table::extension_of(name),
              {".prj",  ".xml",  ".aux", ".ovr", ".rrd", ".msk",  ".hdr",  ".stx",  ".tfw",
@@ -89,6 +93,15 @@ ReadAt open_bytes(const std::string& path, const std::string& name) {
     if (VSIFTellL(file.get()) != offset && VSIFSeekL(file.get(), offset, SEEK_SET) != 0) return 0;
     const std::size_t count = VSIFReadL(bytes.data(), 1, bytes.size(), file.get());
     check(true, name, "it is cut short or damaged");
+    return count;
+  };
+}
+
+table::ByteSource bytes_in_order(const std::string& path, const std::string& name) {
+  return [read_at = open_bytes(path, name),
+          offset = std::uint64_t{0}](std::span<char> buffer) mutable {
+    const std::size_t count = read_at(offset, buffer);
+    offset += count;
     return count;
   };
 }

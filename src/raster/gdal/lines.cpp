@@ -64,11 +64,13 @@ std::string name_of(OGRFeatureH feature) {
 
 /// The driver's own tracks give a point with no height the height 0, so the points are read
 /// instead.
-void read_gpx(GDALDatasetH file, std::vector<Line>& lines) {
+void read_gpx(GDALDatasetH file, const std::string& name, std::vector<Line>& lines) {
   for (const std::string kind : {"track", "route"}) {
     const std::size_t first = lines.size();
     each_feature(GDALDatasetGetLayerByName(file, (kind + "s").c_str()),
                  [&](OGRFeatureH feature) { lines.push_back({.name = name_of(feature)}); });
+    check(true, name, "cannot read it");
+    CPLErrorReset();
     OGRLayerH points = GDALDatasetGetLayerByName(file, (kind + "_points").c_str());
     each_feature(points, [&](OGRFeatureH feature) {
       OGRGeometryH point = OGR_F_GetGeometryRef(feature);
@@ -82,6 +84,10 @@ void read_gpx(GDALDatasetH file, std::vector<Line>& lines) {
                                  : NAN);
       line.height_unit = "m";
     });
+    // GDAL reads what it can of a height such as "n/a" or "5,5", and only warns.
+    if (const std::string_view doubt = CPLGetLastErrorMsg();
+        doubt.find(".ele ") != std::string_view::npos)
+      throw failure("{}: a height is not a number: {}", name, doubt);
     for (Line& line : std::span(lines).subspan(first))
       measure_line(line, OGR_L_GetSpatialRef(points), {});
   }
@@ -132,7 +138,8 @@ Lines read_lines(const std::string& path, const std::string& name) {
   check(file != nullptr, name, "cannot open it");
   std::vector<Line> lines;
   const bool is_gpx = is_from(file, "GPX");
-  if (is_gpx) read_gpx(file, lines);
+  if (is_gpx) read_gpx(file, name, lines);
+  Shapeless shapeless;
   for (OGRLayerH layer : is_gpx ? std::vector<OGRLayerH>() : layers_of(file)) {
     OGRSpatialReferenceH crs = OGR_L_GetSpatialRef(layer);
     if (crs != nullptr && STARTS_WITH_CI(OSRGetName(crs), "Undefined")) crs = nullptr;
@@ -140,7 +147,10 @@ Lines read_lines(const std::string& path, const std::string& name) {
         crs != nullptr && OSRIsProjected(crs) != 0 ? unprojection(crs) : Unproject();
     const std::size_t first = lines.size();
     each_feature(layer, [&](OGRFeatureH feature) {
-      if (!add_lines(OGR_F_GetGeometryRef(feature), name_of(feature), lines))
+      OGRGeometryH shape = OGR_F_GetGeometryRef(feature);
+      if (OGR_L_GetGeomType(layer) != wkbNone && (shape == nullptr || OGR_G_IsEmpty(shape) != 0))
+        shapeless.add("feature", OGR_F_GetFID(feature));
+      if (!add_lines(shape, name_of(feature), lines))
         throw failure("{}: feature {} is a line with no heights; a profile needs 3-D lines", name,
                       OGR_F_GetFID(feature));
     });
@@ -159,7 +169,17 @@ Lines read_lines(const std::string& path, const std::string& name) {
     if (!std::isfinite(lines[i].distances.back()))
       throw failure("{}: line {} has a point that lies outside its CRS", name, i + 1);
   }
-  return {std::move(lines), files_behind(file)};
+  std::vector<std::string> warnings;
+  shapeless.warn(name, warnings);
+  // GDAL gives 0 for a height that a file leaves out, and so does KML that is clamped to the
+  // ground.
+  const auto flat = std::ranges::find_if(lines, [](const Line& line) {
+    return std::ranges::all_of(line.heights, [](double height) { return height == 0; });
+  });
+  if (flat != lines.end())
+    warnings.push_back(fmt::format("all the heights of line {} are 0, so it may have none",
+                                   flat - lines.begin() + 1));
+  return {std::move(lines), files_behind(file), std::move(warnings)};
 }
 
 }  // namespace spillpoint::raster

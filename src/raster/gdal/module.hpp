@@ -1,12 +1,15 @@
 // What the files of the GDAL module share. Each section is defined in the file that it names.
 #pragma once
 
+#include <list>
 #include <mutex>
 #include <string_view>
 
 #include "files/errors.hpp"
 #include "raster/gdal/handles.hpp"
 #include "raster/raster.hpp"
+#include "support/likely_nodata.hpp"
+#include "table/text.hpp"
 #include "table/text_grid.hpp"
 
 namespace spillpoint::raster {
@@ -33,6 +36,13 @@ struct NetcdfVariable {
 
 using TakeShape = std::function<void(Shape)>;
 
+/// The stored values that a netCDF variable calls missing, and GDAL does not.
+struct FurtherMissing {
+  std::optional<terrain::Value> value;
+  terrain::Value least = -HUGE_VALL;
+  terrain::Value greatest = HUGE_VALL;
+};
+
 /// Its methods are defined in the files for their jobs.
 class GdalRaster final : public Raster {
  public:
@@ -49,6 +59,7 @@ class GdalRaster final : public Raster {
   std::vector<terrain::Value> read_values(const Window& window);
 
   [[nodiscard]] const Description& description() const override { return description_; }
+  [[nodiscard]] std::vector<std::string> later_warnings() const override;
   Mask read(const Window& window, void* cells) override;
   void limit_cache(std::size_t bytes) override;
   Sinks open_sinks(const std::string& path) override;
@@ -70,6 +81,11 @@ class GdalRaster final : public Raster {
   void open_band(const Reading& reading);
   void read_colours(const Window& window, float* heights) const;
   GDALRasterBandH borrow_band();
+  void find_absent_points();
+  void hide_further_cells(const Window& window, void* cells, Mask& hidden) const;
+  /// `convert` makes a value of the overlay from a cell's real value.
+  template <typename T, typename Convert>
+  Overlay<T> open_overlay(const std::string& path, const std::string& subject, Convert convert);
   /// Hands `take` every shape of a vector file in this raster's CRS, and returns the files; or
   /// nothing if it is no vector file. No piece of a line that had to be moved is much longer than
   /// `straight` cells.
@@ -85,8 +101,13 @@ class GdalRaster final : public Raster {
   std::vector<std::string> side_files_;
   std::optional<table::TextGrid> text_grid_;
   std::optional<NetcdfVariable> netcdf_;
+  std::optional<FurtherMissing> further_missing_;
   std::optional<Encoding> encoding_;
   Description description_;
+  /// For a grid of x, y and z: the cells that no row gives a height. It is empty if there are none.
+  std::vector<bool> is_absent_;
+  std::vector<std::string> later_warnings_;
+  std::list<std::pair<std::string, LikelyNodata>> overlay_values_;  // With each one's path.
   std::mutex mutex_;
   std::vector<GDALRasterBandH> idle_;
   std::vector<Dataset> others_;
@@ -156,13 +177,16 @@ std::optional<table::TextGrid> open_text_grid(const std::string& path, const std
 /// Makes a dataset with the labels of a text grid, and adds its side files to the description.
 Dataset label_text_grid(const table::GridHeader& header, const std::string& path,
                         Description& description);
+/// Fails unless a Surfer text grid has as many values as its header says.
+void require_surfer_count(const std::string& path, const std::string& name, Extent size);
 void write_text_grid(GDALRasterBandH band, const Destination& destination);
 
 // netcdf.cpp
 
 /// Replaces `dataset` by one of its variables. Returns nothing if that has no coordinates.
 std::optional<NetcdfVariable> open_netcdf(Dataset& dataset, const std::string& name,
-                                          const std::string& wanted);
+                                          const Reading& reading);
+std::optional<FurtherMissing> further_missing(GDALRasterBandH band, const Description& description);
 void place_netcdf(const NetcdfVariable& variable, GDALDatasetH place, Description& description);
 void write_netcdf(GDALRasterBandH band, const NetcdfVariable& like, bool with_crs,
                   const Destination& destination);
@@ -170,6 +194,7 @@ void write_netcdf(GDALRasterBandH band, const NetcdfVariable& like, bool with_cr
 // archive.cpp
 
 ReadAt open_bytes(const std::string& path, const std::string& name);
+table::ByteSource bytes_in_order(const std::string& path, const std::string& name);
 std::function<void(std::string_view)> write_bytes(const std::string& path, const std::string& name);
 /// Fails if a zip file, such as a workbook, unpacks to more than the limit.
 void require_modest_zip(const std::string& path);
@@ -194,6 +219,17 @@ struct Placement {
 
   std::array<double, 6> to_grid{};
   std::size_t top = 0;
+};
+
+/// Counts the rows or features that have no shape.
+class Shapeless {
+ public:
+  void add(const char* kind, std::int64_t number);
+  void warn(const std::string& name, std::vector<std::string>& warnings) const;
+
+ private:
+  std::string first_;
+  std::uint64_t count_ = 0;
 };
 
 bool is_named_as_table(const std::string& path);
@@ -224,8 +260,8 @@ Dataset wrap_cells(const void* cells, int columns, int rows, GDALDataType type, 
 
 // verify.cpp
 
-/// Fails unless the file just written reads back as `wanted`.
-void require_faithful(GDALRasterBandH wanted, const Destination& destination);
+/// Fails unless the file just written reads back as `wanted`. Returns how it describes itself.
+Description require_faithful(GDALRasterBandH wanted, const Destination& destination);
 
 // workbook.cpp
 

@@ -25,7 +25,8 @@ std::string variable_in(const std::string& subdataset) {
 }
 
 /// Returns the name by which GDAL opens the variable that is wanted, or else the only one.
-std::string choose_variable(GDALDatasetH file, const std::string& name, const std::string& wanted) {
+std::string choose_variable(GDALDatasetH file, const std::string& name, const Reading& reading) {
+  const std::string& wanted = reading.variable;
   std::vector<std::string> names;
   for (int i = 1;
        const char* part = CSLFetchNameValue(GDALGetMetadata(file, "SUBDATASETS"),
@@ -40,6 +41,10 @@ std::string choose_variable(GDALDatasetH file, const std::string& name, const st
   if (names.empty() && lone != nullptr) names.emplace_back(lone);
   if (names.empty()) throw failure("{}: it has no variable with two dimensions", name);
   if (wanted.empty() && names.size() == 1) return names[0];
+  if (reading.is_overlay) {
+    throw failure("{0}: it has several variables; name it as NETCDF:{0}:VARIABLE, with one of {1}",
+                  name, fmt::join(names, ", "));
+  }
   for (const bool any_case : {false, true}) {
     for (const std::string& one : names) {
       if (one == wanted || one == "/" + wanted || (any_case && table::same_name(one, wanted)))
@@ -51,11 +56,34 @@ std::string choose_variable(GDALDatasetH file, const std::string& name, const st
                 fmt::join(names, ", "));
 }
 
+/// Returns an attribute in lower case, or nothing.
+std::string text_attribute(const NetcdfAxis& axis, const char* name) {
+  const Attribute attribute(GDALMDArrayGetAttribute(axis.array, name));
+  const char* text = attribute ? GDALAttributeReadAsString(attribute) : nullptr;
+  return table::lower_case(text == nullptr ? "" : text);
+}
+
+/// Whether it is the axis x or y of a map, by its name or its attributes.
+bool is_map_axis(const NetcdfAxis& axis, const std::string& letter, const char* word) {
+  return table::is_one_of(table::lower_case(GDALMDArrayGetName(axis.array)), {letter, word}) ||
+         text_attribute(axis, "axis") == letter ||
+         text_attribute(axis, "standard_name") == "projection_" + letter + "_coordinate";
+}
+
+/// Coordinates can be packed into integers, as heights can.
+std::pair<double, double> scale_and_offset(GDALMDArrayH array) {
+  int has_scale = 0;
+  const double scale = GDALMDArrayGetScale(array, &has_scale);
+  return {has_scale != 0 ? scale : 1, GDALMDArrayGetOffset(array, nullptr)};
+}
+
 /// CF spells the unit of latitude in six ways, such as degrees_north and degreeN.
 bool is_latitude(const NetcdfAxis& axis) {
   const std::string unit = table::lower_case(GDALMDArrayGetUnit(axis.array));
   if (unit.starts_with("degree") && (unit.ends_with("north") || unit.ends_with('n'))) return true;
-  return table::is_one_of(table::lower_case(GDALMDArrayGetName(axis.array)), {"lat", "latitude"}) &&
+  return (table::is_one_of(table::lower_case(GDALMDArrayGetName(axis.array)),
+                           {"lat", "latitude"}) ||
+          text_attribute(axis, "standard_name") == "latitude") &&
          (unit.empty() || unit.starts_with("deg"));
 }
 
@@ -75,6 +103,8 @@ std::optional<NetcdfAxis> read_axis(GDALGroupH root, GDALMDArrayH array, std::si
   const GUInt64 start = 0;
   const bool is_read = GDALMDArrayRead(axis.array, &start, &count, nullptr, nullptr, doubles(),
                                        axis.values.data(), nullptr, 0) != 0;
+  const auto [scale, offset] = scale_and_offset(axis.array);
+  for (double& value : axis.values) value = value * scale + offset;
   return is_read && std::isnormal(axis.step()) ? std::optional(std::move(axis)) : std::nullopt;
 }
 
@@ -101,11 +131,12 @@ void copy_text_attributes(GDALMDArrayH from, GDALMDArrayH to, bool keeps_positiv
 }  // namespace
 
 std::optional<NetcdfVariable> open_netcdf(Dataset& dataset, const std::string& name,
-                                          const std::string& wanted) {
+                                          const Reading& reading) {
   const std::string file = files_of(dataset).at(0);
   const bool is_named = STARTS_WITH_CI(GDALGetDescription(dataset), "NETCDF:");
-  const std::string variable = is_named && wanted.empty() ? variable_in(GDALGetDescription(dataset))
-                                                          : choose_variable(dataset, name, wanted);
+  const std::string variable = is_named && reading.variable.empty()
+                                   ? variable_in(GDALGetDescription(dataset))
+                                   : choose_variable(dataset, name, reading);
   const std::string source = fmt::format("NETCDF:\"{}\":{}", file, variable);
   if (GDALGetRasterCount(dataset) == 0) dataset = open_dataset(source, name);
 
@@ -122,8 +153,8 @@ std::optional<NetcdfVariable> open_netcdf(Dataset& dataset, const std::string& n
 
   // Rows that run north are read from the last, so that north is up.
   found.is_flipped = rows->step() > 0;
-  found.is_turned = is_latitude(*columns) || (EQUAL(GDALMDArrayGetName(columns->array), "y") &&
-                                              EQUAL(GDALMDArrayGetName(rows->array), "x"));
+  found.is_turned = is_latitude(*columns) ||
+                    (is_map_axis(*columns, "y", "northing") && is_map_axis(*rows, "x", "easting"));
   if (std::array<double, 6> own{};
       GDALGetGeoTransform(dataset, own.data()) == CE_None && !found.is_turned) {
     found.is_flipped &= own[5] < 0;
@@ -134,6 +165,23 @@ std::optional<NetcdfVariable> open_netcdf(Dataset& dataset, const std::string& n
   }
   found.axes = {std::move(*rows), std::move(*columns)};
   return found;
+}
+
+/// GDAL heeds missing_value only without a _FillValue, and valid_min only in a valid_range.
+std::optional<FurtherMissing> further_missing(GDALRasterBandH band,
+                                              const Description& description) {
+  const auto attribute = [&](const char* name) -> std::optional<terrain::Value> {
+    const char* text = GDALGetMetadataItem(band, name, nullptr);
+    const std::optional<double> value = text == nullptr ? std::nullopt : table::read_double(text);
+    if (!value || !std::isfinite(*value)) return std::nullopt;
+    return description.type.is_float ? description.type.rounded(*value) : *value;
+  };
+  std::optional<terrain::Value> value = attribute("missing_value");
+  if (value == description.nodata) value.reset();
+  const std::optional<terrain::Value> least = attribute("valid_min");
+  const std::optional<terrain::Value> greatest = attribute("valid_max");
+  if (!value && !least && !greatest) return std::nullopt;
+  return FurtherMissing{value, least.value_or(-HUGE_VALL), greatest.value_or(HUGE_VALL)};
 }
 
 void place_netcdf(const NetcdfVariable& variable, GDALDatasetH place, Description& description) {
@@ -180,8 +228,10 @@ void write_netcdf(GDALRasterBandH band, const NetcdfVariable& like, bool with_cr
       dimensions.push_back(
           owners.emplace_back(GDALGroupCreateDimension(root, name, "", "", count, nullptr)));
       require(dimensions.back() != nullptr);
+      const bool is_packed = scale_and_offset(source) != std::pair(1.0, 0.0);
       const NamedArray axis(GDALGroupCreateMDArray(
-          root, name, 1, &dimensions.back(), ValueType(GDALMDArrayGetDataType(source)), nullptr));
+          root, name, 1, &dimensions.back(),
+          is_packed ? doubles() : ValueType(GDALMDArrayGetDataType(source)), nullptr));
       require(axis && GDALMDArrayWrite(axis, &start, &count, nullptr, nullptr, doubles(),
                                        values.data(), nullptr, 0) != 0);
       if (const char* unit = GDALMDArrayGetUnit(source); *unit != '\0')

@@ -1,6 +1,7 @@
 // What other files put on a raster's grid: a second raster, or the cells that shapes touch.
 #include <gdal_alg.h>
 #include <array>
+#include <cmath>
 #include <memory>
 #include "raster/gdal/module.hpp"
 
@@ -17,32 +18,6 @@ std::string describe_grid(GDALDatasetH dataset) {
   }
   OGRSpatialReferenceH crs = GDALGetSpatialRef(dataset);
   return crs == nullptr ? text : text + " in " + OSRGetName(crs);
-}
-
-/// `convert` makes a value of the overlay from a cell's stored value and the raster's units.
-template <typename T, typename Convert>
-Overlay<T> open_overlay(GDALDatasetH heights, const std::string& path, const std::string& subject,
-                        Convert convert) {
-  const auto file = std::make_shared<GdalRaster>(path, path, Reading{.band = 1});
-  GDALDatasetH place = file->place();
-  if (GDALGetRasterXSize(place) != GDALGetRasterXSize(heights) ||
-      GDALGetRasterYSize(place) != GDALGetRasterYSize(heights) || !same_place(heights, place) ||
-      !same_crs(heights, GDALGetSpatialRef(place))) {
-    throw failure("{}: {} on another grid: {}, and the terrain has {}; gdalwarp can move it", path,
-                  subject, describe_grid(place), describe_grid(heights));
-  }
-  const auto read = [file, convert](const Window& window) {
-    std::vector<T> values(window.cells());
-    std::ranges::transform(file->read_values(window), values.begin(), [&](terrain::Value value) {
-      return convert(value, file->description().units);
-    });
-    return values;
-  };
-  const Description& description = file->description();
-  const Extent piece = description.piece();
-  return {description.files, piece,
-          description.reading_bytes(piece) + (sizeof(terrain::Value) + sizeof(T)) * piece.cells(),
-          read, description.height_unit};
 }
 
 /// A Placement as one of GDAL's transformers.
@@ -114,6 +89,54 @@ Mask rasterise(const Shapes& shapes, Placement place, const Window& band, const 
 
 }  // namespace
 
+template <typename T, typename Convert>
+Overlay<T> GdalRaster::open_overlay(const std::string& path, const std::string& subject,
+                                    Convert convert) {
+  const auto file =
+      std::make_shared<GdalRaster>(path, path, Reading{.band = 1, .is_overlay = true});
+  GDALDatasetH place = file->place();
+  if (GDALGetRasterXSize(place) != GDALGetRasterXSize(place_) ||
+      GDALGetRasterYSize(place) != GDALGetRasterYSize(place_) || !same_place(place_, place) ||
+      !same_crs(place_, GDALGetSpatialRef(place))) {
+    throw failure("{}: {} on another grid: {}, and the terrain has {}; gdalwarp can move it", path,
+                  subject, describe_grid(place), describe_grid(place_));
+  }
+  if (const int bands = file->description().bands; bands > 1) {
+    later_warnings_.push_back(fmt::format(
+        "{} has {} bands, of which only the first is read; gdal_translate -b takes another",
+        printable(path), bands));
+  }
+  LikelyNodata& seen = overlay_values_.emplace_back(path, LikelyNodata()).second;
+  const auto read = [file, convert, &seen](const Window& window) {
+    const terrain::Units& units = file->description().units;
+    std::vector<T> values(window.cells());
+    std::ranges::transform(file->read_values(window), values.begin(), [&](terrain::Value value) {
+      const auto stored = static_cast<double>(value);
+      if (!std::isnan(stored)) seen.add(stored);
+      return convert(stored * units.scale + units.offset);
+    });
+    return values;
+  };
+  const Description& description = file->description();
+  const Extent piece = description.piece();
+  return {description.files, piece,
+          description.reading_bytes(piece) + (sizeof(terrain::Value) + sizeof(T)) * piece.cells(),
+          read, description.height_unit};
+}
+
+std::vector<std::string> GdalRaster::later_warnings() const {
+  std::vector<std::string> warnings = later_warnings_;
+  for (const auto& [path, seen] : overlay_values_) {
+    for (const double value : seen.values()) {
+      warnings.push_back(
+          fmt::format("{:g} counts as a value in {}, but no other is near it; if it means missing, "
+                      "make it that file's nodata value",
+                      value, printable(path)));
+    }
+  }
+  return warnings;
+}
+
 Sinks GdalRaster::open_sinks(const std::string& path) {
   const auto shapes = std::make_shared<Shapes>();
   const auto files =
@@ -136,9 +159,8 @@ std::optional<ShapeFile> GdalRaster::read_shapes(const std::string& path) {
 
 Overlay<std::uint8_t> GdalRaster::open_mask(const std::string& path, const std::string& what) {
   try {
-    return open_overlay<std::uint8_t>(
-        place_, path, "the " + what + " are",
-        [](terrain::Value value, const terrain::Units&) { return value < 0 || value > 0; });
+    return open_overlay<std::uint8_t>(path, "the " + what + " are",
+                                      [](double value) { return value < 0 || value > 0; });
   } catch (const std::runtime_error& error) {
     if (!is_named_as_table(path)) throw;
     throw failure("{} (a table of {} needs a column WKT, or columns x and y)", error.what(), what);
@@ -146,10 +168,7 @@ Overlay<std::uint8_t> GdalRaster::open_mask(const std::string& path, const std::
 }
 
 Overlay<double> GdalRaster::open_runoff(const std::string& path) {
-  return open_overlay<double>(place_, path, "the rain is",
-                              [](terrain::Value value, const terrain::Units& units) {
-                                return static_cast<double>(value) * units.scale + units.offset;
-                              });
+  return open_overlay<double>(path, "the rain is", std::identity());
 }
 
 }  // namespace spillpoint::raster

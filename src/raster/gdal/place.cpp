@@ -198,6 +198,10 @@ void GdalRaster::measure(const Reading& reading) {
   if (unit.empty() || is_overridden ||
       table::is_one_of(table::lower_case(unit), {"unknown", "unspecified", "none", "1"}))
     unit = vertical_unit(crs, side_files_);
+  if (OGRAxisOrientation direction = OAO_Other;
+      crs != nullptr && OSRIsVertical(crs) != 0 &&
+      OSRGetAxis(crs, "VERT_CS", 0, &direction) != nullptr && direction == OAO_Down)
+    description_.hint_of_depth = "its CRS measures downward";
   if (metres) description_.units.z_factor = terrain::in_metres(unit).value_or(*metres) / *metres;
   ignore_failures();
 }

@@ -117,11 +117,16 @@ GdalRaster::GdalRaster(const std::string& path, const std::string& name, const R
   dataset_ =
       text_grid_ ? label_text_grid(text_grid_->header(), path, of_text) : open_dataset(path, name);
   if (is_from(dataset_, "netCDF")) {
-    netcdf_ = open_netcdf(dataset_, name, reading.variable);
+    netcdf_ = open_netcdf(dataset_, name, reading);
   } else if (!reading.variable.empty()) {
     throw failure("{}: --variable is for netCDF files; --band chooses a band", name);
   }
   open_band(reading);
+  if (is_from(dataset_, "netCDF")) further_missing_ = further_missing(band_, description_);
+  if (is_from(dataset_, "XYZ")) find_absent_points();
+  if ((further_missing_ || !is_absent_.empty()) && !description_.nodata)
+    (description_.type.is_float ? description_.nodata_is_nan : description_.has_mask) = true;
+  if (is_from(dataset_, "GSAG")) require_surfer_count(path, name, description_.extent());
   side_files_ = text_grid_ ? of_text.files : files_of(dataset_);
   if (text_grid_) {
     of_text.files.push_back(path);
@@ -200,6 +205,28 @@ void GdalRaster::read_colours(const Window& window, float* heights) const {
   }
 }
 
+/// They get the nodata value if there is one, so that an output needs no mask for them.
+void GdalRaster::hide_further_cells(const Window& window, void* cells, Mask& hidden) const {
+  const terrain::Cells all(description_.type, static_cast<std::byte*>(cells), window.extent(),
+                           window.columns);
+  const auto [missing, least, greatest] = further_missing_.value_or(FurtherMissing());
+  const bool has_nodata = description_.nodata || description_.nodata_is_nan;
+  if (!has_nodata) hidden.resize(window.cells());
+  for (std::size_t row = 0; row < window.rows; ++row) {
+    for (std::size_t column = 0; column < window.columns; ++column) {
+      const terrain::Value value = value_at(all, row, column);
+      const std::size_t cell = (window.top + row) * description_.columns + window.left + column;
+      const bool is_absent = !is_absent_.empty() && is_absent_[cell];
+      if (!is_absent && value != missing && !(value < least || value > greatest)) continue;
+      if (has_nodata) {
+        set_cells(all.part({row, column, 1, 1}), description_.nodata.value_or(NAN));
+      } else {
+        hidden[row * window.columns + column] = 1;
+      }
+    }
+  }
+}
+
 Mask GdalRaster::read(const Window& window, void* cells) {
   start_gdal();
   if (text_grid_) {
@@ -212,6 +239,7 @@ Mask GdalRaster::read(const Window& window, void* cells) {
   }
   GDALRasterBandH band = borrow_band();
   Mask hidden = read_cells(band, description_, window, name_, cells);
+  if (further_missing_ || !is_absent_.empty()) hide_further_cells(window, cells, hidden);
   const std::lock_guard lock(mutex_);
   idle_.push_back(band);
   return hidden;

@@ -25,23 +25,29 @@ Shape moved(OGRGeometryH given, OGRCoordinateTransformationH move, const Placeme
   return OGR_G_Transform(shape, move) == OGRERR_NONE ? std::move(shape) : Shape();
 }
 
-/// The rows or features that have no shape.
-class Shapeless {
- public:
-  void add(const char* kind, std::int64_t number) {
-    if (count_++ == 0) first_ = fmt::format("{} {}", kind, number);
-  }
-  void warn(const std::string& path, std::vector<std::string>& warnings) const {
-    if (count_ == 0) return;
-    warnings.push_back(fmt::format("{} of {} has no shape, and is left out{}", first_,
-                                   printable(path),
-                                   count_ > 1 ? fmt::format(", as are {} more", count_ - 1) : ""));
-  }
+void move_east(OGRGeometryH shape, double degrees) {
+  for (OGRGeometryH part : parts_of(shape)) move_east(part, degrees);
+  for (int i = 0; OGR_G_GetGeometryCount(shape) == 0 && i < OGR_G_GetPointCount(shape); ++i)
+    OGR_G_SetPoint_2D(shape, i, OGR_G_GetX(shape, i) + degrees, OGR_G_GetY(shape, i));
+}
 
- private:
-  std::string first_;
-  std::uint64_t count_ = 0;
-};
+/// A grid may count its longitudes past 180°, where its shapes count from -180°, or the reverse.
+void turn_to_meet(OGRGeometryH shape, const Description& grid) {
+  const auto [west, east] =
+      std::minmax({grid.geometry.place({0, 0})[0],
+                   grid.geometry.place({1.0 * grid.columns, 1.0 * grid.rows})[0]});
+  OGREnvelope box;
+  OGR_G_GetEnvelope(shape, &box);
+  if (box.MaxX < west && box.MinX + 360 <= east) move_east(shape, 360);
+  if (box.MinX > east && box.MaxX - 360 >= west) move_east(shape, -360);
+}
+
+/// A drawing's text is a point to GDAL.
+bool is_label(OGRFeatureH feature) {
+  const int field = OGR_F_GetFieldIndex(feature, "SubClasses");
+  const std::string_view kinds = field < 0 ? "" : OGR_F_GetFieldAsString(feature, field);
+  return kinds.starts_with("AcDb") && kinds.find("Text") != std::string_view::npos;
+}
 
 /// A CSV with a side file for its CRS or its types was written by a GIS, and is left to GDAL.
 bool is_plain_table(const std::string& path) {
@@ -56,14 +62,9 @@ bool is_plain_table(const std::string& path) {
          !has_side_file(".csvt");
 }
 
-bool read_table(const std::string& path, const TakeShape& take, Shapeless& shapeless) {
-  const auto bytes = [read_at = open_bytes(path, path),
-                      offset = std::uint64_t{0}](std::span<char> buffer) mutable {
-    const std::size_t count = read_at(offset, buffer);
-    offset += count;
-    return count;
-  };
-  return table::read_shape_rows(path, bytes, [&](std::uint64_t line, const std::string& wkt) {
+bool read_table(const std::string& path, const TakeShape& take, Shapeless& shapeless,
+                std::vector<std::string>& warnings) {
+  const auto take_row = [&](std::uint64_t line, const std::string& wkt) {
     if (wkt.empty()) return shapeless.add("line", static_cast<std::int64_t>(line));
     char* rest = const_cast<char*>(wkt.c_str());
     OGRGeometryH parsed = nullptr;
@@ -77,7 +78,8 @@ bool read_table(const std::string& path, const TakeShape& take, Shapeless& shape
           path, line, in_quotes(table::to_utf8(wkt)));
     }
     take(straightened(shape));
-  });
+  };
+  return table::read_shape_rows(path, bytes_in_order(path, path), take_row, warnings);
 }
 
 /// A layer with no CRS is taken to be in the terrain's.
@@ -93,6 +95,7 @@ void read_layer(OGRLayerH layer, const std::string& path, const GdalRaster& terr
     check(move != nullptr, path, "cannot move it to the terrain's CRS");
   }
   each_feature(layer, [&](OGRFeatureH feature) {
+    if (is_label(feature)) return;
     OGRGeometryH given = OGR_F_GetGeometryRef(feature);
     if (given == nullptr || OGR_G_IsEmpty(given) != 0)
       return shapeless.add("feature", OGR_F_GetFID(feature));
@@ -113,28 +116,56 @@ Placement::Placement(const Geometry& geometry, const std::string& path) {
         "the terrain's cells have no size");
 }
 
+void Shapeless::add(const char* kind, std::int64_t number) {
+  if (count_++ == 0) first_ = fmt::format("{} {}", kind, number);
+}
+
+void Shapeless::warn(const std::string& name, std::vector<std::string>& warnings) const {
+  if (count_ == 0) return;
+  warnings.push_back(fmt::format("{} of {} has no shape, and is left out{}", first_,
+                                 printable(name),
+                                 count_ > 1 ? fmt::format(", as are {} more", count_ - 1) : ""));
+}
+
 bool is_named_as_table(const std::string& path) {
-  return table::is_one_of(table::extension_of(path), {".csv", ".tsv"});
+  const std::string name = table::lower_case(path);
+  return std::ranges::any_of(std::array{".csv", ".tsv", ".csv.gz", ".tsv.gz"},
+                             [&](const char* ending) { return name.ends_with(ending); });
 }
 
 std::optional<std::vector<std::string>> GdalRaster::each_shape(const std::string& path,
                                                                double straight,
                                                                const TakeShape& take) {
+  OGRSpatialReferenceH crs = GDALGetSpatialRef(place_);
+  const bool is_in_degrees = crs != nullptr && OSRIsGeographic(crs) != 0;
+  const TakeShape place_and_take = [&](Shape shape) {
+    // GDAL draws only plain polygons on a grid, and no surface of triangles.
+    if (const OGRwkbGeometryType type = OGR_GT_Flatten(OGR_G_GetGeometryType(shape));
+        type == wkbTriangle || type == wkbTIN || type == wkbPolyhedralSurface)
+      shape.reset(OGR_G_ForceTo(shape.release(), wkbMultiPolygon, nullptr));
+    if (is_in_degrees) turn_to_meet(shape, description_);
+    take(std::move(shape));
+  };
   Shapeless shapeless;
-  if (is_plain_table(path) && read_table(path, take, shapeless)) {
-    shapeless.warn(path, description_.warnings);
+  if (is_plain_table(path) && read_table(path, place_and_take, shapeless, later_warnings_)) {
+    shapeless.warn(path, later_warnings_);
     return files_behind(std::vector{path});
   }
   constexpr std::array<const char*, 3> csv_columns = {"X_POSSIBLE_NAMES=x,easting",
                                                       "Y_POSSIBLE_NAMES=y,northing", nullptr};
   const Dataset file(
       GDALOpenEx(path.c_str(), GDAL_OF_VECTOR, nullptr, csv_columns.data(), nullptr));
+  // A driver that knew the file and then failed can tell why, as when a shapefile lacks its .shx.
+  if (!file && has_failed() &&
+      GDALIdentifyDriverEx(path.c_str(), GDAL_OF_RASTER, nullptr, nullptr) == nullptr)
+    fail(path, "cannot open it");
   ignore_failures();
   if (!file) return std::nullopt;
   std::vector<OGRLayerH> layers = layers_of(file);
   std::erase_if(layers, [](OGRLayerH layer) { return OGR_L_GetGeomType(layer) == wkbNone; });
-  for (OGRLayerH layer : layers) read_layer(layer, path, *this, straight, take, shapeless);
-  shapeless.warn(path, description_.warnings);
+  for (OGRLayerH layer : layers)
+    read_layer(layer, path, *this, straight, place_and_take, shapeless);
+  shapeless.warn(path, later_warnings_);
   return layers.empty() ? std::nullopt : std::optional(files_behind(file));
 }
 

@@ -7,6 +7,8 @@
 #include <cmath>
 
 #include "raster/gdal/module.hpp"
+#include "table/names.hpp"
+#include "table/point_grid.hpp"
 
 namespace spillpoint::raster {
 namespace {
@@ -98,6 +100,44 @@ Dataset label_text_grid(const table::GridHeader& header, const std::string& path
   VSIRmdirRecursive("/vsimem/spillpoint");
   ignore_failures();
   return grid;
+}
+
+void GdalRaster::find_absent_points() {
+  std::array<double, 6> place{};
+  GDALGetGeoTransform(dataset_, place.data());
+  const Extent size = description_.extent();
+  is_absent_.assign(size.cells(), true);
+  const auto take = [&](double x, double y) {
+    const double column = (x - place[0]) / place[1];
+    const double row = (y - place[3]) / place[5];
+    if (!(column >= 0 && column < size.columns && row >= 0 && row < size.rows))
+      throw failure("{}: the point ({}, {}) is off the grid that its other rows make", name_, x, y);
+    is_absent_[static_cast<std::size_t>(row) * size.columns + static_cast<std::size_t>(column)] =
+        false;
+  };
+  const std::string heights =
+      table::check_point_grid(name_, bytes_in_order(path_, name_), take, description_.warnings);
+  if (table::names_depths(heights))
+    description_.hint_of_depth = "its column is named " + in_quotes(heights);
+  if (std::find(is_absent_.begin(), is_absent_.end(), true) == is_absent_.end()) is_absent_ = {};
+}
+
+/// GDAL parts the values at commas too, so a decimal comma makes two of one.
+void require_surfer_count(const std::string& path, const std::string& name, Extent size) {
+  constexpr std::uint64_t header_words = 9;
+  const table::ByteSource read = bytes_in_order(path, name);
+  std::vector<char> buffer(1 << 16);
+  std::uint64_t words = 0;
+  for (bool is_in_word = false; const std::size_t count = read(buffer);) {
+    for (const unsigned char letter : std::span(buffer).first(count)) {
+      const bool was_in_word = std::exchange(is_in_word, letter > ' ' && letter != ',');
+      words += is_in_word && !was_in_word;
+    }
+  }
+  if (words == header_words + size.cells()) return;
+  throw failure(
+      "{}: it has {} values between spaces or commas, but its header says {} × {}, which is {}",
+      name, words - header_words, size.columns, size.rows, size.cells());
 }
 
 void write_text_grid(GDALRasterBandH band, const Destination& destination) {

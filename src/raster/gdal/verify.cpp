@@ -43,7 +43,7 @@ std::string find_loss(GDALRasterBandH wanted, GdalRaster& found, const std::stri
 
 }  // namespace
 
-void require_faithful(GDALRasterBandH wanted, const Destination& destination) {
+Description require_faithful(GDALRasterBandH wanted, const Destination& destination) {
   GdalRaster found(destination.path, destination.name, {.band = 1});
   if (const std::string loss = find_loss(wanted, found, destination.name); !loss.empty()) {
     throw failure(
@@ -51,6 +51,8 @@ void require_faithful(GDALRasterBandH wanted, const Destination& destination) {
         GDALGetDescription(driver_for(destination)), loss,
         destination.options.empty() ? "; name a .tif file instead" : " with these options");
   }
+  found.measure({});
+  return found.description();
 }
 
 }  // namespace spillpoint::raster

@@ -69,7 +69,12 @@ class XlsxNotes {
     const bool is_number = table::is_one_of(CPLGetXMLValue(&cell, "t", "n"), {"n", "d", "b"});
     const bool lacks_value = is_number && CPLGetXMLNode(&cell, "f") != nullptr &&
                              *CPLGetXMLValue(&cell, "v", "") == '\0';
+    // GDAL shows a truth value as 0 or 1, which would pass for a height.
+    const bool is_flag = EQUAL(CPLGetXMLValue(&cell, "t", ""), "b");
+    const char* const flag =
+        CPLTestBoolean(CPLGetXMLValue(&cell, "v", "0")) != 0 ? "TRUE" : "FALSE";
     row.back() = lacks_value ? SheetCell{"#UNCALCULATED", SheetCell::Kind::text}
+                 : is_flag   ? SheetCell{flag, SheetCell::Kind::text}
                  : is_number ? SheetCell{CPLGetXMLValue(&cell, "v", ""), SheetCell::Kind::number}
                              : SheetCell{"", SheetCell::Kind::text};
   }
@@ -127,9 +132,13 @@ OGRLayerH choose_sheet(GDALDatasetH book, const XlsxNotes& notes, const std::str
 void show_number(SheetCell& cell, const char* shown, bool counts_from_1904) {
   std::tm date{};
   const bool is_date = strptime(shown, "%Y/%m/%d", &date) != nullptr;
-  const double day = CPLAtof(cell.text.c_str()) + (counts_from_1904 ? 1462 : 0) - day_of_1970;
+  const double days = CPLAtof(cell.text.c_str());
+  const double day = days + (counts_from_1904 ? 1462 : 0) - day_of_1970;
   const bool is_serial = CPLGetValueType(cell.text.c_str()) != CPL_VALUE_STRING;
   cell = {shown, is_date ? SheetCell::Kind::date : cell.kind};
+  // GDAL shows a duration as a time of day, without its whole days.
+  if (const char* minutes = std::strchr(shown, ':'); !is_date && minutes != nullptr && days >= 1)
+    cell.text = fmt::format("{:.0f}{}", std::floor(std::round(days * 86'400) / 3600), minutes);
   if (!is_date || !is_serial || std::abs(day) > 1e7) return;
   const std::int64_t milliseconds = std::llround(day * 86'400'000);
   const std::int64_t fraction = (milliseconds % 1000 + 1000) % 1000;

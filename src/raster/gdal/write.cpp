@@ -68,8 +68,10 @@ Mask visible_cells(const Mask& hidden) {
 
 class GdalWriter final : public Writer {
  public:
-  GdalWriter(const GdalRaster& source, Description description, Destination destination)
+  GdalWriter(const GdalRaster& source, std::vector<std::string>& warnings, Description description,
+             Destination destination)
       : source_(source),
+        warnings_(warnings),
         model_(source.band()),
         description_(std::move(description)),
         destination_(std::move(destination)),
@@ -231,10 +233,21 @@ class GdalWriter final : public Writer {
     } else {
       copy_to_file(dataset, options_, destination_);
     }
-    require_faithful(band, destination_);
+    const Description found = require_faithful(band, destination_);
+    const terrain::Units& units = source_.description().units;
+    const bool lost_unit =
+        found.height_unit.empty() && !description_.height_unit.empty() && units.z_factor != 1;
+    const bool lost_depth = description_.is_depth && !found.is_depth;
+    if (!description_.content.empty() || (!lost_unit && !lost_depth)) return;
+    warnings_.push_back(
+        fmt::format("{} cannot say that it holds {}, so it must be read with {}; a .tif file can",
+                    printable(destination_.name),
+                    lost_depth ? "depths" : "heights in " + description_.height_unit,
+                    lost_depth ? "--depths" : fmt::format("--z-factor {:.7g}", units.z_factor)));
   }
 
   const GdalRaster& source_;
+  std::vector<std::string>& warnings_;
   GDALRasterBandH model_;
   Description description_;
   Destination destination_;
@@ -262,7 +275,7 @@ Dataset wrap_cells(const void* cells, int columns, int rows, GDALDataType type, 
 
 std::unique_ptr<Writer> GdalRaster::create_like(const Description& description,
                                                 const Destination& destination) {
-  return std::make_unique<GdalWriter>(*this, description, destination);
+  return std::make_unique<GdalWriter>(*this, later_warnings_, description, destination);
 }
 
 void GdalRaster::write_picture(const void* pixels, int width, int height,
