@@ -11,10 +11,13 @@ from . import _core
 from ._options import Array, Call
 
 WGS84 = {"semi_major_axis": 6378137.0, "inverse_flattening": 298.257223563}
+ELLIPSOID = r'(?:SPHER|ELLIPS)OID\["[^"]*",([\d.]+),([\d.]+)(?:,\s*LENGTHUNIT\["[^"]*",([\d.]+))?'
 
 
 def mapping_name(array: Any) -> Any:
-    return array.attrs.get("grid_mapping", array.encoding.get("grid_mapping"))
+    """CF also allows the long form "crs: x y"."""
+    name = array.attrs.get("grid_mapping", array.encoding.get("grid_mapping"))
+    return name.partition(":")[0] if isinstance(name, str) else name
 
 
 def grid_mapping(array: Any) -> Mapping[str, Any]:
@@ -23,10 +26,11 @@ def grid_mapping(array: Any) -> Mapping[str, Any]:
     mapping = dict(array.coords[name].attrs) if name in array.coords else {}
     if wkt := str(mapping.get("crs_wkt") or mapping.get("spatial_ref") or ""):
         mapping["crs_wkt"] = wkt
-        if "GEOGC" in wkt and "PROJC" not in wkt and "grid_mapping_name" not in mapping:
+        if re.search("GEO[GD]C", wkt) and "PROJC" not in wkt and "grid_mapping_name" not in mapping:
             mapping["grid_mapping_name"] = "latitude_longitude"
-            earth = re.search(r'(?:SPHEROID|ELLIPSOID)\["[^"]*",\s*([\d.]+),\s*([\d.]+)', wkt)
-            mapping |= dict(zip(WGS84, earth.groups(), strict=True)) if earth else {}
+            if earth := re.search(ELLIPSOID, wkt):
+                radius, inverse_flattening, metres = map(float, earth.groups("1"))
+                mapping |= dict(zip(WGS84, (radius * metres, inverse_flattening), strict=True))
     return mapping
 
 
@@ -40,12 +44,16 @@ def doubt_crs(array: Any, call: Call) -> None:
             'open the file with decode_coords="all"'
         )
     unit = unit_of(array[array.dims[1]])
-    own, stated = _core.in_metres(unit), crs_units(array)[0]
-    if own and stated and not math.isclose(own, stated, rel_tol=1e-4):
+    if differ(_core.in_metres(unit), crs_units(array)[0]):
         call.warnings.append(
             f"its coordinates are in {unit!r}, but are taken to be in the unit of its CRS; "
             "convert them, or give cell_size="
         )
+
+
+def differ(one: float | None, other: float | None) -> bool:
+    """Takes two units in metres, if they are known. The two kinds of foot count as one."""
+    return bool(one and other and not math.isclose(one, other, rel_tol=1e-4))
 
 
 def unit_of(array: Any) -> str:
@@ -73,7 +81,7 @@ def distances(array: Any, name: Hashable, call: Call) -> Array | None:
             f"the coordinate {name!r} is in degrees, which are taken for distances; "
             "distance= gives others"
         )
-    elif len({_core.in_metres(across), _core.in_metres(up)} - {None}) == 2:
+    elif differ(_core.in_metres(across), _core.in_metres(up)):
         call.warnings.append(
             f"the heights are in {up!r} and the coordinate {name!r} in {across!r}, but they are "
             "taken to have one unit; z_factor= converts the heights"
@@ -243,7 +251,7 @@ def doubt_unit_of_cell_size(array: Any, call: Call) -> None:
     """A cell_size could be meant in the unit of the heights, or in that of the CRS."""
     across, up = crs_units(array)
     up = _core.in_metres(unit_of(array)) or up
-    if "z_factor" not in call.given and up and across and up != across:
+    if "z_factor" not in call.given and up and across and differ(up, across):
         call.warnings.append(
             "its heights have another unit than its CRS, and cell_size= is taken to be in that of "
             f"the heights; if it is in the CRS's, give z_factor={up / across:.7g}"

@@ -74,6 +74,8 @@ def lined_up(name: str, overlay: Any, ground: Any, call: Call) -> Any:
     )
     if is_one_profile or any(size != ground.sizes[n] for n, size in values.sizes.items()):
         return values
+    if name == "distance" and values.ndim == 1 < ground.ndim:
+        raise ValueError(f"distance= runs along {values.dims[0]!r}, which is not the axis")
     return values.set_dims(dict(ground.sizes))
 
 

@@ -34,7 +34,9 @@ def beside(call: Call, name: str, ground: Array, axis: int) -> Array | None:
     # pandas gives integers with gaps as floats, in which two long labels can become one.
     was_whole = getattr(getattr(given, "dtype", None), "kind", "") in ("i", "u")
     if was_whole and entries.dtype.kind == "f" and name in ("by", "flows_to"):
-        entries = given.to_numpy(object, na_value=None) if given.max() > 2**53 else entries
+        entries = (
+            given.to_numpy(object, na_value=None) if (abs(entries) >= 2**53).any() else entries
+        )
     if entries.shape == (ground.shape[axis],):
         return entries[None]
     if entries.shape != ground.shape:

@@ -60,7 +60,8 @@ def crs_of(array: Any) -> Any:
     """It is only called for shapes from GeoPandas, which brings pyproj."""
     mapping = _geometry.grid_mapping(array)
     if "crs_wkt" in mapping:
-        return mapping["crs_wkt"]
+        is_on_earth = not mapping["crs_wkt"].startswith(("LOCAL_CS", "ENGCRS"))
+        return mapping["crs_wkt"] if is_on_earth else None
     if "grid_mapping_name" in mapping:
         import pyproj
 

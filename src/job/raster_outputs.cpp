@@ -226,7 +226,11 @@ void RasterOutputs::close() {
 void RasterOutputs::commit(const report::Summary& summary) {
   if (json_) json_->write(to_json(summary, job_.action));
   for (RasterFile* raster : rasters_) raster->commit();
-  if (map_) map_->commit({std::filesystem::path(job_.paths.plot).replace_extension(".pgw")});
+  if (map_) {
+    std::vector<std::string> outdated = file_.side_files(job_.paths.plot);
+    outdated.push_back(std::filesystem::path(job_.paths.plot).replace_extension(".pgw"));
+    map_->commit(outdated);
+  }
   // SQLite would apply an older file's journal to the new one.
   if (geopackage_)
     geopackage_->commit(

@@ -1,6 +1,5 @@
 #include "table/names.hpp"
 
-#include <array>
 #include <vector>
 
 #include "table/fields.hpp"
@@ -26,25 +25,20 @@ std::vector<std::string> words_of(std::string_view name) {
 std::string short_form(std::string word) {
   if (word.size() > 4 && word.ends_with('s')) word.pop_back();
   replace_all(word, "metre", "meter");
-  constexpr std::array<std::array<const char*, 2>, 15> long_forms = {{{"meter", "m"},
-                                                                      {"masl", "m"},
-                                                                      {"maod", "m"},
-                                                                      {"mahd", "m"},
-                                                                      {"centimeter", "cm"},
-                                                                      {"millimeter", "mm"},
-                                                                      {"kilometer", "km"},
-                                                                      {"rkm", "km"},
-                                                                      {"foot", "ft"},
-                                                                      {"feet", "ft"},
-                                                                      {"ftus", "ft"},
-                                                                      {"mile", "mi"},
-                                                                      {"yard", "yd"},
-                                                                      {"inch", "in"},
-                                                                      {"inche", "in"}}};
-  for (const auto& [long_form, unit] : long_forms) {
-    if (word == long_form) return unit;
-  }
+  if (is_one_of(word, {"meter", "masl", "maod", "mahd"})) return "m";
+  if (is_one_of(word, {"kilometer", "rkm"})) return "km";
+  if (word == "centimeter") return "cm";
+  if (word == "millimeter") return "mm";
+  if (is_one_of(word, {"foot", "feet", "ftus"})) return "ft";
+  if (word == "mile") return "mi";
   return is_one_of(word, {"m", "cm", "mm", "km", "ft", "mi", "yd"}) ? word : "";
+}
+
+/// The unit with which some words begin. Inches are also words of other kinds, so they must stand
+/// alone.
+std::string leading_unit(const std::vector<std::string>& words) {
+  if (words.size() == 1 && is_one_of(words[0], {"in", "inch", "inches"})) return "in";
+  return words.empty() ? "" : short_form(words[0]);
 }
 
 }  // namespace
@@ -93,15 +87,15 @@ bool is_unit(std::string_view field) {
 
 std::string length_unit(std::string_view name) {
   // A unit in brackets wins over one that is part of the name, as in "Level at mile 3 (ft)".
-  if (const std::size_t bracket = name.find_last_of("(["); bracket != std::string_view::npos) {
-    if (std::string unit = length_unit(name.substr(bracket + 1)); !unit.empty()) return unit;
-  }
-  // Only by itself is "in" a unit.
-  if (words_of(name) == std::vector<std::string>{"in"}) return "in";
-  for (const std::string& word : words_of(name)) {
+  const std::string_view rest = name.substr(std::min(name.find_first_of("(["), name.size()));
+  const std::vector<std::string> bracketed = words_of(rest.substr(0, rest.find_first_of(")]")));
+  if (std::string unit = leading_unit(bracketed); !unit.empty()) return unit;
+  const std::vector<std::string> words = words_of(name);
+  for (const std::string& word : words) {
     if (std::string unit = short_form(word); !unit.empty()) return unit;
   }
-  return "";
+  const bool ends_in_inches = !words.empty() && is_one_of(words.back(), {"inch", "inches"});
+  return ends_in_inches ? "in" : leading_unit(words);
 }
 
 }  // namespace spillpoint::table

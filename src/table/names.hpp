@@ -21,7 +21,7 @@ Coordinate coordinate_named(std::string_view name);
 /// Whether a field of the row below the header gives a unit, or says that there is none.
 bool is_unit(std::string_view field);
 
-/// The unit of length that a name or a unit ends with, in its short form; or nothing.
+/// The unit of length that a name or a unit holds, in its short form; or nothing.
 std::string length_unit(std::string_view name);
 
 }  // namespace spillpoint::table

@@ -71,12 +71,13 @@ bool SliceReader::next(Slice& slice) {
   return true;
 }
 
-void SliceReader::each_row(const std::function<void(std::uint64_t line, Fields& fields)>& visit) {
-  while (next(visited_)) {
-    std::uint64_t line = visited_.first_line;
-    const bool has_mark = line == 1 && visited_.text.starts_with("\uFEFF");
-    for (std::size_t at = has_mark ? 3 : 0; at < visited_.text.size();) {
-      const RowSpan row = split_row(visited_.text, at, delimiter_, fields_);
+void SliceReader::each_row(
+    const std::function<void(std::uint64_t line, const Fields& fields)>& visit) {
+  for (Slice slice; next(slice);) {
+    std::uint64_t line = slice.first_line;
+    const bool has_mark = line == 1 && slice.text.starts_with("\uFEFF");
+    for (std::size_t at = has_mark ? 3 : 0; at < slice.text.size();) {
+      const RowSpan row = split_row(slice.text, at, delimiter_, fields_);
       if (row.fault != RowFault::none)
         throw failure("{}: line {}: {}", file_name_, line, explain(row.fault));
       if (!all_empty(fields_)) visit(line, fields_);

@@ -31,11 +31,7 @@ class SliceReader {
   bool next(Slice& slice);
 
   /// Splits all the remaining rows on this thread, and visits those that are not empty.
-  void each_row(const std::function<void(std::uint64_t line, Fields& fields)>& visit);
-  /// Whether a field that is being visited stands in quotes.
-  [[nodiscard]] bool is_quoted(std::string_view field) const {
-    return field.data() > visited_.text.data() && *(field.data() - 1) == '"';
-  }
+  void each_row(const std::function<void(std::uint64_t line, const Fields& fields)>& visit);
 
  private:
   void read_up_to(std::string& text, std::size_t size);
@@ -49,7 +45,6 @@ class SliceReader {
   char delimiter_ = ',';
   std::uint64_t line_ = 1;
   Fields fields_;
-  Slice visited_;
 };
 
 }  // namespace spillpoint::table

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import PROGRAM, error, run
+from osgeo import gdal
+from program import PROGRAM, error, run, warnings
 from rasters import BOWL, FILLED_BOWL, read, write
 
 
@@ -15,6 +16,28 @@ from rasters import BOWL, FILLED_BOWL, read, write
 )
 def test_side_files_may_not_collide(outputs):
     assert "would write out.hdr" in error("fill", write("in.tif", BOWL, "int16"), *outputs)
+
+
+def test_an_output_leaves_another_datasets_prj_alone():
+    point = '{"type": "Point", "coordinates": [0, 0]}'
+    gdal.VectorTranslate("site.shp", point, srcSRS="EPSG:32615", dstSRS="EPSG:32615").FlushCache()
+    crs = Path("site.prj").read_bytes()
+    write("in.tif", BOWL)
+    for _ in range(2):
+        assert "that of site.shp" in warnings("fill", "in.tif", "-o", "site.asc")
+    assert Path("site.prj").read_bytes() == crs
+    assert "site.shp another CRS" in error(
+        "fill", "in.tif", "--crs", "EPSG:32633", "-o", "site.asc"
+    )
+    assert warnings("fill", "in.tif", "--crs", "EPSG:32615", "-o", "site.asc") == ""
+
+
+def test_a_picture_drops_the_overviews_of_an_older_one():
+    run("fill", write("in.tif", BOWL), "--plot", "p.png")
+    gdal.Open("p.png").BuildOverviews("NEAREST", [2])
+    assert Path("p.png.ovr").exists()
+    run("carve", "in.tif", "--plot", "p.png")
+    assert not Path("p.png.ovr").exists()
 
 
 def test_side_files_that_agree_may_be_shared():

@@ -44,6 +44,9 @@ def test_a_point_with_no_height_is_missing(middle, corner):
     [
         {"header": "", "row": "{x} {y} {z}"},
         {"header": "", "row": "{x},0 {y},0 {z},0"},
+        {"header": '/ size 3 3, 5" rod', "row": "{x},{y},{z}"},
+        {"header": "Easting\tNorthing\tGround Elevation", "row": "{x}\t{y}\t{z}"},
+        {"header": "z,x,y", "row": "{z}.0, {x}.0 {y}"},
         {"header": "z;Y;X", "row": "{z};{y};{x}"},
         {"header": '"lon","lat","elev","level"', "row": "{x}, {y}, {z}, 7"},
     ],
@@ -56,7 +59,7 @@ def test_a_grid_of_points_in_any_form(form):
     ("middle", "form", "message"),
     [
         ("deep", {}, 'line 6: "deep" is not a number'),
-        ('"8"', {}, 'line 6: "8" is in quotes'),
+        ('"8"', {}, 'line 6: ""8"" is not a number, since'),
         (1, {"header": "x,y,id,elevation", "row": "{x},{y},7,{z}"}, '"elevation" is its column 4'),
     ],
 )
@@ -79,7 +82,7 @@ def test_a_surfer_grid_must_have_its_count_of_values():
         Path("in.grd").write_text("DSAA\n3 3\n0 20\n0 20\n1 9\n" + rows)
         return "in.grd"
 
-    assert raised(grid("9 9 9\n9 1 9\n9 9 9\n")) == 8
+    assert raised(grid("9 9 9\n9 1 9\n9 9 9\n# Made in 2020\n")) == 8
     assert "it has 12 values" in error("fill", grid("9 9 9 9\n9 1 9 9\n9 9 9 9\n"))
     assert "it has 10 values" in error("fill", grid("9 9 9\n9 1,5 9\n9 9 9\n"))
 
@@ -116,6 +119,20 @@ def test_netcdf_has_several_ways_to_say_missing(attributes):
     assert summary("fill", "out.nc")["cells"] == 8
 
 
+def test_a_netcdf_cell_at_its_valid_limit_is_ground():
+    axes = {"y": ([10, 20, 30], {}), "x": ([10, 20, 30], {})}
+    z = np.array(PIT) * (0.1 + 0.2)
+    for limit in ({"valid_max": z.max()}, {"valid_min": z.min()}):
+        assert raised(write_netcdf(axes, z, **limit)) == pytest.approx(2.4)
+
+
+def test_a_netcdf_output_with_no_crs_is_not_taken_for_degrees():
+    assert raised(write("in.tif", PIT), "-o", "out.nc") == 8
+    assert raised("out.nc") == 0
+    near_zero = write("in.tif", PIT, transform=(0, 1, 0, 3, 0, -1))
+    assert "seem to be in degrees" in warnings("fill", near_zero, "-o", "out.nc")
+
+
 def test_netcdf_coordinates_may_be_packed_and_turned():
     packed = {"scale_factor": 10.0, "add_offset": 1000.0}
     axes = {"i": ([0, 1, 2], {"axis": "X", **packed}), "j": ([50, 70, 90], {"axis": "Y"})}
@@ -130,7 +147,9 @@ def test_an_output_that_loses_its_unit_says_so():
     write("in.tif", PIT, crs=UTM, unit="ft")
     assert "--z-factor 0.3048" in warnings("fill", "in.tif", "-o", "out.bil")
     assert warnings("fill", "in.tif", "-o", "out.nc") == ""
-    assert "with --depths" in warnings("fill", "in.tif", "--depths", "-o", "out.rst")
+    axes = {"y": ([10, 20, 30], {}), "x": ([10, 20, 30], {})}
+    depths = write_netcdf(axes, PIT, positive="down")
+    assert "with --depths" in warnings("fill", depths, "-o", "out.xyz")
 
 
 def features(name, *shapes):
@@ -183,7 +202,9 @@ def test_a_mask_counts_by_its_real_values():
 @pytest.mark.parametrize(("left", "longitude"), [(180, -178.5), (-10, 351.5)])
 def test_a_sink_is_found_a_turn_of_the_earth_away(left, longitude):
     write("in.tif", PIT, transform=(left, 1, 0, 3, 0, -1), crs="EPSG:4326")
-    sink = features("s.geojson", {"type": "Point", "coordinates": [longitude, 1.5]})
+    sink = features(
+        "s.geojson", {"type": "MultiPoint", "coordinates": [[left, 3], [longitude, 1.5]]}
+    )
     assert raised("in.tif", "--sinks", sink) == 0
 
 
@@ -216,6 +237,6 @@ def test_overlays_may_be_packed():
 
 def test_a_table_in_a_zip_is_no_licence():
     with zipfile.ZipFile("in.zip", "w") as archive:
-        for name in ("a.csv", "licence_area_7.csv", "LICENCE.txt"):
+        for name in ("a.csv", "licence_area_7.csv", "LICENCE.txt", "metadata_a.csv"):
             archive.writestr(name, "z\n1\n")
     assert "2 data files" in error("fill", "in.zip")

@@ -95,6 +95,11 @@ def test_a_rain_is_converted_to_heights_in_inches():
     assert float(told["level"]) == pytest.approx(10 + 80**0.5)
 
 
+@pytest.mark.parametrize("name", ["z m (3 ft DEM)", "z (m) (IN)", "Inch Strand m", "z (in metres)"])
+def test_other_lengths_in_a_name_are_not_its_unit(name):
+    assert warnings("fill", "--distance", 1, stdin=f"d (m),{name}\n0,5\n1,4\n") == ""
+
+
 def test_coordinates_that_are_no_place_are_refused():
     text = "x,y,z\n0,0,5\n-9999,-9999,{}\n0,10,1\n0,20,5\n"
     options = ["--xy", "x,y", "--nodata", -9999]

@@ -62,6 +62,8 @@ def test_an_overlay_along_another_dimension_serves_whole_profiles():
     assert fill(ground, axis="step", rain=rain)[:, 1].values.tolist() == [
         fill([9, 0, 9], rain=depth)[1] for depth in (0, 1, 2)
     ]
+    with pytest.raises(ValueError, match="not the axis"):
+        pools(ground, axis="step", distance=rain)
     assert volumes(placed(), rain=xr.DataArray(0.05)) == volumes(placed(), rain=0.05)
 
 
@@ -91,6 +93,13 @@ def test_the_units_are_those_of_the_arrays_own_axes(crs, wanted):
 )
 def test_the_wkt_alone_is_enough(ground, key):
     assert volumes(with_mapping(ground, {key: ground.rio.crs.to_wkt()})) == volumes(ground)
+
+
+@pytest.mark.parametrize("version", ["WKT2_2015", "WKT2_2019"])
+def test_an_ellipsoid_may_be_in_feet(version):
+    ground = placed(4302, -61, 11, 0.001)
+    bare = with_mapping(ground, {"crs_wkt": pyproj.CRS(4302).to_wkt(version)})
+    assert volumes(bare.assign_attrs(grid_mapping="spatial_ref: x y")) == volumes(ground)
 
 
 def test_shapes_are_moved_wherever_they_stand():
@@ -146,6 +155,11 @@ def test_a_rotated_grid_gives_places_on_the_map(tmp_path, is_turned):
 def test_long_labels_with_gaps_stay_apart():
     by = pd.Series([2**60] * 3 + [2**60 + 1] * 3 + [None], dtype="Int64")
     assert fill(pd.Series([5, 1, 4, 7, 2, 6, 1]), by=by).tolist() == [5, 4, 4, 7, 6, 6, 1]
+
+
+def test_a_column_of_nothing_but_mouths():
+    table = pd.DataFrame({"reach": 1, "to": pd.array([None] * 2, "Int64"), "z": [1, 4]})
+    assert carve(table, column="z", by="reach", flows_to="to").z.tolist() == [1, 1]
 
 
 def test_a_group_of_several_columns_has_their_labels():

@@ -22,14 +22,10 @@ void require_small_enough(std::uint64_t bytes, const std::string& name) {
 bool is_side_file(const std::string& member) {
   const std::string name = table::lower_case(std::filesystem::path(member).filename().string());
   const auto is_called = [&](const char* start) { return name.starts_with(start); };
-  // A table such as licence_area_7.csv only begins like a note.
-  const bool may_be_note =
-      table::is_one_of(table::extension_of(name), {"", ".txt", ".rtf", ".json"});
   return name.empty() || member.starts_with("__MACOSX") ||
-         std::ranges::any_of(std::array{".", "metadata.", "thumbs.db"}, is_called) ||
-         (may_be_note &&
-          std::ranges::any_of(std::array{"readme", "read_me", "licen", "copyright", "metadata"},
-                              is_called)) ||
+         std::ranges::any_of(
+             std::array{".", "readme", "read_me", "licen", "copyright", "metadata", "thumbs.db"},
+             is_called) ||
          table::is_one_of(
              table::extension_of(name),
              {".prj",  ".xml",  ".aux", ".ovr", ".rrd", ".msk",  ".hdr",  ".stx",  ".tfw",
@@ -43,6 +39,14 @@ std::string open_zip(const std::string& path) {
   const auto members = take_strings(VSIReadDirRecursive(folder.c_str()));
   std::vector<std::string> data = members;
   std::erase_if(data, is_side_file);
+  // Beside data of its own kind, a file such as licence_area_7.csv only begins like a note.
+  const std::string kind = data.size() == 1 ? table::extension_of(data[0]) : "";
+  for (const std::string& member : members) {
+    const std::string stem = table::lower_case(std::filesystem::path(member).stem().string());
+    if (!table::is_one_of(kind, {"", ".txt"}) && table::extension_of(member) == kind &&
+        member != data[0] && stem.starts_with("licen") && stem.size() > std::strlen("licences"))
+      data.push_back(member);
+  }
   ignore_failures();
   if (data.empty())
     throw failure(

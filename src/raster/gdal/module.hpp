@@ -186,7 +186,8 @@ void write_text_grid(GDALRasterBandH band, const Destination& destination);
 /// Replaces `dataset` by one of its variables. Returns nothing if that has no coordinates.
 std::optional<NetcdfVariable> open_netcdf(Dataset& dataset, const std::string& name,
                                           const Reading& reading);
-std::optional<FurtherMissing> further_missing(GDALRasterBandH band, const Description& description);
+std::optional<FurtherMissing> further_missing(const NetcdfVariable& variable,
+                                              const Description& description);
 void place_netcdf(const NetcdfVariable& variable, GDALDatasetH place, Description& description);
 void write_netcdf(GDALRasterBandH band, const NetcdfVariable& like, bool with_crs,
                   const Destination& destination);
@@ -260,8 +261,16 @@ Dataset wrap_cells(const void* cells, int columns, int rows, GDALDataType type, 
 
 // verify.cpp
 
-/// Fails unless the file just written reads back as `wanted`. Returns how it describes itself.
-Description require_faithful(GDALRasterBandH wanted, const Destination& destination);
+/// Fails unless the file just written reads back as `wanted`. Returns a warning if it has the right
+/// cells, but would be taken to mean something else. `z_factor` is that of the input.
+std::string require_faithful(GDALRasterBandH wanted, double z_factor,
+                             const Destination& destination);
+
+/// A .prj serves every dataset of its stem. Returns one besides `name`, or nothing.
+std::string other_owner_of_prj(const std::string& name);
+/// Fails if the file just written would give such a dataset another CRS. Returns a warning if it
+/// would take that dataset's CRS.
+std::string require_own_prj(const Destination& destination);
 
 // workbook.cpp
 

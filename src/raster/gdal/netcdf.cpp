@@ -167,19 +167,30 @@ std::optional<NetcdfVariable> open_netcdf(Dataset& dataset, const std::string& n
   return found;
 }
 
-/// GDAL heeds missing_value only without a _FillValue, and valid_min only in a valid_range.
-std::optional<FurtherMissing> further_missing(GDALRasterBandH band,
+/// GDAL heeds missing_value only without a _FillValue, and valid_min and valid_max only together.
+std::optional<FurtherMissing> further_missing(const NetcdfVariable& variable,
                                               const Description& description) {
+  const terrain::CellType type = description.type;
   const auto attribute = [&](const char* name) -> std::optional<terrain::Value> {
-    const char* text = GDALGetMetadataItem(band, name, nullptr);
-    const std::optional<double> value = text == nullptr ? std::nullopt : table::read_double(text);
-    if (!value || !std::isfinite(*value)) return std::nullopt;
-    return description.type.is_float ? description.type.rounded(*value) : *value;
+    const Attribute found(GDALMDArrayGetAttribute(variable.array, name));
+    if (!found) return std::nullopt;
+    const GDALDataType own =
+        GDALExtendedDataTypeGetNumericDataType(ValueType(GDALAttributeGetDataType(found)));
+    const terrain::Value value = GDALAttributeReadAsDouble(found);
+    // On packed integers, a float is a real height and no stored value.
+    const bool is_packed = description.units.scale != 1 || description.units.offset != 0;
+    if (own == GDT_Unknown || !std::isfinite(value) ||
+        (!type.is_float && is_packed && GDALDataTypeIsFloating(own) != 0))
+      return std::nullopt;
+    if (type.is_float) return type.rounded(value);
+    // The older format has only signed attributes, even for cells that it calls _Unsigned.
+    return !type.is_signed && value < 0 ? value + std::ldexp(1.0L, 8 * type.bytes) : value;
   };
   std::optional<terrain::Value> value = attribute("missing_value");
   if (value == description.nodata) value.reset();
-  const std::optional<terrain::Value> least = attribute("valid_min");
-  const std::optional<terrain::Value> greatest = attribute("valid_max");
+  std::optional<terrain::Value> least = attribute("valid_min");
+  std::optional<terrain::Value> greatest = attribute("valid_max");
+  if (least && greatest) least = greatest = std::nullopt;
   if (!value && !least && !greatest) return std::nullopt;
   return FurtherMissing{value, least.value_or(-HUGE_VALL), greatest.value_or(HUGE_VALL)};
 }
@@ -195,7 +206,11 @@ void place_netcdf(const NetcdfVariable& variable, GDALDatasetH place, Descriptio
     GDALSetGeoTransform(place, transform.data());
   }
   const NetcdfAxis& north = variable.is_turned ? columns : rows;
-  if (GDALGetSpatialRef(place) == nullptr && is_latitude(north)) set_crs(place, "EPSG:4326", "");
+  // GDAL calls the axes lat and lon whenever it writes a grid that has no CRS.
+  const bool fits_earth =
+      std::max(std::abs(north.values.front()), std::abs(north.values.back())) <= 91;
+  if (GDALGetSpatialRef(place) == nullptr && is_latitude(north) && fits_earth)
+    set_crs(place, "EPSG:4326", "");
   if (const auto metres = terrain::in_metres(GDALMDArrayGetUnit(north.array));
       metres && GDALGetSpatialRef(place) == nullptr)
     description.geometry.unit = terrain::unit_of_length(*metres).value_or("");

@@ -122,7 +122,7 @@ GdalRaster::GdalRaster(const std::string& path, const std::string& name, const R
     throw failure("{}: --variable is for netCDF files; --band chooses a band", name);
   }
   open_band(reading);
-  if (is_from(dataset_, "netCDF")) further_missing_ = further_missing(band_, description_);
+  if (netcdf_) further_missing_ = further_missing(*netcdf_, description_);
   if (is_from(dataset_, "XYZ")) find_absent_points();
   if ((further_missing_ || !is_absent_.empty()) && !description_.nodata)
     (description_.type.is_float ? description_.nodata_is_nan : description_.has_mask) = true;

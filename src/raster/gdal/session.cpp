@@ -171,7 +171,8 @@ std::vector<std::string> GdalRaster::side_files(const std::string& name) const {
   const std::string stem = std::filesystem::path(name).replace_extension();
   if (const Dataset older = try_to_open(name, GDAL_OF_RASTER)) {
     for (const std::string& file : files_of(older)) {
-      if (file == stem + ".prj" || file == stem + ".stx") files.push_back(file);
+      if (file == stem + ".stx" || (file == stem + ".prj" && other_owner_of_prj(name).empty()))
+        files.push_back(file);
     }
   }
   ignore_failures();

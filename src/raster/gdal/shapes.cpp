@@ -33,6 +33,10 @@ void move_east(OGRGeometryH shape, double degrees) {
 
 /// A grid may count its longitudes past 180°, where its shapes count from -180°, or the reverse.
 void turn_to_meet(OGRGeometryH shape, const Description& grid) {
+  if (OGR_GT_IsSubClassOf(OGR_G_GetGeometryType(shape), wkbGeometryCollection) != 0) {
+    for (OGRGeometryH part : parts_of(shape)) turn_to_meet(part, grid);
+    return;
+  }
   const auto [west, east] =
       std::minmax({grid.geometry.place({0, 0})[0],
                    grid.geometry.place({1.0 * grid.columns, 1.0 * grid.rows})[0]});

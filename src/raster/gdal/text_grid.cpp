@@ -128,10 +128,13 @@ void require_surfer_count(const std::string& path, const std::string& name, Exte
   const table::ByteSource read = bytes_in_order(path, name);
   std::vector<char> buffer(1 << 16);
   std::uint64_t words = 0;
-  for (bool is_in_word = false; const std::size_t count = read(buffer);) {
+  bool is_in_note = false;
+  bool is_in_word = false;
+  for (std::size_t count = read(buffer); count > 0; count = read(buffer)) {
     for (const unsigned char letter : std::span(buffer).first(count)) {
+      is_in_note |= letter == '#' && !is_in_word;
       const bool was_in_word = std::exchange(is_in_word, letter > ' ' && letter != ',');
-      words += is_in_word && !was_in_word;
+      words += is_in_word && !was_in_word && !is_in_note;
     }
   }
   if (words == header_words + size.cells()) return;

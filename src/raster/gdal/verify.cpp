@@ -1,4 +1,5 @@
-// Reading an output back, to see that its format kept everything.
+// Reading an output back, to see that its format kept everything, and that its side files harm no
+// other dataset.
 
 #include <cmath>
 
@@ -41,9 +42,24 @@ std::string find_loss(GDALRasterBandH wanted, GdalRaster& found, const std::stri
   return "";
 }
 
+std::string find_lost_meaning(GDALRasterBandH wanted, double z_factor, const GdalRaster& found) {
+  OGRSpatialReferenceH crs = GDALGetSpatialRef(found.place());
+  if (holds_depths(wanted) && !found.description().is_depth)
+    return "cannot say that it holds depths, and must be read with --depths";
+  if (z_factor != 1 && *GDALGetRasterUnitType(wanted) != '\0' &&
+      found.description().height_unit.empty() && (crs == nullptr || OSRIsVertical(crs) == 0))
+    return fmt::format(
+        "cannot hold the unit of its heights, and must be read with --z-factor {:.7g}", z_factor);
+  if (GDALGetSpatialRef(GDALGetBandDataset(wanted)) == nullptr && crs != nullptr &&
+      OSRIsGeographic(crs) != 0)
+    return "has no CRS, but its format makes it seem to be in degrees";
+  return "";
+}
+
 }  // namespace
 
-Description require_faithful(GDALRasterBandH wanted, const Destination& destination) {
+std::string require_faithful(GDALRasterBandH wanted, double z_factor,
+                             const Destination& destination) {
   GdalRaster found(destination.path, destination.name, {.band = 1});
   if (const std::string loss = find_loss(wanted, found, destination.name); !loss.empty()) {
     throw failure(
@@ -51,8 +67,43 @@ Description require_faithful(GDALRasterBandH wanted, const Destination& destinat
         GDALGetDescription(driver_for(destination)), loss,
         destination.options.empty() ? "; name a .tif file instead" : " with these options");
   }
-  found.measure({});
-  return found.description();
+  const std::string doubt = find_lost_meaning(wanted, z_factor, found);
+  return doubt.empty()
+             ? ""
+             : fmt::format("{} {}; a .tif file avoids that", printable(destination.name), doubt);
+}
+
+std::string other_owner_of_prj(const std::string& name) {
+  std::error_code absent;
+  for (const char* extension : {".shp", ".asc", ".bil", ".flt", ".sdat"}) {
+    const auto other = std::filesystem::path(name).replace_extension(extension);
+    if (other != name && std::filesystem::exists(other, absent)) return other;
+  }
+  return "";
+}
+
+std::string require_own_prj(const Destination& destination) {
+  const auto crs_beside = [](const std::string& path) {
+    const std::string prj = std::filesystem::path(path).replace_extension(".prj");
+    const Owned<char**, CSLDestroy> lines(CSLLoad2(prj.c_str(), 100, 1 << 16, nullptr));
+    Crs crs(OSRNewSpatialReference(nullptr));
+    if (!lines || OSRImportFromESRI(crs, lines) != OGRERR_NONE) crs.reset();
+    ignore_failures();
+    return crs;
+  };
+  const std::string other = other_owner_of_prj(destination.name);
+  const Crs theirs = other.empty() ? Crs() : crs_beside(other);
+  if (!theirs) return "";
+  const Crs own = crs_beside(destination.path);
+  if (own && OSRIsSame(flat(own), flat(theirs)) == 0) {
+    throw failure("{}: its .prj file would give {} another CRS; choose another name",
+                  destination.name, other);
+  }
+  if (own ||
+      !table::is_one_of(table::extension_of(destination.name), {".asc", ".bil", ".flt", ".sdat"}))
+    return "";
+  return fmt::format("{} has no CRS, but will seem to have that of {}; choose another name",
+                     printable(destination.name), printable(other));
 }
 
 }  // namespace spillpoint::raster

@@ -222,6 +222,7 @@ class GdalWriter final : public Writer {
       unmasked.nodata.reset();
       label_like(source_, unmasked, labels);
       copy_to_file(labels, {}, {destination_.name, destination_.path, destination_.driver});
+      warn(require_own_prj(destination_));
       return write_text_grid(band, destination_);
     }
     // This driver takes the unit from the metadata alone.
@@ -233,17 +234,14 @@ class GdalWriter final : public Writer {
     } else {
       copy_to_file(dataset, options_, destination_);
     }
-    const Description found = require_faithful(band, destination_);
-    const terrain::Units& units = source_.description().units;
-    const bool lost_unit =
-        found.height_unit.empty() && !description_.height_unit.empty() && units.z_factor != 1;
-    const bool lost_depth = description_.is_depth && !found.is_depth;
-    if (!description_.content.empty() || (!lost_unit && !lost_depth)) return;
-    warnings_.push_back(
-        fmt::format("{} cannot say that it holds {}, so it must be read with {}; a .tif file can",
-                    printable(destination_.name),
-                    lost_depth ? "depths" : "heights in " + description_.height_unit,
-                    lost_depth ? "--depths" : fmt::format("--z-factor {:.7g}", units.z_factor)));
+    const std::string doubt =
+        require_faithful(band, source_.description().units.z_factor, destination_);
+    if (description_.content.empty()) warn(doubt);
+    warn(require_own_prj(destination_));
+  }
+
+  void warn(const std::string& doubt) {
+    if (!doubt.empty()) warnings_.push_back(doubt);
   }
 
   const GdalRaster& source_;
