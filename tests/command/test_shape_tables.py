@@ -41,7 +41,6 @@ def with_commas(number):
         f"# x y\n{X:.9e} {Y:.9e}\n",
         f"x\ty\n{X}\t{Y}\n",
         f"x,y,WKT\n0,0,POINT ({X} {Y})\n",
-        f"WKT,id\n{ogr.CreateGeometryFromWkt(f'POINT ({X} {Y})').ExportToWkb().hex()},1\n",
     ],
 )
 def test_a_table_of_points_gives_the_same_sink(text):
@@ -116,6 +115,13 @@ def test_a_feature_with_no_shape_gets_a_warning():
     }
     told = warnings(*arguments("--sinks", json.dumps(layer), name="s.geojson"))
     assert "feature 1 of s.geojson has no shape" in told
+
+
+def test_a_shape_in_binary_is_left_to_gdal():
+    shape = ogr.CreateGeometryFromWkt(f"POINT ({X} {Y})").ExportToWkb().hex()
+    told = summary(*arguments("--sinks", f"WKT,id\n{shape},1\n"))
+    # GDAL 3.6 reads it. GDAL 3.12 does not, and the row must then be named.
+    assert told["raised"]["sum"] == 4 or "feature 1 of s.csv has no shape" in str(told["warnings"])
 
 
 def test_a_side_file_gives_the_crs():
