@@ -225,10 +225,15 @@ def unprojection(crs: Any) -> Any:
     return lambda points: [(degrees * x, degrees * y) for x, y in inverse.itransform(points)]
 
 
+def stated_units(array: Any) -> tuple[float | None, float | None]:
+    """The metres in a unit of distance and of height. The array's own unit wins over its CRS's."""
+    across, up = crs_units(array) if array.ndim == 2 else (None, None)
+    return across, _core.in_metres(unit_of(array)) or up
+
+
 def height_metres(array: Any, call: Call) -> float | None:
     """The length of the heights' unit. With none of their own they have that of the distances."""
-    across, up = crs_units(array) if array.ndim == 2 else (None, None)
-    own = _core.in_metres(unit_of(array)) or up
+    across, own = stated_units(array)
     if across and ("z_factor" in call.given or not own):
         return across * call.rules.z_factor
     return own
@@ -249,8 +254,7 @@ def z_factor(array: Any, call: Call) -> float:
 
 def doubt_unit_of_cell_size(array: Any, call: Call) -> None:
     """A cell_size could be meant in the unit of the heights, or in that of the CRS."""
-    across, up = crs_units(array)
-    up = _core.in_metres(unit_of(array)) or up
+    across, up = stated_units(array)
     if "z_factor" not in call.given and up and across and differ(up, across):
         call.warnings.append(
             "its heights have another unit than its CRS, and cell_size= is taken to be in that of "
