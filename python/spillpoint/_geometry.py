@@ -15,7 +15,7 @@ ELLIPSOID = r'(?:SPHER|ELLIPS)OID\["[^"]*",([\d.]+),([\d.]+)(?:,\s*LENGTHUNIT\["
 
 
 def mapping_name(array: Any) -> Any:
-    """CF also allows the long form "crs: x y"."""
+    """The name of the coordinate that holds the CRS. A file may give it as "crs: x y"."""
     name = array.attrs.get("grid_mapping", array.encoding.get("grid_mapping"))
     return name.partition(":")[0] if isinstance(name, str) else name
 
@@ -52,7 +52,7 @@ def doubt_crs(array: Any, call: Call) -> None:
 
 
 def differ(one: float | None, other: float | None) -> bool:
-    """Takes two units in metres, if they are known. The two kinds of foot count as one."""
+    """Whether two units, given in metres, are known to differ. A survey foot counts as a foot."""
     return bool(one and other and not math.isclose(one, other, rel_tol=1e-4))
 
 

@@ -40,7 +40,7 @@ def namesakes(overlay: Any, ground: Any) -> dict[Hashable, Hashable]:
 
 
 def same_places(one: Any, other: Any) -> bool:
-    """Takes two indexes. Coordinates that went through a file may differ by their rounding."""
+    """Whether two indexes hold the same coordinates, apart from the rounding that a file adds."""
     if one.equals(other):
         return True
     if len(one) != len(other) or len(one) < 2 or {one.dtype.kind, other.dtype.kind} - {*"iuf"}:
@@ -80,7 +80,7 @@ def lined_up(name: str, overlay: Any, ground: Any, call: Call) -> Any:
 
 
 def real_values(name: str, overlay: Any) -> Any:
-    """A missing cell marks nothing, and gets no rain."""
+    """Unpacks a rain, and makes an overlay's missing cells 0, which means no mark and no rain."""
     if name not in GRIDS:
         return overlay
     real = overlay

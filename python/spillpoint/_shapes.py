@@ -57,7 +57,7 @@ def each_geometry(shapes: Any, crs: Callable[[], Any]) -> Iterator[tuple[str, An
 
 
 def crs_of(array: Any) -> Any:
-    """It is only called for shapes from GeoPandas, which brings pyproj."""
+    """The CRS to move a GeoDataFrame to, or None. GeoPandas needs pyproj, so that is installed."""
     mapping = _geometry.grid_mapping(array)
     if "crs_wkt" in mapping:
         is_on_earth = not mapping["crs_wkt"].startswith(("LOCAL_CS", "ENGCRS"))

@@ -69,7 +69,7 @@ std::optional<double> in_metres(const std::string& unit) {
                          [](char one, char next) { return one == ' ' && next == ' '; }),
              text.end());
   text.erase(0, text.find_first_not_of(' '));
-  // With words after it, "in" is no unit.
+  // The word "in" means inches only when it stands alone, and not in "in metres".
   if (strcasecmp(text.c_str(), "in") == 0 || text == "\"") return foot / 12;
   // A name may be plural, and words such as "above sea level" may follow it. The longest name wins.
   const Unit* best = nullptr;

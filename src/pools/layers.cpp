@@ -161,7 +161,8 @@ double largest_runoff(GridView<const double> runoff, const Window& place) {
   for (std::size_t row = 0; row < runoff.rows(); ++row) {
     for (std::size_t i = 0; i < runoff.columns(); ++i) {
       const double rain = runoff(row, i);
-      // A larger value is a marker such as 1e20, beside which the gauge would lose all real rain.
+      // A huge value, such as 1e20, is an undeclared nodata value. Rain is summed in steps that
+      // are sized by the largest value, so it would round all the real rain to 0.
       if (rain < 0 || rain >= 1e9) throw BadRunoff(place.top + row, place.left + i);
       largest = std::max(largest, rain);
     }

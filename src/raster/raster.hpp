@@ -62,7 +62,7 @@ struct Description {
   std::string height_unit;  // Empty if unknown.
   /// The file says that its values are measured downward.
   bool is_depth = false;
-  /// It only suggests so, for this reason; or this is empty.
+  /// Why the values may be depths though the file does not say so, for a warning; or empty.
   std::string hint_of_depth;
   /// For an output that holds something else than heights: its name.
   std::string content;
@@ -99,7 +99,8 @@ struct Reading {
   std::string variable = {};
   std::string crs = {};
   std::optional<Encoding> encoding = {};
-  /// No option reaches an overlay, so its messages must name none.
+  /// The file holds sinks, barriers or a rain. Options such as --variable apply only to the
+  /// terrain, so messages about this file must not suggest them.
   bool is_overlay = false;
 };
 

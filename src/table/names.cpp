@@ -34,8 +34,8 @@ std::string short_form(std::string word) {
   return is_one_of(word, {"m", "cm", "mm", "km", "ft", "mi", "yd"}) ? word : "";
 }
 
-/// The unit with which some words begin. Inches are also words of other kinds, so they must stand
-/// alone.
+/// Returns the unit that the first word names. Inches count only as the sole word, since "in" is
+/// usually the preposition.
 std::string leading_unit(const std::vector<std::string>& words) {
   if (words.size() == 1 && is_one_of(words[0], {"in", "inch", "inches"})) return "in";
   return words.empty() ? "" : short_form(words[0]);

@@ -209,7 +209,7 @@ double metres_between(Corner from, Corner to);
 
 // shapes.cpp
 
-/// From the CRS to a band of the grid's rows.
+/// Turns a point in the terrain's CRS into a column and a row, with rows counted from `top`.
 struct Placement {
   Placement(const Geometry& geometry, const std::string& path);
 

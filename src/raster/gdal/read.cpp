@@ -205,7 +205,8 @@ void GdalRaster::read_colours(const Window& window, float* heights) const {
   }
 }
 
-/// They get the nodata value if there is one, so that an output needs no mask for them.
+/// Hides the missing cells that GDAL takes for heights, in a netCDF file or a grid of points. They
+/// get the nodata value if there is one, so that an output needs no mask for them.
 void GdalRaster::hide_further_cells(const Window& window, void* cells, Mask& hidden) const {
   const terrain::Cells all(description_.type, static_cast<std::byte*>(cells), window.extent(),
                            window.columns);

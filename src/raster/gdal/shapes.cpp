@@ -46,7 +46,7 @@ void turn_to_meet(OGRGeometryH shape, const Description& grid) {
   if (box.MinX > east && box.MaxX - 360 >= west) move_east(shape, -360);
 }
 
-/// A drawing's text is a point to GDAL.
+/// Whether a feature is a text in a CAD drawing. GDAL gives it as a point, which would mark a cell.
 bool is_label(OGRFeatureH feature) {
   const int field = OGR_F_GetFieldIndex(feature, "SubClasses");
   const std::string_view kinds = field < 0 ? "" : OGR_F_GetFieldAsString(feature, field);
