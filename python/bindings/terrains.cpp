@@ -65,7 +65,7 @@ struct KeptHub {
 
   nb::object rules;
   std::unique_ptr<Verb> verb;
-  Shelf shelf = {{}, {}};  // Only lists of pools need a real one, and Dask makes none.
+  Shelf shelf = Shelf::in_memory();
   std::unique_ptr<Hub> hub;
 };
 

@@ -15,7 +15,7 @@ from . import _core, _profiles, _terrains
 from ._heights import Heights, nodata_cells, result_type, with_mask_of
 from ._lazy_channels import OBJECTS, boxed, with_channels_cut
 from ._options import GRIDS, Array, Call
-from ._rounds import Hub, as_chunks, brief_lazily, join, settle, share
+from ._rounds import Hub, as_chunks, brief_lazily, join, run_round, settle
 
 # A summary follows its chunk's perimeter, so thinner chunks are merged first. They are then cut
 # the other way, if they would hold more cells than this.
@@ -199,13 +199,12 @@ class Rounds:
             self.answers = [as_chunks(answer) for answer in dask.compute(*self.answers)]
             self.latest = None
             self.from_hub = settle(hub, self.summarise_now)
-        elif is_shared:
-            self.from_hub = hub.as_array()
-            for _ in range(rounds):
-                self.from_hub = self.latest = share(self.each_chunk("hub"), self.from_hub)
-        else:
-            self.from_hub = as_chunks(hub.briefs())
-            self.from_hub = self.latest = brief_lazily(self.each_chunk("hub"), hub)
+            return
+        state = hub.as_array()
+        self.from_hub = state if is_shared else as_chunks(hub.briefs())
+        for _ in range(rounds):
+            state = run_round(self.each_chunk("hub"), state)
+            self.from_hub = self.latest = state if is_shared else brief_lazily(state, hub.shape)
 
     def inputs(self) -> list[Any]:
         grids: Any = self.grids

@@ -91,24 +91,16 @@ def in_one_chunk(summaries: Any) -> Any:
     return summaries
 
 
-def share(summaries: Any, hub: Any) -> Any:
-    """One round of a hub that then travels to every chunk."""
+def run_round(summaries: Any, hub: Any) -> Any:
+    """Gives the hub after one more round. Both hubs are arrays of one chunk."""
     together = in_one_chunk(summaries)
     return da.map_blocks(
         lambda *both: boxed(gather(*both)), together, hub, chunks=(1, 1), meta=OBJECTS
     )
 
 
-def brief_lazily(summaries: Any, hub: Hub) -> Any:
-    """The only round of a hub that stays in one task, and sends each chunk its brief."""
-    together = in_one_chunk(summaries)
-    briefs = da.map_blocks(
-        lambda *both: gather(*both).briefs(),
-        together,
-        hub.as_array(),
-        chunks=hub.shape,
-        meta=OBJECTS,
-    )
+def brief_lazily(hub: Any, shape: tuple[int, int]) -> Any:
+    briefs = da.map_blocks(lambda box: box[0, 0].briefs(), hub, chunks=shape, meta=OBJECTS)
     return briefs.rechunk(1, method="tasks")
 
 

@@ -6,6 +6,8 @@
 
 #include "carve/flood.hpp"
 #include "carve/passes.hpp"
+#include "carve/plan.hpp"
+#include "carve/spillways.hpp"
 #include "fill/deep_pits.hpp"
 #include "fill/fill.hpp"
 
@@ -142,6 +144,20 @@ bool carve_within_limits(Workspace& work, unsigned effort, CutLog<T>& log) {
   return floods;
 }
 
+/// Does in memory what the hub and the blocks of terrain/carve_verb.cpp do in their rounds.
+template <typename T>
+void carve_by_plan(const Workspace& work, unsigned effort, Movement* movement, CutLog<T>* log) {
+  const Options& options = work.options();
+  const Extent size = work.ground().cells.extent();
+  const Window all = {0, 0, size.rows, size.columns};
+  SectorPasses<T> passes(work, {all, all, size}, effort, log);
+  auto [sketches, spill_sketches] = passes.open_pits(true);
+  Plan<PlanHeight<T>> plan = plan_ways(std::move(sketches), size, options, effort);
+  plan_spillways(std::move(spill_sketches), size, options, plan);
+  choose_routes(passes.follow_routes(plan.orders), size, options.wrap, usual_effort, plan);
+  passes.cut(plan.orders, movement);
+}
+
 /// Begins the slope's batch of the log, if the steps are wanted.
 template <typename T>
 std::vector<Lowering<T>>* log_for_slope(CutLog<T>& log, const CarveOutputs& outputs) {
@@ -180,11 +196,7 @@ bool carve_as(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
     has_flooded = carve_within_limits(work, effort, log);
     if (outputs.movement != nullptr) measure_cuts(log, work, *outputs.movement);
   } else {
-    const Extent size = work.ground().cells.extent();
-    const Window all = {0, 0, size.rows, size.columns};
-    SectorPasses<T> passes(work, {all, all, size}, effort);
-    passes.cut(plan_ways(passes.open_pits(true), size, options, effort), outputs.movement,
-               outputs.steps != nullptr ? &log : nullptr);
+    carve_by_plan(work, effort, outputs.movement, outputs.steps != nullptr ? &log : nullptr);
   }
   if constexpr (std::is_floating_point_v<T>) {
     if (options.wants_slope()) slope_by_lowering(work, log_for_slope(log, outputs));
@@ -194,13 +206,14 @@ bool carve_as(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
   return has_flooded;
 }
 
-/// Runs the first pass on a block, and gives the passes and their sketches to `go_on`.
+/// Gives `go_on` the passes of a block, and their log, which stays empty unless it is wanted.
 template <typename GoOn>
-void open_block(const Workspace& work, const CarvedPlace& block, bool wants_sketches, GoOn go_on) {
+void with_passes(const Workspace& work, const CarvedPlace& block, bool wants_log, GoOn go_on) {
   with_working_type(work.ground().cells.type, [&]<typename T>(T) {
     if (work.options().fill_pits) fill_one_cell_pits(work.surface<T>(), work.ground());
-    SectorPasses<T> passes(work, block, usual_effort);
-    go_on(passes, passes.open_pits(wants_sketches));
+    CutLog<T> log;
+    SectorPasses<T> passes(work, block, usual_effort, wants_log ? &log : nullptr);
+    go_on(passes, log);
   });
 }
 
@@ -235,32 +248,46 @@ bool carve(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
 
 Packet sketch_block(const Workspace& work, const CarvedPlace& block) {
   Packet packet;
-  open_block(work, block, true, [&](auto&, const auto& sketches) { packet = pack(sketches); });
+  with_passes(work, block, false,
+              [&](auto& passes, auto&) { packet = pack(passes.open_pits(true)); });
   return packet;
+}
+
+Packet route_block(const Workspace& work, const CarvedPlace& block, std::string_view packet) {
+  Packet routes;
+  with_passes(work, block, false, [&]<typename T>(SectorPasses<T>& passes, auto&) {
+    std::vector<Orders<PlanHeight<T>>> orders;
+    unpack(packet, orders);
+    passes.open_pits(false);
+    routes = pack(passes.follow_routes(orders));
+  });
+  return routes;
 }
 
 std::vector<FlowNote> carve_block(const Workspace& work, const CarvedPlace& block,
                                   std::string_view packet, std::span<const FlowNote> ring,
                                   bool is_last_visit, const CarveOutputs& outputs) {
   std::vector<FlowNote> notes;
-  open_block(work, block, false, [&]<typename T>(SectorPasses<T>& passes, const auto&) {
-    std::vector<Orders<PlanHeight<T>>> orders;
-    unpack(packet, orders);
-    CutLog<T> log;
-    passes.cut(orders, outputs.movement, outputs.steps != nullptr ? &log : nullptr);
-    if constexpr (std::is_floating_point_v<T>) {
-      if (work.options().wants_slope()) {
-        notes = slope_block_by_lowering(work, block.in_workspace, ring, is_last_visit,
-                                        log_for_slope(log, outputs));
-      }
-    }
-    if (outputs.cut_from_outside != nullptr)
-      add_halo_cuts(orders, block, *outputs.cut_from_outside);
-    if (outputs.steps != nullptr) {
-      add_steps(
-          log, work, [&](Cell cell) { return cell_in_terrain(work, block, cell); }, *outputs.steps);
-    }
-  });
+  with_passes(work, block, outputs.steps != nullptr,
+              [&]<typename T>(SectorPasses<T>& passes, CutLog<T>& log) {
+                std::vector<Orders<PlanHeight<T>>> orders;
+                unpack(packet, orders);
+                passes.open_pits(false);
+                passes.cut(orders, outputs.movement);
+                if constexpr (std::is_floating_point_v<T>) {
+                  if (work.options().wants_slope()) {
+                    notes = slope_block_by_lowering(work, block.in_workspace, ring, is_last_visit,
+                                                    log_for_slope(log, outputs));
+                  }
+                }
+                if (outputs.cut_from_outside != nullptr)
+                  add_halo_cuts(orders, block, *outputs.cut_from_outside);
+                if (outputs.steps != nullptr) {
+                  add_steps(
+                      log, work, [&](Cell cell) { return cell_in_terrain(work, block, cell); },
+                      *outputs.steps);
+                }
+              });
   return notes;
 }
 

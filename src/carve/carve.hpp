@@ -41,6 +41,9 @@ struct CarvedPlace {
 /// The first pass over a block. Returns the sketches of its sectors.
 Packet sketch_block(const Workspace& work, const CarvedPlace& block);
 
+/// Repeats the first pass, and returns the routes that the packed orders of its sectors ask for.
+Packet route_block(const Workspace& work, const CarvedPlace& block, std::string_view packet);
+
 /// Repeats the first pass, and carries out the packed orders of the block's sectors. If the carve
 /// has a slope, it goes on as slope_block_by_lowering does, and returns the notes of the rim.
 std::vector<FlowNote> carve_block(const Workspace& work, const CarvedPlace& block,

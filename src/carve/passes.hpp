@@ -1,6 +1,6 @@
-// The carve of ground without limits, walls or barriers: a first pass over the sectors, a plan, and
-// a second pass. A terrain in memory and a block of a larger one take the same passes, so the
-// result depends on the terrain alone.
+// What the sectors do in a carve without limits, walls or barriers: a first pass, following the
+// routes that the plan orders, and a second pass that cuts the chosen ones. A terrain in memory and
+// a block of a larger one take the same steps, so the result depends on the terrain alone.
 #pragma once
 
 #include <algorithm>
@@ -8,6 +8,9 @@
 
 #include "carve/carve.hpp"
 #include "carve/pieces.hpp"
+#include "carve/sketch.hpp"
+#include "carve/spill_sketch.hpp"
+#include "carve/spill_trace.hpp"
 
 namespace spillpoint::terrain {
 
@@ -26,8 +29,8 @@ class SectorPasses {
  public:
   using Height = PlanHeight<T>;
 
-  /// Keeps a reference to `work`.
-  SectorPasses(const Workspace& work, const CarvedPlace& block, unsigned effort)
+  /// Keeps a reference to `work`. It adds what it lowers to `log`, unless that is null.
+  SectorPasses(const Workspace& work, const CarvedPlace& block, unsigned effort, CutLog<T>* log)
       : surface_(work.surface<T>()),
         options_(work.options()),
         shapes_(work.shapes()),
@@ -36,129 +39,148 @@ class SectorPasses {
         workers_(worker_count(options_.threads, sectors_.size())),
         is_small_(block.terrain.cells() <= options_.small_carve_cells),
         effort_(effort),
-        cuts_(sectors_.size()) {}
+        log_(log),
+        cuts_(sectors_.size()),
+        batches_(sectors_.size()) {}
 
   /// The first pass, which leaves the ground as it is. The sketches are empty unless wanted.
-  std::vector<Sketch<Height>> open_pits(bool wants_sketches) {
+  Sketches<Height> open_pits(bool wants_sketches) {
     struct alignas(128) Worker {
       SectorCopy<T> copy;
       Sketcher sketcher;
+      SpillSketcher<KeyOf<Height>> spill_sketcher;
     };
     std::vector<Worker> workers(workers_);
-    std::vector<Sketch<Height>> sketches(sectors_.size());
+    Sketches<Height> sketches;
+    sketches.ways.resize(sectors_.size());
+    sketches.spillways.resize(sectors_.size());
     run_jobs(workers_, sectors_.size(), [&](unsigned number, std::size_t i) {
-      auto& [copy, sketcher] = workers[number];
+      auto& [copy, sketcher, spill_sketcher] = workers[number];
       copy.copy(surface_, nullptr, sector(i));
-      cuts_[i].all = copy.open_pits(effort_, is_small_, options_.target);
-      if (wants_sketches) sketches[i] = sketcher.sketch(copy, options_.target);
-      sort_out_cuts(copy, cuts_[i], sketches[i]);
+      const std::vector<Lowering<T>>& cuts = copy.open_pits(effort_, is_small_, options_.target);
+      if (wants_sketches) {
+        std::vector<Spot> pits;
+        sketches.ways[i] =
+            sketcher.sketch(copy, crop(surface_.heights(), sector(i)), pits, options_.target);
+        sketches.spillways[i] = spill_sketcher.sketch(surface_, sector(i), pits, options_.target);
+      }
+      sort_out_cuts(i, copy, cuts, sketches.ways[i]);
     });
     return sketches;
   }
 
-  /// The second pass. It adds what it lowers to `movement` and `log`, unless they are null.
-  void cut(const std::vector<Orders<Height>>& orders, Movement* movement, CutLog<T>* log) {
+  /// It too leaves the ground as it is.
+  std::vector<SectorRoutes<Height>> follow_routes(const std::vector<Orders<Height>>& orders) const {
     struct alignas(128) Worker {
-      PieceCutter<T> cutter;
+      RouteCopy<T> copy;
+      PieceFinder<T> finder;
+    };
+    std::vector<Worker> workers(workers_);
+    std::vector<SectorRoutes<Height>> routes(sectors_.size());
+    run_jobs(workers_, sectors_.size(), [&](unsigned number, std::size_t i) {
+      if (orders[i].routes.empty()) return;
+      auto& [copy, finder] = workers[number];
+      copy.copy(surface_, sector(i));
+      trace_spillways(orders[i].routes, copy);
+      routes[i].spillways = copy.take_routes();
+      copy.lower(cuts_[i]);
+      copy.lower(orders[i].halo_cuts);
+      finder.trace(orders[i].routes, copy);
+      routes[i].planned = copy.take_routes();
+      copy.add_heights(routes[i].spillways);
+      copy.add_heights(routes[i].planned);
+    });
+    return routes;
+  }
+
+  /// The second pass. It adds what it lowers to `movement`, unless that is null.
+  void cut(const std::vector<Orders<Height>>& orders, Movement* movement) {
+    struct alignas(128) Worker {
       std::vector<CellHeight<T>> uncut;
       Movement movement;
     };
     std::vector<Worker> workers(workers_);
-    std::vector<CutLog<T>> pieces(sectors_.size());
     run_jobs(workers_, sectors_.size(), [&](unsigned number, std::size_t i) {
       Worker& worker = workers[number];
-      const auto lower = [&](Cell cell, T height) {
+      cut_sector(i, orders[i], [&](Cell cell, T height) {
         if (!(height < surface_.z[cell])) return;
         if (movement != nullptr && !surface_.has(cell, mark::seen)) {
           surface_.marks[cell] |= mark::seen;
           worker.uncut.push_back({surface_.z[cell], cell});
         }
         surface_.move(cell, height);
-      };
-      pieces[i] = cut_sector(i, orders[i], worker.cutter, lower);
+      });
       for (const auto [height, cell] : std::exchange(worker.uncut, {})) {
         worker.movement.add(height, surface_.z[cell], false,
                             shapes_[cell / surface_.grid.stride()].area);
       }
-      if (log != nullptr) return;
-      release(pieces[i]);
-      cuts_[i] = {};
+      release(cuts_[i]);
     });
     for (std::size_t i = 0; movement != nullptr && i < workers.size(); ++i)
       movement->lowered += workers[i].movement.lowered;
-    if (log != nullptr) add_to_log(pieces, *log);
+    if (log_ == nullptr) return;
+    for (CutLog<T>& batches : batches_) std::ranges::move(batches, std::back_inserter(*log_));
+    std::ranges::sort(*log_, {}, [](const CutBatch<T>& batch) { return batch.moment.bits; });
   }
 
  private:
-  /// A sector's cuts of the first pass.
-  struct Cuts {
-    std::vector<Lowering<T>> all;
-    std::vector<bool> is_in_halo;
-  };
-
   [[nodiscard]] Window sector(std::size_t index) const {
     const Window own = sectors_[index];
     return {block_.in_workspace.top + own.top, block_.in_workspace.left + own.left, own.rows,
             own.columns};
   }
 
-  /// Moves the cuts to the cells of the workspace, and tells the sketch of those in the halo.
-  static void sort_out_cuts(const SectorCopy<T>& copy, Cuts& cuts, Sketch<Height>& sketch) {
+  /// Keeps the cuts that lie in the sector, and tells the sketch of those in the halo.
+  void sort_out_cuts(std::size_t index, const SectorCopy<T>& copy,
+                     const std::vector<Lowering<T>>& cuts, Sketch<Height>& sketch) {
     const Window inside = copy.inside();
     constexpr std::size_t stride = SectorCopy<T>::stride;
-    cuts.is_in_halo.resize(cuts.all.size());
-    for (std::size_t i = 0; i < cuts.all.size(); ++i) {
-      const Cell cell = cuts.all[i].cell;
-      const std::size_t row = cell / stride - inside.top;
-      const std::size_t column = cell % stride - inside.left;
-      cuts.all[i].cell = copy.in_whole(cell);
-      if (row < inside.rows && column < inside.columns) continue;
-      cuts.is_in_halo[i] = true;
-      sketch.halo_cuts.push_back({static_cast<Height>(cuts.all[i].after),
-                                  static_cast<std::int16_t>(row),
-                                  static_cast<std::int16_t>(column)});
+    std::vector<SpotCut<Height>> own;
+    own.reserve(cuts.size());
+    for (const Lowering<T>& cut : cuts) {
+      const auto height = static_cast<Height>(cut.after);
+      const std::size_t row = cut.cell / stride - inside.top;
+      const std::size_t column = cut.cell % stride - inside.left;
+      if (row < inside.rows && column < inside.columns) {
+        own.push_back({height, spot_at(row, column)});
+      } else {
+        sketch.halo_cuts.push_back(
+            {height, static_cast<std::int16_t>(row), static_cast<std::int16_t>(column)});
+      }
     }
+    cuts_[index] = std::move(own);
+    if (log_ == nullptr) return;
+    const Moment moment(Moment::Stage::first_pass,
+                        (block_.in_terrain.top + sectors_[index].top) / sector_side,
+                        (block_.in_terrain.left + sectors_[index].left) / sector_side);
+    batches_[index].push_back({moment, cuts});
+    for (Lowering<T>& cut : batches_[index].back().cuts) cut.cell = copy.in_whole(cut.cell);
   }
 
-  /// Where two cuts meet, the lower one is kept. Returns the cuts of each piece.
+  /// Where two cuts meet, the lower one is kept.
   template <typename Lower>
-  CutLog<T> cut_sector(std::size_t index, const Orders<Height>& orders, PieceCutter<T>& cutter,
-                       Lower lower) const {
-    const Window own = sector(index);
-    const auto& [cuts, is_in_halo] = cuts_[index];
-    for (std::size_t i = 0; i < cuts.size(); ++i) {
-      __builtin_prefetch(surface_.z + cuts[std::min(i + 16, cuts.size() - 1)].cell);
-      if (!is_in_halo[i]) lower(cuts[i].cell, cuts[i].after);
+  void cut_sector(std::size_t index, const Orders<Height>& orders, Lower lower) {
+    const std::size_t stride = surface_.grid.stride();
+    const Cell corner = sector(index).top * stride + sector(index).left;
+    const auto cell_at = [&](Spot spot) { return corner + spot.row * stride + spot.column; };
+    for (const std::span<const SpotCut<Height>> cuts :
+         {std::span(std::as_const(cuts_[index])), std::span(orders.halo_cuts)}) {
+      for (std::size_t i = 0; i < cuts.size(); ++i) {
+        __builtin_prefetch(surface_.z + cell_at(cuts[std::min(i + 16, cuts.size() - 1)].spot));
+        lower(cell_at(cuts[i].spot), static_cast<T>(cuts[i].height));
+      }
     }
-    for (const auto [height, spot] : orders.halo_cuts) {
-      lower((own.top + spot.row) * surface_.grid.stride() + own.left + spot.column,
-            static_cast<T>(height));
+    for (std::size_t begin = 0; const auto& [height, end, moment] : orders.trenches) {
+      const auto level = static_cast<T>(height);
+      if (log_ != nullptr) batches_[index].push_back({moment});
+      for (const SpotStep step :
+           std::span(orders.steps).first(end).subspan(std::exchange(begin, end))) {
+        const Cell cell = cell_at(step.spot());
+        if (log_ != nullptr && surface_.z[cell] > level)
+          batches_[index].back().cuts.push_back({cell, step.direction(), surface_.z[cell], level});
+        lower(cell, level);
+      }
     }
-    CutLog<T> pieces;
-    if (!orders.pieces.empty()) cutter.copy(surface_, own);
-    for (std::size_t begin = 0; const auto& piece : orders.pieces) {
-      // A way's pieces are logged from its pit outward.
-      pieces.push_back(
-          {{Moment::Stage::second_pass, piece.way, Moment::last_part - piece.pieces_after}});
-      cutter.cut(piece,
-                 std::span(orders.waypoints)
-                     .first(piece.waypoints_end)
-                     .subspan(std::exchange(begin, piece.waypoints_end)),
-                 pieces.back().cuts);
-      for (const Lowering<T>& cut : pieces.back().cuts) lower(cut.cell, cut.after);
-    }
-    return pieces;
-  }
-
-  void add_to_log(std::vector<CutLog<T>>& pieces, CutLog<T>& log) {
-    for (std::size_t i = 0; i < sectors_.size(); ++i) {
-      const Moment moment(Moment::Stage::first_pass,
-                          (block_.in_terrain.top + sectors_[i].top) / sector_side,
-                          (block_.in_terrain.left + sectors_[i].left) / sector_side);
-      log.push_back({moment, std::move(cuts_[i].all)});
-      std::ranges::move(pieces[i], std::back_inserter(log));
-    }
-    std::ranges::sort(log, {}, [](const CutBatch<T>& batch) { return batch.moment.bits; });
   }
 
   Surface<T> surface_;
@@ -169,7 +191,10 @@ class SectorPasses {
   unsigned workers_;
   bool is_small_;
   unsigned effort_;
-  std::vector<Cuts> cuts_;
+  CutLog<T>* log_;
+  // These two are by sector.
+  std::vector<std::vector<SpotCut<Height>>> cuts_;
+  std::vector<CutLog<T>> batches_;
 };
 
 }  // namespace spillpoint::terrain

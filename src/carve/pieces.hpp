@@ -1,134 +1,136 @@
-// The carve's second pass. Each piece of a planned way is cut by an exact search, which is fenced
-// into the parcels along it. A piece never leaves its sector, so nothing more is exchanged.
+// Follows the planned ways through a sector, cell by cell. Each piece is an exact search, which is
+// fenced into the parcels along it. A piece never leaves its sector.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
-#include "carve/plan.hpp"
+#include "carve/cost_queue.hpp"
+#include "carve/parcels.hpp"
+#include "carve/route_copy.hpp"
+#include "support/steps.hpp"
 
 namespace spillpoint::terrain {
 
 /// One thread's scratch space for the pieces of a sector.
 template <typename T>
-class PieceCutter {
+class PieceFinder {
  public:
-  using Piece = typename Orders<PlanHeight<T>>::Piece;
-
-  /// Copies the sector, which has had all the cuts of the first pass.
-  void copy(const Surface<T>& whole, const Window& sector) {
-    size_ = sector.extent();
-    corner_ = sector.top * whole.grid.stride() + sector.left;
-    whole_stride_ = whole.grid.stride();
-    heights_.resize((size_.rows + 2) * stride);
-    marks_.assign(heights_.size(), mark::missing);
-    surface_ = {
-        {{marks_.data(), size_.rows + 2, stride}, whole.directions}, heights_.data(), whole.zero};
-    const Window inside = {1, 1, size_.rows, size_.columns};
-    copy_cells(crop(whole.heights(), sector), crop(surface_.heights(), inside));
-    copy_cells(crop(whole.grid, sector), crop(surface_.grid, inside));
-    for (std::uint8_t& marked : marks_) marked &= mark::missing | mark::outlet;
-  }
-
-  /// Adds the piece's cuts to `log`, from its first cell onward and at the cells of the whole.
-  void cut(const Piece& piece, std::span<const Spot> waypoints, std::vector<Lowering<T>>& log) {
-    fence_.clear();
-    for (const Spot waypoint : waypoints) {
-      // An earlier way, at which this one ends, may pass its waypoint at some distance.
-      const std::size_t margin = fence_.empty() && !piece.has_target ? 2 * leeway : leeway;
-      fence_.push_back(
-          widened({waypoint.row / parcel_side * parcel_side,
-                   waypoint.column / parcel_side * parcel_side, parcel_side, parcel_side},
-                  margin, size_.rows, size_.columns));
-    }
-    std::optional<Cell> end = search(piece);
-    if (!end) {
-      // That way ended sooner than planned, but its first cell is in this sector.
-      fence_.assign(1, {0, 0, size_.rows, size_.columns});
-      end = search(piece);
-    }
-    const auto level = static_cast<T>(piece.level);
-    const std::size_t logged = log.size();
-    for (Cell cell = end.value();; cell = surface_.came_from(cell)) {
-      if (surface_.z[cell] > level) {
-        log.push_back({corner_ + (cell / stride - 1) * whole_stride_ + cell % stride - 1,
-                       surface_.direction_to(cell), surface_.z[cell], level});
-        surface_.move(cell, level);
+  /// Lists the pieces in a copy that has had all the cuts of the first pass.
+  void trace(const RouteOrders<PlanHeight<T>>& orders, RouteCopy<T>& copy) {
+    for (std::size_t begin = 0; const Piece& piece : orders.pieces) {
+      fence_in(piece,
+               std::span(orders.waypoints)
+                   .first(piece.waypoints_end)
+                   .subspan(std::exchange(begin, piece.waypoints_end)),
+               copy.size());
+      std::optional<Cell> end = search(piece, copy.surface());
+      if (!end) {
+        // The way on which this one ends stopped sooner than planned, but it enters this sector.
+        fence_.assign(1, {0, 0, copy.size().rows, copy.size().columns});
+        end = search(piece, copy.surface());
       }
-      surface_.marks[cell] |= on_a_piece;
-      if (cell == cell_at(piece.first)) break;
+      list(piece, end.value(), copy);
     }
-    std::reverse(log.begin() + logged, log.end());
   }
 
  private:
+  using Piece = typename RouteOrders<PlanHeight<T>>::Piece;
+  using Copy = RouteCopy<T>;
+
   /// How many cells a piece may stray from the parcels of its waypoints.
   static constexpr std::size_t leeway = 8;
-  static constexpr std::size_t stride = sector_side + 2;
-  // These borrow the bits of marks that have no use here.
+  /// It borrows a mark that has no use here.
   static constexpr std::uint8_t is_free = mark::seen;
-  static constexpr std::uint8_t on_a_piece = mark::pit;
 
   struct Way {
     std::uint32_t end;
     float cost;
   };
 
-  static Cell cell_at(Spot spot) { return (spot.row + 1) * stride + spot.column + 1; }
+  void fence_in(const Piece& piece, std::span<const Spot> waypoints, Extent size) {
+    fence_.clear();
+    for (const Spot waypoint : waypoints) {
+      // An earlier way, at which this one ends, may pass its waypoint at some distance.
+      const bool is_end = fence_.empty() && piece.kind == Piece::Target::none;
+      fence_.push_back(
+          widened({waypoint.row / parcel_side * parcel_side,
+                   waypoint.column / parcel_side * parcel_side, parcel_side, parcel_side},
+                  is_end ? 2 * leeway : leeway, size.rows, size.columns));
+    }
+  }
 
   template <typename Change>
-  void change_fenced_marks(Change change) {
+  void change_fenced_marks(const Marks& surface, Change change) const {
     for (const Window& window : fence_) {
       for (std::size_t row = window.top + 1; row <= window.top + window.rows; ++row) {
-        std::uint8_t* const marks = &marks_[row * stride + window.left + 1];
+        std::uint8_t* const marks = &surface.grid(row, window.left + 1);
         std::transform(marks, marks + window.columns, marks, change);
       }
     }
   }
 
   /// Returns the piece's last cell. Costs sit on cells, so no cell is queued twice.
-  std::optional<Cell> search(const Piece& piece) {
-    change_fenced_marks([](std::uint8_t marked) -> std::uint8_t {
+  std::optional<Cell> search(const Piece& piece, const Surface<T> surface) {
+    change_fenced_marks(surface, [](std::uint8_t marked) -> std::uint8_t {
       return marked | ((marked & mark::missing) == 0 ? is_free : 0);
     });
     const auto level = static_cast<T>(piece.level);
-    const Cell target = piece.has_target ? cell_at(piece.target) : 0;
+    const Cell target = piece.kind != Piece::Target::none ? Copy::cell_at(piece.target.spot()) : 0;
     queue_.clear();
     const auto reach = [&](Cell cell, unsigned direction, float cost) {
-      marks_[cell] = (marks_[cell] & ~(is_free | mark::direction)) | direction;
-      const T height = heights_[cell];
-      queue_.push({static_cast<std::uint32_t>(cell),
-                   height > level ? add_cost(cost, rise(level, height)) : cost});
+      const std::uint8_t marked = surface.marks[cell];
+      surface.marks[cell] = (marked & ~(is_free | mark::direction)) | direction;
+      const T height = surface.z[cell];
+      const bool is_paid = height > level && (marked & Copy::is_listed) == 0;
+      queue_.push(
+          {static_cast<std::uint32_t>(cell), is_paid ? add_cost(cost, rise(level, height)) : cost});
     };
-    reach(cell_at(piece.first), piece.direction, 0);
+    reach(Copy::cell_at(piece.first), 0, 0);
     std::optional<Cell> end;
     while (!queue_.empty()) {
       const auto [cell, cost] = queue_.pop();
-      if (cell == target || heights_[cell] < level ||
-          surface_.has(cell, mark::outlet | on_a_piece)) {
+      if (cell == target || surface.z[cell] < level ||
+          surface.has(cell, mark::outlet | Copy::is_listed)) {
         end = cell;
         break;
       }
       unsigned free = 0;
       for (unsigned direction = 8; direction-- > 0;)
-        free = 2 * free + surface_.has(cell + surface_.steps[direction], is_free);
-      for (free &= (1U << surface_.directions) - 1; free != 0; free &= free - 1) {
+        free = 2 * free + surface.has(cell + surface.steps[direction], is_free);
+      for (free &= (1U << surface.directions) - 1; free != 0; free &= free - 1) {
         const unsigned direction = std::countr_zero(free);
-        reach(cell + surface_.steps[direction], direction, cost);
+        reach(cell + surface.steps[direction], direction, cost);
       }
     }
-    change_fenced_marks([](std::uint8_t marked) -> std::uint8_t { return marked & ~is_free; });
+    change_fenced_marks(surface,
+                        [](std::uint8_t marked) -> std::uint8_t { return marked & ~is_free; });
     return end;
   }
 
-  Extent size_;
-  Cell corner_ = 0;
-  std::size_t whole_stride_ = 0;
-  std::vector<T> heights_;
-  std::vector<std::uint8_t> marks_;
-  Surface<T> surface_ = {};
+  void list(const Piece& piece, Cell end, Copy& copy) {
+    const Surface<T>& surface = copy.surface();
+    const Cell first = Copy::cell_at(piece.first);
+    copy.make_joint(first);
+    backward_.clear();
+    for (Cell cell = end; cell != first; cell = surface.came_from(cell)) backward_.push_back(cell);
+    for (Cell cell = first; !backward_.empty(); backward_.pop_back())
+      copy.list(std::exchange(cell, backward_.back()), surface.direction_to(backward_.back()));
+    if (surface.has(end, Copy::is_listed)) {
+      copy.make_joint(end);
+      if (end != first) copy.break_off(Copy::Onward::joint);
+      return;
+    }
+    const bool drains =
+        surface.z[end] < static_cast<T>(piece.level) || surface.has(end, mark::outlet);
+    copy.list(end, piece.target.direction());
+    copy.break_off(piece.kind == Piece::Target::gate && !drains ? Copy::Onward::joint
+                                                                : Copy::Onward::nowhere);
+  }
+
   std::vector<Window> fence_;
   CostQueue<Way> queue_;
+  std::vector<Cell> backward_;
 };
 
 }  // namespace spillpoint::terrain

@@ -17,14 +17,13 @@ template <typename Height>
 class Planner {
  public:
   Planner(std::vector<Sketch<Height>> sketches, Extent terrain, const Options& options)
-      : grid_(terrain, options.wrap),
-        graph_{options.has_diagonals(), std::move(sketches)},
-        orders_(grid_.size()) {
+      : grid_(terrain, options.wrap), graph_{options.has_diagonals(), std::move(sketches)} {
+    plan_.orders.resize(grid_.size());
     join_sketches(options);
     list_starts();
   }
 
-  std::vector<Orders<Height>> run(unsigned effort, unsigned searchers) {
+  Plan<Height> run(unsigned effort, unsigned searchers) {
     std::uint64_t budget = 0;
     for (const Sketch<Height>& sketch : graph_.sketches) budget += effort * sketch.waypoints.size();
     const std::size_t ways = graph_.starts.size();
@@ -38,7 +37,7 @@ class Planner {
       WayFinder<Height> finder(graph_);
       lookahead.work(finder);
     });
-    if (lookahead.accepted() == ways) return std::move(orders_);
+    if (lookahead.accepted() == ways) return std::move(plan_);
 
     WayFinder<Height> finder(graph_);
     finder.add_crossed(lookahead.crossed());
@@ -48,7 +47,7 @@ class Planner {
       order_pieces(number, way);
       finder.add_crossed(way.crossed());
     }
-    return std::move(orders_);
+    return std::move(plan_);
   }
 
  private:
@@ -71,7 +70,7 @@ class Planner {
       const Window sector = grid_[i];
       for (const auto [height, row, column] : sketches[i].halo_cuts) {
         const auto [owner, spot] = grid_.locate(sector, row, column).value();
-        orders_[owner].halo_cuts.push_back({height, spot});
+        plan_.orders[owner].halo_cuts.push_back({height, spot});
       }
       graph_.gates.push_back(std::move(seams[i].gates));
       release(seams[i].unions);
@@ -88,11 +87,12 @@ class Planner {
   void list_starts() {
     for (std::uint32_t sector = 0; sector < grid_.size(); ++sector) {
       const Source* const sources = graph_.sketches[sector].sources.data();
-      std::size_t own = 0;
+      std::uint32_t own = 0;
       for (std::size_t begin = 0; const auto [height, end] : graph_.sketches[sector].patches) {
-        if (const std::size_t patch = graph_.patches[sector][++own]; patch != 0)
-          parts_.push_back({height, patch, sector, {sources + begin, sources + end}});
+        if (const std::size_t patch = graph_.patches[sector][own + 1]; patch != 0)
+          parts_.push_back({height, patch, sector, own, {sources + begin, sources + end}});
         begin = end;
+        ++own;
       }
     }
     std::ranges::stable_sort(parts_, {},
@@ -126,48 +126,49 @@ class Planner {
   void order_pieces(std::size_t number, const PlannedWay& planned) {
     const std::span<const Part> parts = graph_.starts[number];
     const std::vector<Stop>& way = planned.stops;
-    typename Orders<Height>::Piece piece = {};
+    using Piece = typename RouteOrders<Height>::Piece;
+    Piece piece = {};
     piece.level = parts.front().height;
-    piece.way = number;
-    // A sector cannot tell by itself whether equal ground drains, unless it has cut that ground.
-    piece.has_target = planned.end == PlannedWay::End::equal_ground;
-    piece.target = graph_.waypoint_at(way.front()).spot;
+    // A sector cannot tell by itself whether equal ground drains, unless a piece crosses it.
+    if (planned.end == PlannedWay::End::equal_ground) piece.kind = Piece::Target::equal_ground;
+    piece.target = {graph_.waypoint_at(way.front()).spot, 0};
     for (std::size_t i = 0; i < way.size(); ++i) {
-      Orders<Height>& orders = orders_[way[i].sector];
+      RouteOrders<Height>& orders = plan_.orders[way[i].sector].routes;
       orders.waypoints.push_back(graph_.waypoint_at(way[i]).spot);
       if (i + 1 < way.size() && !way[i].is_past_gate) continue;
 
       const Gate* const gate = i + 1 < way.size() ? &gate_between(way[i + 1], way[i]) : nullptr;
       piece.first = gate != nullptr ? gate->entry : source_at(parts, way[i]);
-      piece.direction = gate != nullptr ? gate->direction : 0;
       piece.waypoints_end = orders.waypoints.size();
       orders.pieces.push_back(piece);
-      ++piece.pieces_after;
-      piece.has_target = true;
+      piece.kind = Piece::Target::gate;
       if (gate != nullptr) piece.target = gate->exit;
     }
+    plan_.ways.push_back({piece.level,
+                          {way.back().sector, piece.first},
+                          {parts.front().sector, {}},
+                          parts.front().index_in_sector});
   }
 
   SectorGrid grid_;
   WayGraph<Height> graph_;
   std::vector<Part> parts_;
-  std::vector<Orders<Height>> orders_;
+  Plan<Height> plan_;
 };
 
 }  // namespace
 
 template <typename Height>
-std::vector<Orders<Height>> plan_ways(std::vector<Sketch<Height>> sketches, Extent terrain,
-                                      const Options& options, unsigned effort, unsigned searchers) {
+Plan<Height> plan_ways(std::vector<Sketch<Height>> sketches, Extent terrain, const Options& options,
+                       unsigned effort, unsigned searchers) {
   return Planner<Height>(std::move(sketches), terrain, options)
       .run(effort, worker_count(options.threads, searchers));
 }
 
-template std::vector<Orders<float>> plan_ways(std::vector<Sketch<float>>, Extent, const Options&,
-                                              unsigned, unsigned);
-template std::vector<Orders<double>> plan_ways(std::vector<Sketch<double>>, Extent, const Options&,
-                                               unsigned, unsigned);
-template std::vector<Orders<std::int64_t>> plan_ways(std::vector<Sketch<std::int64_t>>, Extent,
-                                                     const Options&, unsigned, unsigned);
+#define INSTANTIATE(Height)                                                                      \
+  template Plan<Height> plan_ways(std::vector<Sketch<Height>>, Extent, const Options&, unsigned, \
+                                  unsigned);
+SPILLPOINT_EACH_PLAN_HEIGHT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace spillpoint::terrain

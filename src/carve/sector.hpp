@@ -6,13 +6,11 @@
 #include <vector>
 
 #include "carve/quick_search.hpp"
+#include "carve/spot.hpp"
 #include "ground/keys.hpp"
 #include "support/radix_sort.hpp"
 
 namespace spillpoint::terrain {
-
-constexpr std::size_t sector_side = 512;
-constexpr std::size_t sector_halo = 64;
 
 /// One thread's copy of a sector.
 template <typename T>
@@ -48,8 +46,8 @@ class SectorCopy {
 
   /// Takes the pits lowest first, and gives up on a search once it grows large, unless the terrain
   /// is small. The searches may expand `effort` cells for every two of the sector. Returns the
-  /// cuts, at the cells of the copy.
-  std::vector<Lowering<T>> open_pits(unsigned effort, bool is_small, Target target) {
+  /// cuts, at the cells of the copy. They last until the next call.
+  const std::vector<Lowering<T>>& open_pits(unsigned effort, bool is_small, Target target) {
     pits_ = find_pits(surface_);
     std::erase_if(pits_, [&](const CellHeight<T>& pit) { return !is_inside(pit.cell); });
     spare_.resize(pits_.size());

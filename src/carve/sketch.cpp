@@ -21,10 +21,6 @@ float toll_of(T height, T lowest) {
   }
 }
 
-Spot spot_at(std::size_t row, std::size_t column) {
-  return {static_cast<std::uint16_t>(row), static_cast<std::uint16_t>(column)};
-}
-
 }  // namespace
 
 /// Takes the cells of one batch.
@@ -179,7 +175,8 @@ void Sketcher::add_edges(Sketch<Height>& sketch) const {
 }
 
 template <typename T>
-void Sketcher::add_patches(SectorCopy<T>& sector, Sketch<PlanHeight<T>>& sketch) const {
+void Sketcher::add_patches(SectorCopy<T>& sector, GridView<T> uncut, std::vector<Spot>& pits,
+                           Sketch<PlanHeight<T>>& sketch) const {
   const Window inside = sector.inside();
   constexpr std::size_t stride = SectorCopy<T>::stride;
   // By waypoint, the end of the sources up to its latest one.
@@ -187,11 +184,14 @@ void Sketcher::add_patches(SectorCopy<T>& sector, Sketch<PlanHeight<T>>& sketch)
   sector.each_open_patch([&](std::span<const Cell> cells) {
     const std::size_t number = sketch.patches.size() + 1;
     const std::size_t earlier = sketch.sources.size();
+    const T height = sector.surface().z[cells[0]];
     for (const Cell cell : cells) {
       const std::size_t row = cell / stride - inside.top;
       const std::size_t column = cell % stride - inside.left;
       if (row >= inside.rows || column >= inside.columns) continue;
       const Spot spot = spot_at(row, column);
+      if (pits.size() < number) pits.push_back(spot);
+      if (uncut(pits.back().row, pits.back().column) != height) pits.back() = spot;
       const auto [waypoint, cost] = access(row, column);
       if (latest[waypoint] <= earlier) {
         sketch.sources.push_back({spot, waypoint, cost});
@@ -203,13 +203,13 @@ void Sketcher::add_patches(SectorCopy<T>& sector, Sketch<PlanHeight<T>>& sketch)
       if (is_on_rim(inside.extent(), row, column))
         sketch.rim[rim_index(inside.extent(), row, column)].patch = number;
     }
-    sketch.patches.push_back(
-        {static_cast<PlanHeight<T>>(sector.surface().z[cells[0]]), sketch.sources.size()});
+    sketch.patches.push_back({static_cast<PlanHeight<T>>(height), sketch.sources.size()});
   });
 }
 
 template <typename T>
-Sketch<PlanHeight<T>> Sketcher::sketch(SectorCopy<T>& sector, Target target) {
+Sketch<PlanHeight<T>> Sketcher::sketch(SectorCopy<T>& sector, GridView<T> uncut,
+                                       std::vector<Spot>& pits, Target target) {
   const GridView<const T> heights = crop(sector.surface().heights(), sector.inside());
   const Mask marks = crop(sector.surface().grid, sector.inside());
   const Extent size = sector.inside().extent();
@@ -250,11 +250,13 @@ Sketch<PlanHeight<T>> Sketcher::sketch(SectorCopy<T>& sector, Target target) {
     sketch.rim.push_back({static_cast<PlanHeight<T>>(heights(row, column)),
                           is_missing ? no_waypoint : waypoint, 0, cost});
   });
-  add_patches(sector, sketch);
+  add_patches(sector, uncut, pits, sketch);
   return sketch;
 }
 
-#define INSTANTIATE(T) template Sketch<PlanHeight<T>> Sketcher::sketch(SectorCopy<T>&, Target);
+#define INSTANTIATE(T)                                                                             \
+  template Sketch<PlanHeight<T>> Sketcher::sketch(SectorCopy<T>&, GridView<T>, std::vector<Spot>&, \
+                                                  Target);
 SPILLPOINT_EACH_WORKING_TYPE(INSTANTIATE)
 #undef INSTANTIATE
 

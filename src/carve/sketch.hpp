@@ -10,24 +10,10 @@
 
 #include "carve/parcels.hpp"
 #include "carve/sector.hpp"
+#include "carve/spill_sketch.hpp"
 #include "support/packing.hpp"
 
 namespace spillpoint::terrain {
-
-/// The plan only compares and subtracts heights, so it takes the smallest of three types that
-/// holds a working type.
-template <typename T>
-using PlanHeight =
-    std::conditional_t<sizeof(T) == 2, float,
-                       std::conditional_t<std::is_same_v<T, std::int32_t>, double, T>>;
-
-/// A cell of a sector.
-struct Spot {
-  std::uint16_t row;
-  std::uint16_t column;
-
-  bool operator==(const Spot&) const = default;
-};
 
 /// A cost in the upper half of its bits, which is precise enough for a plan.
 class RoughCost {
@@ -91,12 +77,23 @@ struct Sketch {
   std::vector<HaloCut> halo_cuts;
 };
 
+/// Both are by sector, in row order.
+template <typename Height>
+struct Sketches {
+  void fields(auto& visit) { visit(ways, spillways); }
+
+  std::vector<Sketch<Height>> ways;
+  std::vector<SpillSketch<KeyOf<Height>>> spillways;
+};
+
 /// One thread's scratch space for sketches.
 class Sketcher {
  public:
-  /// The sector's pits must have been opened. The halo cuts are left to the caller.
+  /// The sector's pits must have been opened. The halo cuts are left to the caller. `pits` gets a
+  /// cell of each open patch, and if it can, one that is as low in the `uncut` sector.
   template <typename T>
-  Sketch<PlanHeight<T>> sketch(SectorCopy<T>& sector, Target target);
+  Sketch<PlanHeight<T>> sketch(SectorCopy<T>& sector, GridView<T> uncut, std::vector<Spot>& pits,
+                               Target target);
 
  private:
   /// A cell's cheapest waypoint, and the cost of the way to it.
@@ -118,7 +115,8 @@ class Sketcher {
   void add_waypoints(GridView<const T> heights, std::size_t top, std::size_t left,
                      Sketch<PlanHeight<T>>& sketch);
   template <typename T>
-  void add_patches(SectorCopy<T>& sector, Sketch<PlanHeight<T>>& sketch) const;
+  void add_patches(SectorCopy<T>& sector, GridView<T> uncut, std::vector<Spot>& pits,
+                   Sketch<PlanHeight<T>>& sketch) const;
   template <typename Height>
   void add_edges(Sketch<Height>& sketch) const;
   void connect_parcels(Extent size, bool has_diagonals);

@@ -24,6 +24,7 @@ struct WayGraph {
     Height height;
     std::size_t patch;
     std::uint32_t sector;
+    std::uint32_t index_in_sector;
     std::span<const typename Sketch<Height>::Source> sources;
   };
 
@@ -229,7 +230,7 @@ class WayFinder final : public WaySearcher {
       const Stop stop = {gate->sector, gate->to, true};
       const Waypoint& next = graph_.waypoint_at(stop);
       const float beyond = surcharge(next, labels_of(stop.sector)[stop.waypoint]);
-      const float extra = (count_steps(point.spot, gate->exit) + 0.5F) * own +
+      const float extra = (count_steps(point.spot, gate->exit.spot()) + 0.5F) * own +
                           (count_steps(gate->entry, next.spot) + 0.5F) * beyond;
       reach(stop, from.cost + (gate->cost + extra), from.sector, from.waypoint);
     }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -22,6 +23,17 @@ class Shelf {
   using Read = std::function<void(std::uint64_t offset, std::span<char> bytes)>;
 
   Shelf(Write write, Read read) : write_(std::move(write)), read_(std::move(read)) {}
+
+  /// Unlike other shelves, this one serves only one thread at a time.
+  static Shelf in_memory() {
+    const auto stored = std::make_shared<Packet>();
+    return {[stored](std::uint64_t, std::span<const char> bytes) {
+              stored->append(bytes.data(), bytes.size());
+            },
+            [stored](std::uint64_t offset, std::span<char> bytes) {
+              stored->copy(bytes.data(), bytes.size(), offset);
+            }};
+  }
 
   Place put(const Packet& packet) {
     write_(used_, packet);

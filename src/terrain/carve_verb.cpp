@@ -1,10 +1,13 @@
-// The carve. In blocks, a hub gathers the sectors' sketches and plans the ways. No cut is kept
-// between the rounds: a block repeats its first pass whenever it is visited. If the carve has a
-// slope, the blocks then exchange rims until no block's ring has changed since its last visit.
-// One more round lists the cuts, if they are wanted.
+// The carve. In blocks, a hub gathers the sectors' sketches and plans the ways. In a second round
+// it gathers the routes, and chooses among them. No cut is kept between the rounds: a block repeats
+// its first pass whenever it is visited. If the carve has a slope, the blocks then exchange rims
+// until no block's ring has changed since its last visit. One more round lists the cuts, if they
+// are wanted.
 #include "carve/bound.hpp"
 #include "carve/channels.hpp"
 #include "carve/plan.hpp"
+#include "carve/routes.hpp"
+#include "carve/spillways.hpp"
 #include "terrain/cut_list.hpp"
 #include "terrain/rims.hpp"
 #include "terrain/verbs.hpp"
@@ -12,7 +15,7 @@
 namespace spillpoint::terrain {
 namespace {
 
-enum class CarveStage { sketches, slopes, cuts, done };
+enum class CarveStage { sketches, routes, slopes, cuts, done };
 
 struct CarveBrief {
   void fields(auto& visit) { visit(stage, terrain, orders, ring, ids); }
@@ -27,11 +30,12 @@ struct CarveBrief {
 template <typename Height>
 class CarveHub final : public Hub {
  public:
-  CarveHub(const Options& options, bool with_records, Partition blocks, double bytes)
+  CarveHub(const Options& options, bool with_records, Partition blocks, double bytes, Shelf& shelf)
       : options_(options),
         with_records_(with_records),
         blocks_(std::move(blocks)),
         bytes_(bytes),
+        shelf_(shelf),
         sectors_(blocks_.terrain(), {sector_side, sector_side}),
         sketches_(sectors_.size()),
         notes_(blocks_, options),
@@ -39,19 +43,23 @@ class CarveHub final : public Hub {
 
   [[nodiscard]] bool needs_round() const override { return stage_ != CarveStage::done; }
   [[nodiscard]] std::optional<std::size_t> most_rounds() const override {
-    return options_.wants_slope() ? std::nullopt : std::optional(1 + with_records_);
+    return options_.wants_slope() ? std::nullopt : std::optional(2 + with_records_);
   }
   [[nodiscard]] bool is_due(std::size_t block) const override {
-    return stage_ != CarveStage::slopes || notes_.is_due(block);
+    if (stage_ != CarveStage::routes) return stage_ != CarveStage::slopes || notes_.is_due(block);
+    bool has_routes = false;
+    each_sector(block, [&](std::size_t i) { has_routes |= !plan_.orders[i].routes.empty(); });
+    return has_routes;
   }
 
   Packet brief(std::size_t block) override {
     CarveBrief brief = {stage_, blocks_.terrain(), {}, {}, cuts_.ids_for(block)};
     if (stage_ == CarveStage::sketches) return pack(brief);
     std::vector<Orders<Height>> own;
-    each_sector(block, [&](std::size_t sector) { own.push_back(orders_[sector]); });
+    each_sector(block, [&](std::size_t sector) { own.push_back(plan_.orders[sector]); });
     const Packet orders = pack(own);
     brief.orders.assign(orders.begin(), orders.end());
+    if (stage_ == CarveStage::routes) return pack(brief);
     notes_.set_due(block, false);
     if (options_.wants_slope()) brief.ring = notes_.ring(block, FlowNote(), std::identity());
     return pack(brief);
@@ -59,6 +67,7 @@ class CarveHub final : public Hub {
 
   void add(std::size_t block, const Packet& summary) override {
     if (stage_ == CarveStage::sketches) add_sketches(block, summary);
+    if (stage_ == CarveStage::routes) add_routes(block, summary);
     if (stage_ == CarveStage::slopes) add_notes(block, summary);
     if (stage_ == CarveStage::cuts) cuts_.add(summary, bytes_ - needed_);
   }
@@ -71,7 +80,8 @@ class CarveHub final : public Hub {
       stage_ = CarveStage::done;
       return;
     }
-    if (stage_ == CarveStage::sketches) plan();
+    if (stage_ == CarveStage::sketches) return plan();
+    if (stage_ == CarveStage::routes) choose();
     stage_ = options_.wants_slope() && notes_.is_any_due() ? CarveStage::slopes
              : with_records_                               ? CarveStage::cuts
                                                            : CarveStage::done;
@@ -79,17 +89,44 @@ class CarveHub final : public Hub {
 
   void complete(Account& account) override { cuts_.move_to(account.records); }
 
+  void fields(auto& visit) { visit(stage_, plan_); }
+  [[nodiscard]] Packet save() const override { return pack(*this); }
+  void load(const Packet& saved) override { unpack(saved, *this); }
+
  private:
+  using SpillSketches = std::vector<SpillSketch<KeyOf<Height>>>;
+
+  /// The sketches of the ways, those of the spillways and the routes are in memory one after the
+  /// other, so the largest of them counts.
+  void require_memory() {
+    needed_ = std::max({sketch_bytes_, spill_bytes_, route_bytes_}) + order_bytes_;
+    if (needed_ <= bytes_) return;
+    throw HubTooLarge(with_records_ ? "before its cuts can be counted, their plan needs"
+                                    : "the plan of its cuts needs",
+                      needed_);
+  }
+
   void plan() {
-    if (needed_ > bytes_) {
-      throw HubTooLarge(with_records_ ? "before its cuts can be counted, their plan needs"
-                                      : "the plan of its cuts needs",
-                        needed_);
-    }
+    require_memory();
     const double searchers =
         std::min<double>(1 + (bytes_ - needed_) / searcher_bytes_, most_searchers);
-    orders_ = plan_ways(std::move(sketches_), blocks_.terrain(), options_, usual_effort,
-                        static_cast<unsigned>(searchers));
+    plan_ = plan_ways(std::move(sketches_), blocks_.terrain(), options_, usual_effort,
+                      static_cast<unsigned>(searchers));
+    SpillSketches all(sectors_.size());
+    for (const auto& [block, place] : shelved_) {
+      SpillSketches own;
+      unpack(shelf_.get(place), own);
+      auto next = own.begin();
+      each_sector(block, [&](std::size_t sector) { all[sector] = std::move(*next++); });
+    }
+    plan_spillways(std::move(all), blocks_.terrain(), options_, plan_);
+    stage_ = CarveStage::routes;
+  }
+
+  void choose() {
+    require_memory();
+    routes_.resize(sectors_.size());
+    choose_routes(std::move(routes_), blocks_.terrain(), options_.wrap, usual_effort, plan_);
   }
 
   template <typename Visit>
@@ -103,16 +140,32 @@ class CarveHub final : public Hub {
 
   /// Past its memory, it only goes on counting, so that it can say how much it needs.
   void add_sketches(std::size_t block, const Packet& summary) {
-    std::vector<Sketch<Height>> own;
+    Sketches<Height> own;
     unpack(summary, own);
-    needed_ += static_cast<double>(summary.size());
-    auto next = own.begin();
+    const Shelf::Place place = shelf_.put(pack(own.spillways));
+    shelved_.emplace_back(block, place);
+    sketch_bytes_ += static_cast<double>(summary.size() - place.size);
+    spill_bytes_ += static_cast<double>(place.size);
+    for (const auto& sketch : own.spillways) spill_bytes_ += spillway_bytes(sketch);
+    auto next = own.ways.begin();
     each_sector(block, [&](std::size_t sector) {
-      needed_ += planning_bytes(*next);
+      sketch_bytes_ += search_bytes(*next);
+      order_bytes_ += order_bytes(*next);
       searcher_bytes_ += searcher_bytes(*next);
-      if (needed_ <= bytes_) sketches_[sector] = std::move(*next);
+      if (sketch_bytes_ + order_bytes_ <= bytes_) sketches_[sector] = std::move(*next);
       ++next;
     });
+  }
+
+  void add_routes(std::size_t block, const Packet& summary) {
+    // The trenches that are made of the routes take less than half as much again.
+    route_bytes_ += 1.5 * static_cast<double>(summary.size());
+    if (route_bytes_ + order_bytes_ > bytes_) return;
+    std::vector<SectorRoutes<Height>> own;
+    unpack(summary, own);
+    routes_.resize(sectors_.size());
+    auto next = own.begin();
+    each_sector(block, [&](std::size_t sector) { routes_[sector] = std::move(*next++); });
   }
 
   void add_notes(std::size_t block, const Packet& summary) {
@@ -133,12 +186,20 @@ class CarveHub final : public Hub {
   bool with_records_;
   Partition blocks_;
   double bytes_;
+  Shelf& shelf_;
   CarveStage stage_ = CarveStage::sketches;
-  double needed_ = 4 << 20;
+  double sketch_bytes_ = 0;
+  double spill_bytes_ = 0;
+  double route_bytes_ = 0;
+  double order_bytes_ = 4 << 20;
   double searcher_bytes_ = 1 << 20;
+  double needed_ = 0;
   Tiling sectors_;
   std::vector<Sketch<Height>> sketches_;
-  std::vector<Orders<Height>> orders_;
+  /// Where each block's sketches of spillways wait.
+  std::vector<std::pair<std::size_t, Shelf::Place>> shelved_;
+  Plan<Height> plan_;
+  std::vector<SectorRoutes<Height>> routes_;
   RimBoard<FlowNote> notes_;
   CutList cuts_;
 };
@@ -173,6 +234,7 @@ class CarvedBlock {
 
   Packet summarise() {
     if (brief_.stage == CarveStage::sketches) return sketch_block(*work_, place());
+    if (brief_.stage == CarveStage::routes) return route_block(*work_, place(), orders());
     if (brief_.stage == CarveStage::slopes) return pack(carve({}));
     return carve_and_list(nullptr).summary();
   }
@@ -191,10 +253,14 @@ class CarvedBlock {
     return {block_.inside, block_.place(), brief_.terrain};
   }
 
+  [[nodiscard]] std::string_view orders() const {
+    return {brief_.orders.data(), brief_.orders.size()};
+  }
+
   /// Returns the notes of its rim, if the carve has a slope.
   std::vector<FlowNote> carve(const CarveOutputs& outputs) {
-    return carve_block(*work_, place(), {brief_.orders.data(), brief_.orders.size()}, brief_.ring,
-                       brief_.stage != CarveStage::slopes, outputs);
+    return carve_block(*work_, place(), orders(), brief_.ring, brief_.stage != CarveStage::slopes,
+                       outputs);
   }
 
   BlockCuts carve_and_list(Movement* movement) {
@@ -236,9 +302,10 @@ class Carve final : public VerbWithAccount {
   }
 
   [[nodiscard]] std::unique_ptr<Hub> make_hub(const Partition& blocks, CellType type, double bytes,
-                                              Shelf&) const override {
+                                              Shelf& shelf) const override {
     return with_working_type(working_type(type), [&]<typename T>(T) -> std::unique_ptr<Hub> {
-      return std::make_unique<CarveHub<PlanHeight<T>>>(options_, with_records(), blocks, bytes);
+      return std::make_unique<CarveHub<PlanHeight<T>>>(options_, with_records(), blocks, bytes,
+                                                       shelf);
     });
   }
 

@@ -86,7 +86,7 @@ class Hub {
   /// Moves what it knows to the sum of the blocks' accounts, after the last block.
   virtual void complete(Account& /*account*/) {}
 
-  /// Between two rounds, a shared hub can travel to a new one of the same verb.
+  /// Between two rounds, a hub that tells its most rounds can travel to a new one of the same verb.
   [[nodiscard]] virtual Packet save() const { return {}; }
   virtual void load(const Packet& /*saved*/) {}
 };

@@ -105,7 +105,7 @@ TEST(Carve, ALargeBasinFindsItsWayThroughAMaze) {
   }
 }
 
-TEST(Carve, ALimitFindsTheWayThatTheSketchOverprices) {
+TEST(Carve, FindsTheWayThatTheSketchOverprices) {
   Ground<double> ground = walled_basin(8);
   const GridView<double> z = ground.view(ground.z);
   for (std::size_t column = 500; column < 700; ++column) z(100, column) = z(351, column) = 0.01;
@@ -116,6 +116,7 @@ TEST(Carve, ALimitFindsTheWayThatTheSketchOverprices) {
   for (std::size_t row = 352; row < 368; ++row) std::fill_n(&z(row, 592), 16, 1.5);
   z(352, 600) = 1;
   std::fill_n(&z(367, 607), 93, 0.3);
+  expect_to_cut_less(ground, 3.1);
   ground.rules.max_cells = 1'000'000;
   expect_to_cut_less(ground, 3.1);
 }

@@ -49,12 +49,7 @@ inline std::pair<terrain::Account, std::size_t> run_in_blocks(const terrain::Ver
                                                               double hub_bytes = HUGE_VAL) {
   const Extent whole = ground.cells.extent();
   const terrain::Partition blocks(whole, size);
-  std::string stored;
-  Shelf shelf([&](std::uint64_t,
-                  std::span<const char> bytes) { stored.append(bytes.data(), bytes.size()); },
-              [&](std::uint64_t offset, std::span<char> bytes) {
-                stored.copy(bytes.data(), bytes.size(), offset);
-              });
+  Shelf shelf = Shelf::in_memory();
   terrain::Rounds rounds(verb, blocks, ground.cells.type, hub_bytes, shelf);
   Arena arena;
   const std::size_t halo = verb.schedule().halo;

@@ -1,0 +1,220 @@
+// Two basins first meet at a saddle, whose lower neighbours form groups that do not touch. So only
+// saddles and outlets give passes, and only the ends of those are followed down to their basins.
+#include "carve/basins.hpp"
+
+#include <bit>
+
+#include "fill/ring.hpp"
+#include "support/dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "carve/basins.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace spillpoint::terrain::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::array<ring::Bits, 8> bit_of_direction = {
+    ring::east,       ring::west,       ring::south,      ring::north,
+    ring::south_east, ring::north_west, ring::south_west, ring::north_east};
+
+/// Without diagonals and with them, by a cell's lower neighbours and the direction to one of them:
+/// the group of touching ones to which that belongs.
+constexpr auto groups = [] {
+  std::array<std::array<std::array<ring::Bits, 8>, 256>, 2> tables{};
+  for (std::size_t i = 0; i < 2 * 256 * 8; ++i) {
+    const ring::Bits touching = ring::bridged(i / 8 % 256, ring::open(i / 8 / 256 == 1));
+    ring::Bits group = bit_of_direction[i % 8];
+    for (int step = 0; step < 7; ++step)
+      group |= (std::rotl(group, 1) | std::rotr(group, 1)) & touching;
+    tables[i / 8 / 256][i / 8 % 256][i % 8] = group;
+  }
+  return tables;
+}();
+
+/// Goes through a sector row by row, with the keys of three rows at hand.
+template <typename Key>
+class BasinSurvey {
+ public:
+  BasinSurvey(SectorBasins<Key>& basins, Mask marks, bool has_diagonals)
+      : basins_(basins), marks_(marks), has_diagonals_(has_diagonals) {
+    for (auto& row : keys_) row.fill(outside);
+    basins.count = 1;
+    basins.passes.clear();
+    basins.steps.clear();
+    basins.descents.resize(std::max(basins.descents.size(), marks.rows() * sector_side));
+    basins.labels.resize(basins.descents.size());
+  }
+
+  /// Where the keys of a row go. The row before the first has the greatest number.
+  Key* keys_of(std::size_t row) { return &keys_[(row + 1) % 3][margin]; }
+
+  /// Needs the keys of the row below, if there is one.
+  HWY_NOINLINE void survey_row(std::size_t row) {
+    if (row + 1 == marks_.rows()) std::fill_n(keys_of(row + 1), sector_side, outside);
+    for (std::size_t i = 0; i < 8; ++i) around_[i] = keys_of(row + rows_down[i]) + columns_right[i];
+    has_diagonals_ ? compare<true>(keys_of(row)) : compare<false>(keys_of(row));
+    sort_out(row);
+    std::uint32_t* const labels = &basins_.labels[row * sector_side];
+    each_set(is_outlet_, [&](std::size_t column) { labels[column] = terrain::outside; });
+    each_set(is_bottom_, [&](std::size_t column) { labels[column] = basins_.count++; });
+    each_set(has_passes_, [&](std::size_t column) { add_passes(row, column); });
+  }
+
+  /// Until now, the passes have named cells.
+  HWY_NOINLINE void label_passes() {
+    for (auto& pass : basins_.passes)
+      pass = {pass.height, basins_.basin_at(pass.one), basins_.basin_at(pass.other)};
+  }
+
+ private:
+  using Flags = std::array<std::uint8_t, sector_side>;
+  static constexpr Key outside = std::numeric_limits<Key>::max();
+  static constexpr std::size_t margin = 8;
+  static constexpr std::uint8_t no_descent = SectorBasins<Key>::is_labelled;
+
+  /// Gives each cell its lower neighbours in the low byte, and the direction to the lowest above.
+  template <bool HasDiagonals>
+  HWY_INLINE void compare(const Key* keys) {
+    const hn::ScalableTag<Key> d;
+    const std::array<const Key*, 8> around = around_;
+    for (std::size_t i = 0, columns = marks_.columns(); i < columns; i += hn::Lanes(d)) {
+      const auto own = hn::LoadU(d, keys + i);
+      auto least = hn::Set(d, outside);
+      auto descent = hn::Zero(d);
+      auto lower = hn::Zero(d);
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < 8; ++k) {
+        const unsigned direction = directions_in_row_order[k];
+        const auto key = hn::LoadU(d, around[direction] + i);
+        const auto bit = hn::Set(d, bit_of_direction[direction]);
+        lower = hn::Or(lower, k < 4 ? hn::IfThenZeroElse(hn::Gt(key, own), bit)
+                                    : hn::IfThenElseZero(hn::Lt(key, own), bit));
+        if (!HasDiagonals && direction >= 4) continue;
+        descent = hn::IfThenElse(hn::Lt(key, least), hn::Set(d, direction << 8), descent);
+        least = hn::Min(least, key);
+      }
+      hn::StoreU(hn::Or(lower, descent), d, &compared_[i]);
+    }
+  }
+
+  /// The compiler makes vector code of this.
+  HWY_INLINE void sort_out(std::size_t row) {
+    const std::uint8_t* HWY_RESTRICT marks = &marks_(row, 0);
+    std::uint8_t* HWY_RESTRICT descents = &basins_.descents[row * sector_side];
+    const ring::Bits open = ring::open(has_diagonals_);
+    const auto turn = [](ring::Bits bits) -> ring::Bits { return bits << 1 | bits >> 7; };
+    for (std::size_t i = 0, columns = marks_.columns(); i < columns; ++i) {
+      const auto lower = static_cast<ring::Bits>(compared_[i]);
+      const auto descent = static_cast<std::uint8_t>(compared_[i] >> 8);
+      const ring::Bits sides = lower & ring::sides;
+      const ring::Bits next_sides = sides >> 1 | sides << 7;
+      const ring::Bits touching = (lower & open) | (turn(sides) & next_sides & (lower | open));
+      const ring::Bits starts = touching & ~turn(touching);
+      const std::uint8_t is_saddle = static_cast<ring::Bits>(starts & (starts - 1)) != 0;
+      const std::uint8_t is_outlet = (marks[i] & mark::outlet) != 0;
+      const std::uint8_t is_valid = (marks[i] & mark::missing) == 0;
+      const std::uint8_t is_lowest = static_cast<ring::Bits>(lower & open) == 0;
+      descents[i] = (is_outlet | is_lowest) != 0 ? no_descent : descent;
+      is_outlet_[i] = is_outlet;
+      is_bottom_[i] = is_lowest & (is_outlet ^ 1);
+      has_passes_[i] = (is_saddle | is_outlet) & is_valid;
+    }
+  }
+
+  template <typename Visit>
+  HWY_INLINE void each_set(const Flags& flags, Visit visit) const {
+    const hn::CappedTag<std::uint8_t, 64> d;
+    for (std::size_t first = 0; first < marks_.columns(); first += 64) {
+      std::uint64_t word = 0;
+      for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
+        std::uint64_t bits = 0;
+        hn::StoreMaskBits(d, hn::Ne(hn::LoadU(d, &flags[first + i]), hn::Zero(d)),
+                          reinterpret_cast<std::uint8_t*>(&bits));
+        word |= bits << i;
+      }
+      for (; word != 0; word &= word - 1) visit(first + std::countr_zero(word));
+    }
+  }
+
+  /// A saddle has a pass to the lowest cell of each group but the one that it drains to. An outlet
+  /// has one to each lower neighbour.
+  HWY_INLINE void add_passes(std::size_t row, std::size_t column) {
+    const std::uint32_t cell = row * sector_side + column;
+    const auto lower = static_cast<ring::Bits>(compared_[column]);
+    const auto& group_at = is_outlet_[column] ? bit_of_direction : groups[has_diagonals_][lower];
+    ring::Bits rest = lower & ring::open(has_diagonals_);
+    if (!is_outlet_[column]) rest &= ~group_at[basins_.descents[cell]];
+    while (rest != 0) {
+      const unsigned direction = lowest_among(rest, column);
+      const std::uint32_t beyond = cell + SectorBasins<Key>::offsets[direction];
+      basins_.passes.push_back({around_[0][column - 1], cell, beyond});
+      basins_.steps.emplace_back(spot_at(row, column), direction);
+      rest &= ~group_at[direction];
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE unsigned lowest_among(ring::Bits neighbours, std::size_t column) const {
+    using Rank = std::conditional_t<sizeof(Key) == 4, std::int64_t, __int128_t>;
+    Rank least = Rank{outside} << 3;
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < 8; ++k) {
+      const unsigned direction = directions_in_row_order[k];
+      const Rank is_left_out = (neighbours & bit_of_direction[direction]) == 0;
+      const Rank rank =
+          (Rank{around_[direction][column]} << 3 | k) + (is_left_out << (8 * sizeof(Key) + 3));
+      least = std::min(least, rank);
+    }
+    return directions_in_row_order[static_cast<std::size_t>(least & 7)];
+  }
+
+  SectorBasins<Key>& basins_;
+  Mask marks_;
+  bool has_diagonals_;
+  std::array<std::array<Key, margin + sector_side + margin>, 3> keys_;
+  /// By direction: the keys of the neighbours of the row at hand.
+  std::array<const Key*, 8> around_;
+  std::array<Key, sector_side> compared_;
+  Flags is_outlet_ = {};
+  Flags is_bottom_ = {};
+  Flags has_passes_ = {};
+};
+
+template <typename T, typename Key = KeyOf<PlanHeight<T>>>
+void survey_sector(const Surface<T>& whole, const Window& sector, SectorBasins<Key>& basins) {
+  const GridView<const T> heights = crop(whole.heights(), sector);
+  BasinSurvey<Key> survey(basins, crop(whole.grid, sector), whole.directions == 8);
+  for (std::size_t row = 0; row <= sector.rows; ++row) {
+    if (row < sector.rows) {
+      Key* HWY_RESTRICT keys = survey.keys_of(row);
+      const T* HWY_RESTRICT own = &heights(row, 0);
+      for (std::size_t i = 0, columns = sector.columns; i < columns; ++i)
+        keys[i] = basin_key(own[i]);
+    }
+    if (row > 0) survey.survey_row(row - 1);
+  }
+  survey.label_passes();
+}
+
+}  // namespace spillpoint::terrain::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spillpoint::terrain {
+
+template <typename T>
+void survey_basins(Target target, const Surface<T>& whole, const Window& sector,
+                   SectorBasins<KeyOf<PlanHeight<T>>>& basins) {
+  SPILLPOINT_DISPATCH(target, survey_sector<T>)(whole, sector, basins);
+}
+
+#define INSTANTIATE(T)                                                  \
+  template void survey_basins(Target, const Surface<T>&, const Window&, \
+                              SectorBasins<KeyOf<PlanHeight<T>>>&);
+SPILLPOINT_EACH_WORKING_TYPE(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace spillpoint::terrain
+#endif
