@@ -34,6 +34,18 @@ constexpr auto groups = [] {
   return tables;
 }();
 
+/// By a set of neighbours: the directions to them in row order, and then the last one again.
+constexpr auto members = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (std::size_t set = 0; set < 256; ++set) {
+    for (std::size_t count = 0; const std::uint8_t direction : directions_in_row_order) {
+      if ((set & bit_of_direction[direction]) != 0)
+        std::fill(table[set].begin() + count++, table[set].end(), direction);
+    }
+  }
+  return table;
+}();
+
 /// Goes through a sector row by row, with the keys of three rows at hand.
 template <typename Key>
 class BasinSurvey {
@@ -42,8 +54,6 @@ class BasinSurvey {
       : basins_(basins), marks_(marks), has_diagonals_(has_diagonals) {
     for (auto& row : keys_) row.fill(outside);
     basins.count = 1;
-    basins.passes.clear();
-    basins.steps.clear();
     basins.descents.resize(std::max(basins.descents.size(), marks.rows() * sector_side));
     basins.labels.resize(basins.descents.size());
   }
@@ -60,13 +70,34 @@ class BasinSurvey {
     std::uint32_t* const labels = &basins_.labels[row * sector_side];
     each_set(is_outlet_, [&](std::size_t column) { labels[column] = terrain::outside; });
     each_set(is_bottom_, [&](std::size_t column) { labels[column] = basins_.count++; });
+    // No cell has more than eight passes.
+    if (const std::size_t room = pass_count_ + 8 * sector_side; basins_.steps.size() < room) {
+      basins_.passes.resize(room);
+      basins_.steps.resize(room);
+    }
     each_set(has_passes_, [&](std::size_t column) { add_passes(row, column); });
   }
 
   /// Until now, the passes have named cells.
   HWY_NOINLINE void label_passes() {
-    for (auto& pass : basins_.passes)
-      pass = {pass.height, basins_.basin_at(pass.one), basins_.basin_at(pass.other)};
+    basins_.passes.resize(pass_count_);
+    basins_.steps.resize(pass_count_);
+    constexpr std::size_t batch = 1024;
+    for (std::span rest = basins_.passes; !rest.empty();) {
+      const std::span passes = rest.first(std::min(batch, rest.size()));
+      rest = rest.subspan(passes.size());
+      std::array<std::uint32_t*, 2 * batch> ends;
+      std::size_t count = 0;
+      for (auto& pass : passes) {
+        ends[count++] = &pass.one;
+        ends[count++] = &pass.other;
+      }
+      // Most descents are short. Without a branch, the processor follows several at once.
+      for (int round = 0; round < 6; ++round) count = descend({ends.data(), count});
+      for (const std::uint32_t* const end : std::span(ends).first(count)) basins_.basin_at(*end);
+      const std::uint32_t* const labels = basins_.labels.data();
+      for (auto& pass : passes) pass = {pass.height, labels[pass.one], labels[pass.other]};
+    }
   }
 
  private:
@@ -139,6 +170,23 @@ class BasinSurvey {
     }
   }
 
+  /// Moves each cell a few steps down. Keeps those that have no label yet, and returns their count.
+  HWY_INLINE std::size_t descend(std::span<std::uint32_t*> cells) const {
+    const std::uint8_t* const descents = basins_.descents.data();
+    const auto& offsets = SectorBasins<Key>::offsets;
+    for (std::uint32_t* const cell : cells) {
+      std::uint32_t lower = *cell;
+      for (int i = 0; i < 3; ++i) lower += offsets[descents[lower]];
+      *cell = lower;
+    }
+    std::size_t kept = 0;
+    for (std::uint32_t* const cell : cells) {
+      cells[kept] = cell;
+      kept += descents[*cell] != no_descent;
+    }
+    return kept;
+  }
+
   /// A saddle has a pass to the lowest cell of each group but the one that it drains to. An outlet
   /// has one to each lower neighbour.
   HWY_INLINE void add_passes(std::size_t row, std::size_t column) {
@@ -146,33 +194,30 @@ class BasinSurvey {
     const auto lower = static_cast<ring::Bits>(compared_[column]);
     const auto& group_at = is_outlet_[column] ? bit_of_direction : groups[has_diagonals_][lower];
     ring::Bits rest = lower & ring::open(has_diagonals_);
-    if (!is_outlet_[column]) rest &= ~group_at[basins_.descents[cell]];
+    if (!is_outlet_[column]) rest &= ~group_at[compared_[column] >> 8];
     while (rest != 0) {
       const unsigned direction = lowest_among(rest, column);
       const std::uint32_t beyond = cell + SectorBasins<Key>::offsets[direction];
-      basins_.passes.push_back({around_[0][column - 1], cell, beyond});
-      basins_.steps.emplace_back(spot_at(row, column), direction);
+      basins_.passes[pass_count_] = {around_[0][column - 1], cell, beyond};
+      basins_.steps[pass_count_++] = {spot_at(row, column), direction};
       rest &= ~group_at[direction];
     }
   }
 
   [[nodiscard]] HWY_INLINE unsigned lowest_among(ring::Bits neighbours, std::size_t column) const {
     using Rank = std::conditional_t<sizeof(Key) == 4, std::int64_t, __int128_t>;
-    Rank least = Rank{outside} << 3;
-#pragma GCC unroll 8
-    for (std::size_t k = 0; k < 8; ++k) {
-      const unsigned direction = directions_in_row_order[k];
-      const Rank is_left_out = (neighbours & bit_of_direction[direction]) == 0;
-      const Rank rank =
-          (Rank{around_[direction][column]} << 3 | k) + (is_left_out << (8 * sizeof(Key) + 3));
-      least = std::min(least, rank);
-    }
-    return directions_in_row_order[static_cast<std::size_t>(least & 7)];
+    const std::array<std::uint8_t, 8>& directions = members[neighbours];
+    const auto rank = [&](unsigned i) { return Rank{around_[directions[i]][column]} * 8 + i; };
+    Rank least = std::min({rank(0), rank(1), rank(2), rank(3)});
+    if (directions[4] != directions[3])
+      least = std::min({least, rank(4), rank(5), rank(6), rank(7)});
+    return directions[static_cast<std::size_t>(least & 7)];
   }
 
   SectorBasins<Key>& basins_;
   Mask marks_;
   bool has_diagonals_;
+  std::size_t pass_count_ = 0;
   std::array<std::array<Key, margin + sector_side + margin>, 3> keys_;
   /// By direction: the keys of the neighbours of the row at hand.
   std::array<const Key*, 8> around_;

@@ -36,19 +36,13 @@ struct SectorBasins {
 
   std::uint32_t basin_at(Spot spot) { return basin_at(spot.row * sector_side + spot.column); }
 
-  std::uint32_t basin_at(std::uint32_t cell) {
-    // Most descents are this short. Without a branch, the processor follows several at once.
-    for (int i = 0; i < 4; ++i) cell += offsets[descents[cell]];
-    if (descents[cell] != is_labelled) label_descent(cell);
-    return labels[cell];
-  }
-
   /// Labels the cells on the way down, so that no long descent is followed twice.
-  void label_descent(std::uint32_t cell) {
+  std::uint32_t basin_at(std::uint32_t cell) {
     std::uint32_t end = cell;
     while (descents[end] != is_labelled) end += offsets[descents[end]];
     for (; cell != end; cell += offsets[std::exchange(descents[cell], is_labelled)])
       labels[cell] = labels[end];
+    return labels[end];
   }
 
   std::uint32_t count = 0;

@@ -64,12 +64,12 @@ void fill_one_cell_pits(const Surface<T>& surface, const Ground& ground) {
   const bool keeps_deep = ground.options.max_depth && !ground.options.fill_rest;
   const std::vector<Cell> deep = keeps_deep ? find_deep_pits(ground) : std::vector<Cell>();
   std::vector<CellHeight<T>> raised;
-  each_lowest_cell(surface, [&](Cell cell) {
+  each_lowest_cell(surface, ground.options.target, [&](Cell cell, bool is_alone) {
+    if (!is_alone || std::ranges::binary_search(deep, cell)) return;
     T rim = surface.z[surface.neighbour(cell, 0)];
     surface.each_neighbour(cell,
                            [&](Cell next, unsigned) { rim = std::min(rim, surface.z[next]); });
-    if (rim > surface.z[cell] && !std::ranges::binary_search(deep, cell))
-      raised.push_back({rim, cell});
+    raised.push_back({rim, cell});
   });
   for (const auto [height, cell] : raised) surface.move(cell, height);
 }

@@ -136,19 +136,27 @@ class Parcels {
     unsigned& due = due_rows_[Step < 0];
     while (due != 0) {
       const std::size_t row = Step > 0 ? std::countr_zero(due) : std::bit_width(due) - 1;
-      std::ptrdiff_t place = ParcelBatch::place_of(row, Step > 0 ? 0 : side - 1);
+      const std::size_t first = ParcelBatch::place_of(row, Step > 0 ? 0 : side - 1);
+      // With pointers of their own, the stores cannot make the compiler load the members again.
+      constexpr std::ptrdiff_t step = Step * std::ptrdiff_t{ParcelBatch::lanes};
+      const float* const tolls = tolls_[0].data() + first * ParcelBatch::lanes + first_lane_;
+      float* const costs = batch_.costs[0].data() + first * ParcelBatch::lanes + first_lane_;
+      const float* const behind = costs - step * pitch;
       Vector last = hn::Set(d, never);
+      Vector straight = hn::LoadU(d, behind);
+      Vector passed = straight;  // The lesser of that and the one before it, in the row behind.
       Vector changes = hn::Zero(d);
-      for (std::ptrdiff_t column = 0; column < side; ++column, place += Step) {
-        const std::ptrdiff_t behind = place - Step * pitch;
-        Vector from = cost(behind);
-        if constexpr (HasDiagonals)
-          from = hn::Min(from, hn::Min(cost(behind - 1), cost(behind + 1)));
-        const Vector own = cost(place);
-        const Vector price = hn::Max(toll(place), hn::Zero(d));
+#pragma GCC unroll 16
+      for (std::ptrdiff_t i = 0; i != side * step; i += step) {
+        const Vector ahead = hn::LoadU(d, behind + i + step);
+        const Vector from = HasDiagonals ? hn::Min(passed, ahead) : straight;
+        passed = hn::Min(straight, ahead);
+        straight = ahead;
+        const Vector own = hn::LoadU(d, costs + i);
+        const Vector price = hn::Max(hn::LoadU(d, tolls + i), hn::Zero(d));
         last = hn::Min(hn::Min(own, hn::Add(from, price)), hn::Add(last, price));
         changes = hn::Or(changes, hn::VecFromMask(d, hn::Lt(last, own)));
-        set_cost(place, last);
+        hn::StoreU(last, d, costs + i);
       }
       if (!hn::AllFalse(d, hn::MaskFromVec(changes))) note_change(row);
       due &= ~(1U << row);
@@ -160,7 +168,7 @@ class Parcels {
   std::size_t first_lane_;
   /// A bit for each row that the next forward sweep must visit, and the next backward one.
   std::array<unsigned, 2> due_rows_ = {};
-  ParcelBatch::Plane<float> before_;
+  alignas(32) ParcelBatch::Plane<float> before_;
 };
 
 template <bool HasDiagonals>

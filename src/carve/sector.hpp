@@ -48,7 +48,7 @@ class SectorCopy {
   /// is small. The searches may expand `effort` cells for every two of the sector. Returns the
   /// cuts, at the cells of the copy. They last until the next call.
   const std::vector<Lowering<T>>& open_pits(unsigned effort, bool is_small, Target target) {
-    pits_ = find_pits(surface_);
+    pits_ = find_pits(surface_, target);
     std::erase_if(pits_, [&](const CellHeight<T>& pit) { return !is_inside(pit.cell); });
     spare_.resize(pits_.size());
     const auto by_height = [](const CellHeight<T>& pit) { return to_key(pit.height); };

@@ -48,8 +48,12 @@ void Sketcher::set_tolls(GridView<const T> heights, Mask marks) {
     std::ranges::transform(lowest, valid, lowest.begin(),
                            [](T least, T height) { return height < least ? height : least; });
   }
-  for (T* first = lowest.data(); first != lowest.data() + batch_columns; first += parcel_side)
-    std::fill_n(first, parcel_side, T{*std::min_element(first, first + parcel_side)});
+  for (T* first = lowest.data(); first != lowest.data() + batch_columns; first += parcel_side) {
+    for (std::size_t half = parcel_side / 2; half > 0; half /= 2) {
+      for (std::size_t i = 0; i < half; ++i) first[i] = std::min(first[i], first[half + i]);
+    }
+    std::fill_n(first, parcel_side, T{*first});
+  }
 
   std::array<float, batch_columns> tolls;
   tolls.fill(impassable);

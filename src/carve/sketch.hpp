@@ -140,7 +140,7 @@ class Sketcher {
             batch.costs[place][lane]};
   }
 
-  ParcelBatch::Plane<float> tolls_;
+  alignas(32) ParcelBatch::Plane<float> tolls_;
   std::vector<ParcelBatch> batches_;
   /// By parcel. One that is wholly missing has no_waypoint.
   std::array<std::uint16_t, parcels_across * parcels_across> first_waypoints_;

@@ -2,50 +2,65 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <queue>
 #include <vector>
 
 #include "ground/surface.hpp"
 #include "support/steps.hpp"
+#include "support/target.hpp"
 
 namespace spillpoint::terrain {
 
 template <typename T>
 using LowestFirst = std::priority_queue<CellHeight<T>, std::vector<CellHeight<T>>, std::greater<>>;
 
-/// Visits the inner cells that are below their earlier neighbours and not above their later ones.
-/// The first cell of every pit is among them.
+/// Flags for 64 cells of a row.
+struct LowestCells {
+  /// The cell is below its earlier neighbours, and not above its later ones.
+  std::uint64_t is_lowest;
+  /// It is below its later ones too.
+  std::uint64_t is_alone;
+};
+
+/// Flags an inner row, from its second cell to its last but one, in columns / 64 + 1 words or
+/// fewer.
+template <typename T>
+void find_lowest_cells(Target target, const Surface<T>& surface, std::size_t row,
+                       LowestCells* words);
+
+/// Calls `visit(cell, is_alone)` for the inner cells that are below their earlier neighbours and
+/// not above their later ones, in row order. The first cell of every pit is among them. One that is
+/// alone has no equal neighbour.
 template <typename T, typename Visit>
-void each_lowest_cell(const Surface<T>& surface, Visit visit) {
+void each_lowest_cell(const Surface<T>& surface, Target target, Visit visit) {
   const std::size_t columns = surface.grid.columns();
-  const std::uint8_t sides_suffice = surface.directions == 4;
-  std::vector<std::uint8_t> flags(columns);
+  const auto look_across_seam = [&](Cell cell) {
+    bool is_lowest = !surface.has(cell, mark::lasting);
+    bool is_alone = true;
+    for (unsigned direction = 0; is_lowest && direction < surface.directions; ++direction) {
+      const Cell next = surface.neighbour(cell, direction);
+      is_lowest =
+          next < cell ? surface.z[cell] < surface.z[next] : surface.z[cell] <= surface.z[next];
+      is_alone &= surface.z[cell] < surface.z[next];
+    }
+    if (is_lowest) visit(cell, is_alone);
+  };
+  std::vector<LowestCells> words(columns / 64 + 1);
   for (std::size_t row = 1; row + 1 < surface.grid.rows(); ++row) {
     const Cell start = row * surface.grid.stride();
-    const T* const own = surface.z + start;
-    const T* const above = own - surface.grid.stride();
-    const T* const below = own + surface.grid.stride();
-    std::uint8_t* const lowest = flags.data();
-    for (std::size_t i = 1; i + 1 < columns; ++i) {
-      const T earlier = std::min(own[i - 1], above[i]);
-      const T later = std::min(own[i + 1], below[i]);
-      const T earlier_corner = std::min(above[i - 1], above[i + 1]);
-      const T later_corner = std::min(below[i - 1], below[i + 1]);
-      lowest[i] = (own[i] < earlier) & (own[i] <= later) &
-                  (((own[i] < earlier_corner) & (own[i] <= later_corner)) | sides_suffice);
-    }
-    surface.each_seam_cell(row, [&](Cell cell) {
-      lowest[cell - start] = 1;
-      for (unsigned direction = 0; direction < surface.directions; ++direction) {
-        const Cell next = surface.neighbour(cell, direction);
-        lowest[cell - start] &=
-            next < cell ? surface.z[cell] < surface.z[next] : surface.z[cell] <= surface.z[next];
+    find_lowest_cells(target, surface, row, words.data());
+    if (surface.wraps) look_across_seam(start);
+    for (Cell first = start + 1; const auto [is_lowest, is_alone] : words) {
+      for (std::uint64_t rest = is_lowest; rest != 0; rest &= rest - 1) {
+        const unsigned place = std::countr_zero(rest);
+        if (!surface.has(first + place, mark::lasting))
+          visit(first + place, (is_alone >> place & 1) != 0);
       }
-    });
-    each_flag(flags, [&](std::size_t column) {
-      if (!surface.has(start + column, mark::lasting)) visit(start + column);
-    });
+      first += 64;
+    }
+    if (surface.wraps) look_across_seam(start + columns - 1);
   }
 }
 
@@ -84,15 +99,19 @@ bool grow_patch(const Surface<T>& surface, Cell first, std::uint8_t ways_out,
 /// Marks every cell of every pit, and returns the first cell of each, in row order. A patch that
 /// touches the unknown is no pit.
 template <typename T>
-std::vector<CellHeight<T>> find_pits(const Surface<T>& surface) {
+std::vector<CellHeight<T>> find_pits(const Surface<T>& surface, Target target = best_target()) {
   std::vector<CellHeight<T>> pits;
   std::vector<Cell> patch;
   std::vector<Cell> pending;
   surface.clear_marks();
-  each_lowest_cell(surface, [&](Cell first) {
-    if (!surface.has(first, patch_drains | mark::pit) &&
-        !grow_patch(surface, first, mark::lasting, patch, pending))
-      pits.push_back({surface.z[first], first});
+  each_lowest_cell(surface, target, [&](Cell first, bool is_alone) {
+    if (is_alone) {
+      surface.marks[first] |= mark::pit;
+    } else if (surface.has(first, patch_drains | mark::pit) ||
+               grow_patch(surface, first, mark::lasting, patch, pending)) {
+      return;
+    }
+    pits.push_back({surface.z[first], first});
   });
   return pits;
 }

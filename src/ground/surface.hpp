@@ -89,14 +89,6 @@ struct Marks {
     return cell + steps_from(cell)[direction];
   }
 
-  /// Visits a row's two cells beside the seam, if the grid wraps round.
-  template <typename Visit>
-  void each_seam_cell(std::size_t row, Visit visit) const {
-    if (!wraps) return;
-    visit(row * grid.stride());
-    visit(row * grid.stride() + grid.columns() - 1);
-  }
-
   [[nodiscard]] bool has(Cell cell, std::uint8_t wanted) const {
     return (marks[cell] & wanted) != 0;
   }
