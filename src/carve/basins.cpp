@@ -20,18 +20,16 @@ constexpr std::array<ring::Bits, 8> bit_of_direction = {
     ring::east,       ring::west,       ring::south,      ring::north,
     ring::south_east, ring::north_west, ring::south_west, ring::north_east};
 
-/// Without diagonals and with them, by a cell's lower neighbours and the direction to one of them:
-/// the group of touching ones to which that belongs.
-constexpr auto groups = [] {
-  std::array<std::array<std::array<ring::Bits, 8>, 256>, 2> tables{};
-  for (std::size_t i = 0; i < 2 * 256 * 8; ++i) {
-    const ring::Bits touching = ring::bridged(i / 8 % 256, ring::open(i / 8 / 256 == 1));
-    ring::Bits group = bit_of_direction[i % 8];
-    for (int step = 0; step < 7; ++step)
-      group |= (std::rotl(group, 1) | std::rotr(group, 1)) & touching;
-    tables[i / 8 / 256][i / 8 % 256][i % 8] = group;
+/// By a set of neighbours and the direction to one of them: the unbroken arc in which that lies.
+constexpr auto arcs = [] {
+  std::array<std::array<ring::Bits, 8>, 256> table{};
+  for (std::size_t set = 0; set < 256; ++set) {
+    table[set] = bit_of_direction;
+    for (ring::Bits& arc : table[set]) {
+      for (int step = 0; step < 7; ++step) arc |= (std::rotl(arc, 1) | std::rotr(arc, 1)) & set;
+    }
   }
-  return tables;
+  return table;
 }();
 
 /// By a set of neighbours: the directions to them in row order, and then the last one again.
@@ -46,7 +44,7 @@ constexpr auto members = [] {
   return table;
 }();
 
-/// Goes through a sector row by row, with the keys of three rows at hand.
+/// Goes through a sector row by row, with the keys of five rows at hand.
 template <typename Key>
 class BasinSurvey {
  public:
@@ -58,14 +56,15 @@ class BasinSurvey {
     basins.labels.resize(basins.descents.size());
   }
 
-  /// Where the keys of a row go. The row before the first has the greatest number.
-  Key* keys_of(std::size_t row) { return &keys_[(row + 1) % 3][margin]; }
+  /// Where the keys of a row go. The two rows before the first have the greatest numbers.
+  Key* keys_of(std::size_t row) { return &keys_[(row + 2) % keys_.size()][margin]; }
 
-  /// Needs the keys of the row below, if there is one.
+  /// Needs the keys of the two rows below, as far as there are any.
   HWY_NOINLINE void survey_row(std::size_t row) {
-    if (row + 1 == marks_.rows()) std::fill_n(keys_of(row + 1), sector_side, outside);
+    for (std::size_t below = std::max(row + 1, marks_.rows()); below <= row + 2; ++below)
+      std::fill_n(keys_of(below), sector_side, outside);
     for (std::size_t i = 0; i < 8; ++i) around_[i] = keys_of(row + rows_down[i]) + columns_right[i];
-    has_diagonals_ ? compare<true>(keys_of(row)) : compare<false>(keys_of(row));
+    has_diagonals_ ? compare<true>(row) : compare<false>(row);
     sort_out(row);
     std::uint32_t* const labels = &basins_.labels[row * sector_side];
     each_set(is_outlet_, [&](std::size_t column) { labels[column] = terrain::outside; });
@@ -106,9 +105,13 @@ class BasinSurvey {
   static constexpr std::size_t margin = 8;
   static constexpr std::uint8_t no_descent = SectorBasins<Key>::is_labelled;
 
-  /// Gives each cell its lower neighbours in the low byte, and the direction to the lowest above.
+  /// Gives each cell three bytes: its lower neighbours, the direction to the lowest, and the sides
+  /// beyond which the next cell is lower.
   template <bool HasDiagonals>
-  HWY_INLINE void compare(const Key* keys) {
+  HWY_INLINE void compare(std::size_t row) {
+    const Key* const keys = keys_of(row);
+    const std::array<const Key*, 4> further = {keys + 2, keys - 2, keys_of(row + 2),
+                                               keys_of(row - 2)};
     const hn::ScalableTag<Key> d;
     const std::array<const Key*, 8> around = around_;
     for (std::size_t i = 0, columns = marks_.columns(); i < columns; i += hn::Lanes(d)) {
@@ -127,6 +130,11 @@ class BasinSurvey {
         descent = hn::IfThenElse(hn::Lt(key, least), hn::Set(d, direction << 8), descent);
         least = hn::Min(least, key);
       }
+#pragma GCC unroll 4
+      for (std::size_t side = 0; HasDiagonals && side < 4; ++side) {
+        lower = hn::Or(lower, hn::IfThenElseZero(hn::Lt(hn::LoadU(d, further[side] + i), own),
+                                                 hn::Set(d, bit_of_direction[side] << 16)));
+      }
       hn::StoreU(hn::Or(lower, descent), d, &compared_[i]);
     }
   }
@@ -140,15 +148,19 @@ class BasinSurvey {
     for (std::size_t i = 0, columns = marks_.columns(); i < columns; ++i) {
       const auto lower = static_cast<ring::Bits>(compared_[i]);
       const auto descent = static_cast<std::uint8_t>(compared_[i] >> 8);
-      const ring::Bits sides = lower & ring::sides;
-      const ring::Bits next_sides = sides >> 1 | sides << 7;
-      const ring::Bits touching = (lower & open) | (turn(sides) & next_sides & (lower | open));
+      const auto further = static_cast<ring::Bits>(compared_[i] >> 16);
+      const ring::Bits between = turn(lower) & static_cast<ring::Bits>(lower >> 1 | lower << 7);
+      // Two lower sides touch as ring::bridged says. Two lower corners are joined round a higher
+      // side if the cell beyond that is lower, which spares the passes round many small peaks.
+      const ring::Bits touching =
+          (lower & open) | (between & (((lower | open) & ~ring::sides) | further));
       const ring::Bits starts = touching & ~turn(touching);
       const std::uint8_t is_saddle = static_cast<ring::Bits>(starts & (starts - 1)) != 0;
       const std::uint8_t is_outlet = (marks[i] & mark::outlet) != 0;
       const std::uint8_t is_valid = (marks[i] & mark::missing) == 0;
       const std::uint8_t is_lowest = static_cast<ring::Bits>(lower & open) == 0;
       descents[i] = (is_outlet | is_lowest) != 0 ? no_descent : descent;
+      touching_[i] = touching & (is_outlet - 1);
       is_outlet_[i] = is_outlet;
       is_bottom_[i] = is_lowest & (is_outlet ^ 1);
       has_passes_[i] = (is_saddle | is_outlet) & is_valid;
@@ -192,9 +204,9 @@ class BasinSurvey {
   HWY_INLINE void add_passes(std::size_t row, std::size_t column) {
     const std::uint32_t cell = row * sector_side + column;
     const auto lower = static_cast<ring::Bits>(compared_[column]);
-    const auto& group_at = is_outlet_[column] ? bit_of_direction : groups[has_diagonals_][lower];
+    const auto& group_at = arcs[touching_[column]];
     ring::Bits rest = lower & ring::open(has_diagonals_);
-    if (!is_outlet_[column]) rest &= ~group_at[compared_[column] >> 8];
+    if (!is_outlet_[column]) rest &= ~group_at[compared_[column] >> 8 & 7];
     while (rest != 0) {
       const unsigned direction = lowest_among(rest, column);
       const std::uint32_t beyond = cell + SectorBasins<Key>::offsets[direction];
@@ -218,10 +230,12 @@ class BasinSurvey {
   Mask marks_;
   bool has_diagonals_;
   std::size_t pass_count_ = 0;
-  std::array<std::array<Key, margin + sector_side + margin>, 3> keys_;
+  std::array<std::array<Key, margin + sector_side + margin>, 5> keys_;
   /// By direction: the keys of the neighbours of the row at hand.
   std::array<const Key*, 8> around_;
   std::array<Key, sector_side> compared_;
+  /// The lower neighbours, with the gaps closed between those that are joined. An outlet has none.
+  std::array<ring::Bits, sector_side> touching_;
   Flags is_outlet_ = {};
   Flags is_bottom_ = {};
   Flags has_passes_ = {};
@@ -231,14 +245,14 @@ template <typename T, typename Key = KeyOf<PlanHeight<T>>>
 void survey_sector(const Surface<T>& whole, const Window& sector, SectorBasins<Key>& basins) {
   const GridView<const T> heights = crop(whole.heights(), sector);
   BasinSurvey<Key> survey(basins, crop(whole.grid, sector), whole.directions == 8);
-  for (std::size_t row = 0; row <= sector.rows; ++row) {
+  for (std::size_t row = 0; row < sector.rows + 2; ++row) {
     if (row < sector.rows) {
       Key* HWY_RESTRICT keys = survey.keys_of(row);
       const T* HWY_RESTRICT own = &heights(row, 0);
       for (std::size_t i = 0, columns = sector.columns; i < columns; ++i)
         keys[i] = basin_key(own[i]);
     }
-    if (row > 0) survey.survey_row(row - 1);
+    if (row >= 2) survey.survey_row(row - 2);
   }
   survey.label_passes();
 }

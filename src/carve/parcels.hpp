@@ -1,5 +1,5 @@
 // The vector kernel of the carve's sketch. It picks a few waypoints in each parcel, and gives every
-// cell the cost of the cheapest way to one of them that stays inside the parcel.
+// cell the cost of a cheap way to one of them that stays inside the parcel.
 #pragma once
 
 #include <array>

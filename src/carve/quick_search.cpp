@@ -71,11 +71,12 @@ class Breach {
     const std::vector<Cell>& joined = search_.joined_cells;
     for (const Cell cell : joined) seen_[cell / 32] |= 1U << cell % 32;
     constexpr std::uint32_t slot_bits = most_steps * lanes - 1;
-    const std::size_t limit = std::min<std::uint64_t>(most_steps, search_.budget);
+    std::size_t limit = std::min<std::uint64_t>(QuickSearch<T>::blind_steps, search_.budget);
     const std::uint8_t* const marks = search_.surface.marks;
     auto* const steps = search_.steps.data();
     float* const costs = search_.costs.data();
     Vector least = hn::Set(d, no_offer);
+    Vector newest = least;  // The offers that were made since `least` was found.
     for (std::size_t step = 0, next_joined = 0, end_joined = joined.size();; ++step) {
       std::uint32_t cell = 0;
       std::uint32_t slot = 0;
@@ -84,13 +85,20 @@ class Breach {
       if (next_joined < end_joined) {
         cell = joined[next_joined++];
       } else {
-        const Vector key = hn::MinOfLanes(d, least);
+        // In a long search, the newest offers seldom win. A branch lets the processor go on with an
+        // older one while it is still working them out.
+        Vector key = hn::MinOfLanes(d, least);
+        if (step < 12 || HWY_UNLIKELY(!hn::AllFalse(d, hn::Lt(newest, key))))
+          key = hn::MinOfLanes(d, hn::Min(least, newest));
+        newest = hn::Set(d, no_offer);
         if (hn::GetLane(key) == no_offer) return true;
         slot = hn::GetLane(key) & slot_bits;
         cell = steps[slot / lanes].cell + step_of_lane[slot % lanes];
         cost = costs[slot];
         least = withdraw(key, slot / lanes, step);
       }
+      if (HWY_UNLIKELY(step == limit) && step < most_steps && sees_way_out())
+        limit = std::min<std::uint64_t>(most_steps, search_.budget);
       if (HWY_UNLIKELY((marks[cell] & (mark::outlet | mark::unknown)) != 0 || step == limit)) {
         outcome = (marks[cell] & mark::outlet) != 0 ? Outcome::drained : Outcome::given_up;
         if (outcome == Outcome::drained) cut(cell, slot);
@@ -121,7 +129,7 @@ class Breach {
             hn::AndNot(hn::Set(d, slot_bits), hn::ShiftLeft<1>(hn::BitCast(d, sums)));
         const Vector slots = hn::Add(hn::Set(d, step * lanes + lane), hn::Iota(d, 0));
         const Vector offers = hn::Or(leading, hn::Or(slots, passed_over[lane / width]));
-        least = hn::Min(least, offers);
+        newest = hn::Min(newest, offers);
         hn::Store(offers, d, &tree_[step][lane]);
         for (unsigned tier = 1; tier < tiers; ++tier) {
           std::uint32_t* const above = &node(tier, step)[lane];
@@ -129,6 +137,23 @@ class Breach {
         }
       }
     }
+  }
+
+  /// Whether an outlet is in sight of the pit, or more low cells than the search has joined.
+  [[nodiscard]] HWY_INLINE bool sees_way_out() const {
+    const GridView<std::uint8_t> marks = search_.surface.grid;
+    const Cell pit = search_.joined_cells[0];
+    const Window near = widened({pit / quick_stride, pit % quick_stride, 1, 1},
+                                QuickSearch<T>::sight, marks.rows(), marks.columns());
+    std::uint32_t low = 0;
+    std::uint8_t marked = 0;
+    for (std::size_t row = near.top; row < near.top + near.rows; ++row) {
+      const Cell first = row * quick_stride + near.left;
+      for (const T height : std::span(z_ + first, near.columns)) low += height <= level_;
+      for (const std::uint8_t own : std::span(marks.data() + first, near.columns)) marked |= own;
+      if ((marked & mark::outlet) != 0 || low > search_.joined_cells.size()) return true;
+    }
+    return false;
   }
 
   /// The node of the tree that has a step below it. Each has eight children.

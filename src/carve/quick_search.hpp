@@ -22,6 +22,10 @@ struct QuickSearch {
   /// step * 8 + its lane.
   static constexpr std::size_t lanes = 8;
   static constexpr std::size_t most_steps = 2048;
+  /// A search goes on past these steps only if there may be a way out within `sight` cells of its
+  /// pit. Most others would run out of steps, and be left to the plan all the same.
+  static constexpr std::size_t blind_steps = 64;
+  static constexpr std::size_t sight = 24;
   /// The tiers of the tree follow each other from the leaves up, in groups of eight nodes.
   static constexpr std::array<std::size_t, 5> tier_starts = {0, 2048, 2304, 2336, 2344};
 

@@ -4,6 +4,7 @@
 #include "carve/routes.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "carve/sector_grid.hpp"
 #include "support/packing.hpp"

@@ -61,7 +61,7 @@ SectorSeams find_seams(std::size_t index, const SectorGrid& grid,
     }
     seams.gates.push_back(gate);
   };
-  grid.each_step_out(index, directions, step_out);
+  grid.each_step_out(index, (1U << directions) - 1, step_out);
   std::ranges::stable_sort(seams.gates, {}, [](const Gate& gate) {
     return std::tuple(gate.from, gate.sector, gate.to, gate.cost);
   });

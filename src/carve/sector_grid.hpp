@@ -1,6 +1,7 @@
 // The sectors of a terrain, and the steps that lead from one to the next.
 #pragma once
 
+#include <bit>
 #include <optional>
 
 #include "carve/spot.hpp"
@@ -31,24 +32,25 @@ class SectorGrid : public Tiling {
                   step.spot().column + columns_right[step.direction()]);
   }
 
-  /// Calls `visit(place, step, beyond, facing)` for each step across the seams of a sector. `place`
-  /// and `facing` count the two cells along their rims, as each_rim_cell does.
+  /// Calls `visit(place, step, beyond, facing)` for each step across the seams of a sector, in the
+  /// `directions` whose bits are set. `place` and `facing` count the two cells along their rims, as
+  /// each_rim_cell does.
   template <typename Visit>
   void each_step_out(std::size_t index, unsigned directions, Visit visit) const {
     const Window sector = (*this)[index];
     std::size_t place = 0;
-    std::size_t next = index;
-    Extent next_size = sector.extent();
+    Window next = sector;
+    std::size_t next_index = index;
     each_rim_cell(sector.extent(), [&](std::size_t row, std::size_t column) {
-      for (unsigned direction = 0; direction < directions; ++direction) {
-        if (row + rows_down[direction] < sector.rows &&
-            column + columns_right[direction] < sector.columns)
-          continue;
-        const SpotStep step(spot_at(row, column), direction);
+      // These are the directions that lead up, down, left and right, as bits.
+      unsigned outward = (row == 0 ? 0xA8 : 0) | (row + 1 == sector.rows ? 0x54 : 0) |
+                         (column == 0 ? 0x62 : 0) | (column + 1 == sector.columns ? 0x91 : 0);
+      for (outward &= directions; outward != 0; outward &= outward - 1) {
+        const SpotStep step(spot_at(row, column), std::countr_zero(outward));
         const std::optional<SectorSpot> end = beyond(sector, step);
         if (!end) continue;
-        if (end->sector != next) next_size = (*this)[next = end->sector].extent();
-        visit(place, step, *end, rim_index(next_size, end->spot.row, end->spot.column));
+        if (end->sector != next_index) next = (*this)[next_index = end->sector];
+        visit(place, step, *end, rim_index(next.extent(), end->spot.row, end->spot.column));
       }
       ++place;
     });

@@ -40,13 +40,14 @@ void Sketcher::set_tolls(GridView<const T> heights, Mask marks) {
   for (std::size_t row = 0; row < heights.rows(); ++row) {
     const T* const own = &heights(row, 0);
     const std::uint8_t* const marked = &marks(row, 0);
-    std::copy_n(own, columns, valid.begin());
-    for (std::size_t i = 0; has_missing && i < columns; ++i) {
-      const T height = own[i];
-      valid[i] = (marked[i] & mark::missing) != 0 ? top : height;
+    if (has_missing) {
+      for (std::size_t i = 0; i < columns; ++i) {
+        const T height = own[i];
+        valid[i] = (marked[i] & mark::missing) != 0 ? top : height;
+      }
     }
-    std::ranges::transform(lowest, valid, lowest.begin(),
-                           [](T least, T height) { return height < least ? height : least; });
+    const T* const compared = has_missing ? valid.data() : own;
+    for (std::size_t i = 0; i < columns; ++i) lowest[i] = std::min(T{lowest[i]}, T{compared[i]});
   }
   for (T* first = lowest.data(); first != lowest.data() + batch_columns; first += parcel_side) {
     for (std::size_t half = parcel_side / 2; half > 0; half /= 2) {

@@ -13,19 +13,19 @@ template <typename T>
 std::optional<unsigned> descent_from(const Surface<T>& surface, Cell cell) {
   if (surface.has(cell, mark::outlet)) return std::nullopt;
   using Key = KeyOf<PlanHeight<T>>;
-  Key least = std::numeric_limits<Key>::max();
-  unsigned lowest = 0;
-  for (const unsigned direction : directions_in_row_order) {
+  using Rank = std::conditional_t<sizeof(Key) == 4, std::int64_t, __int128_t>;
+  // A rank holds a key, and then a place in row order. The cell itself has the place 4.
+  Rank least = Rank{basin_key(surface.z[cell])} * 16 + 4;
+#pragma GCC unroll 8
+  for (unsigned i = 0; i < 8; ++i) {
+    const unsigned direction = directions_in_row_order[i];
     const Cell next = cell + surface.steps[direction];
-    const Key key = basin_key(surface.z[next]);
-    const bool wins =
-        (key < least) & (direction < surface.directions) & !surface.has(next, mark::missing);
-    least = wins ? key : least;
-    lowest = wins ? direction : lowest;
+    if (direction < surface.directions && !surface.has(next, mark::missing))
+      least = std::min(least, Rank{basin_key(surface.z[next])} * 16 + i + i / 4);
   }
-  if (std::pair(least, cell + surface.steps[lowest]) > std::pair(basin_key(surface.z[cell]), cell))
-    return std::nullopt;
-  return lowest;
+  const auto place = static_cast<unsigned>(least & 15);
+  if (place == 4) return std::nullopt;
+  return directions_in_row_order[place - place / 5];
 }
 
 /// Lists the spillways in a copy of the uncut ground.

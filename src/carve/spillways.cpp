@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "carve/sector_grid.hpp"
+#include "support/packing.hpp"
 
 namespace spillpoint::terrain {
 namespace {
@@ -63,8 +64,6 @@ class SpillTree {
     const SpillSketch<Key>& own = sketches_[sector];
     std::vector<SeamPass>& passes = seams_[sector];
     const auto add = [&](std::size_t place, SpotStep step, SectorSpot end, std::size_t facing) {
-      // The steps back are the other sector's.
-      if (step.direction() % 2 == 1) return;
       const SpillSketch<Key>& next = sketches_[end.sector];
       const auto [low, high] = std::minmax(own.rim_heights[place], next.rim_heights[facing]);
       const SeamPass pass = {{high, basin_of(sector, own.rim_basins[place]),
@@ -79,7 +78,8 @@ class SpillTree {
       }
       passes.push_back(pass);
     };
-    grid_.each_step_out(sector, directions, add);
+    // The odd directions are the steps back, which the other sector takes.
+    grid_.each_step_out(sector, ((1U << directions) - 1) & 0x55, add);
     passes.shrink_to_fit();
   }
 
