@@ -69,8 +69,8 @@ class BasinSurvey {
     std::uint32_t* const labels = &basins_.labels[row * sector_side];
     each_set(is_outlet_, [&](std::size_t column) { labels[column] = terrain::outside; });
     each_set(is_bottom_, [&](std::size_t column) { labels[column] = basins_.count++; });
-    // No cell has more than eight passes.
-    if (const std::size_t room = pass_count_ + 8 * sector_side; basins_.steps.size() < room) {
+    // No cell has more than four passes.
+    if (const std::size_t room = pass_count_ + 4 * sector_side; basins_.steps.size() < room) {
       basins_.passes.resize(room);
       basins_.steps.resize(room);
     }
@@ -160,7 +160,7 @@ class BasinSurvey {
       const std::uint8_t is_valid = (marks[i] & mark::missing) == 0;
       const std::uint8_t is_lowest = static_cast<ring::Bits>(lower & open) == 0;
       descents[i] = (is_outlet | is_lowest) != 0 ? no_descent : descent;
-      touching_[i] = touching & (is_outlet - 1);
+      touching_[i] = touching;
       is_outlet_[i] = is_outlet;
       is_bottom_[i] = is_lowest & (is_outlet ^ 1);
       has_passes_[i] = (is_saddle | is_outlet) & is_valid;
@@ -199,8 +199,8 @@ class BasinSurvey {
     return kept;
   }
 
-  /// A saddle has a pass to the lowest cell of each group but the one that it drains to. An outlet
-  /// has one to each lower neighbour.
+  /// A cell has a pass to the lowest of each group of its lower neighbours, but for the group that
+  /// it drains to. An outlet drains to none.
   HWY_INLINE void add_passes(std::size_t row, std::size_t column) {
     const std::uint32_t cell = row * sector_side + column;
     const auto lower = static_cast<ring::Bits>(compared_[column]);
@@ -210,8 +210,12 @@ class BasinSurvey {
     while (rest != 0) {
       const unsigned direction = lowest_among(rest, column);
       const std::uint32_t beyond = cell + SectorBasins<Key>::offsets[direction];
+      const std::uint8_t marked =
+          marks_(row + rows_down[direction], column + columns_right[direction]);
       basins_.passes[pass_count_] = {around_[0][column - 1], cell, beyond};
-      basins_.steps[pass_count_++] = {spot_at(row, column), direction};
+      basins_.steps[pass_count_] = {spot_at(row, column), direction};
+      // Where missing cells are scattered, most passes would lead from one outlet to another.
+      pass_count_ += (is_outlet_[column] & ((marked & mark::outlet) != 0)) == 0;
       rest &= ~group_at[direction];
     }
   }
@@ -234,7 +238,7 @@ class BasinSurvey {
   /// By direction: the keys of the neighbours of the row at hand.
   std::array<const Key*, 8> around_;
   std::array<Key, sector_side> compared_;
-  /// The lower neighbours, with the gaps closed between those that are joined. An outlet has none.
+  /// The lower neighbours, with the gaps closed between those that are joined.
   std::array<ring::Bits, sector_side> touching_;
   Flags is_outlet_ = {};
   Flags is_bottom_ = {};

@@ -1,6 +1,7 @@
 #include "support/arena.hpp"
 
 #ifdef __linux__
+#include <malloc.h>
 #include <sys/mman.h>
 #endif
 
@@ -30,6 +31,12 @@ void ask_for_huge_pages(void* start, std::size_t bytes) {
   if (std::align(huge_page, huge_page, start, bytes) == nullptr) return;
 #ifdef MADV_HUGEPAGE
   madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
+void return_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
 #endif
 }
 

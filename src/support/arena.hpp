@@ -48,4 +48,8 @@ class Arena {
 /// Huge pages are quicker to bring in, and to read all over.
 void ask_for_huge_pages(void* start, std::size_t bytes);
 
+/// Many small allocations that were freed stay resident, and serve only the thread that made them.
+/// This hands them back to the system.
+void return_freed_memory();
+
 }  // namespace spillpoint

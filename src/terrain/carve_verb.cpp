@@ -112,6 +112,7 @@ class CarveHub final : public Hub {
         std::min<double>(1 + (bytes_ - needed_) / searcher_bytes_, most_searchers);
     plan_ = plan_ways(std::move(sketches_), blocks_.terrain(), options_, usual_effort,
                       static_cast<unsigned>(searchers));
+    return_freed_memory();
     SpillSketches all(sectors_.size());
     for (const auto& [block, place] : shelved_) {
       SpillSketches own;
@@ -120,6 +121,7 @@ class CarveHub final : public Hub {
       each_sector(block, [&](std::size_t sector) { all[sector] = std::move(*next++); });
     }
     plan_spillways(std::move(all), blocks_.terrain(), options_, plan_);
+    return_freed_memory();
     stage_ = CarveStage::routes;
   }
 
@@ -127,6 +129,7 @@ class CarveHub final : public Hub {
     require_memory();
     routes_.resize(sectors_.size());
     choose_routes(std::move(routes_), blocks_.terrain(), options_.wrap, usual_effort, plan_);
+    return_freed_memory();
   }
 
   template <typename Visit>
@@ -335,8 +338,8 @@ class Carve final : public VerbWithAccount {
             .in_blocks = 2 * std::max(cell, 2.0) + 5 + (8 + 2 * std::max(cell, 4.0)) +
                          (options_.wants_slope() ? 17 : 0) + 3 * listing,
             .each_thread = (6 + 1.5 * cell) * (1 << 20),
-            // That is for a sketch in which every parcel has all the waypoints that it can.
-            .in_hub = 7 + 6 * listing,
+            // That is for a maze, in which both kinds of route pass through most of the cells.
+            .in_hub = 24 + 6 * listing,
             .often_in_hub = 0.4,
             .rims = {options_.wants_slope() ? 1.0 * sizeof(FlowNote) : 0}};
   }
