@@ -65,7 +65,7 @@ struct KeptHub {
 
   nb::object rules;
   std::unique_ptr<Verb> verb;
-  Shelf shelf = Shelf::in_memory();
+  Shelf shelf = Shelf::in_memory(false);
   std::unique_ptr<Hub> hub;
 };
 

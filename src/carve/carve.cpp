@@ -151,9 +151,9 @@ void carve_by_plan(const Workspace& work, unsigned effort, Movement* movement, C
   const Extent size = work.ground().cells.extent();
   const Window all = {0, 0, size.rows, size.columns};
   SectorPasses<T> passes(work, {all, all, size}, effort, log);
-  auto [sketches, spill_sketches] = passes.open_pits(true);
-  Plan<PlanHeight<T>> plan = plan_ways(std::move(sketches), size, options, effort);
-  plan_spillways(std::move(spill_sketches), size, options, plan);
+  Sketches<PlanHeight<T>> sketches = passes.open_pits(true);
+  Plan<PlanHeight<T>> plan = plan_ways(std::move(sketches.ways), size, options, effort);
+  plan_spillways(std::move(sketches.spillways), size, options, plan);
   choose_routes(passes.follow_routes(plan.orders), size, options.wrap, usual_effort, plan);
   passes.cut(plan.orders, movement);
 }
@@ -246,33 +246,36 @@ bool carve(Workspace& work, const CarveOutputs& outputs, unsigned effort) {
                            [&]<typename T>(T) { return carve_as<T>(work, outputs, effort); });
 }
 
-Packet sketch_block(const Workspace& work, const CarvedPlace& block) {
+Packet sketch_block(const Workspace& work, const CarvedPlace& block, bool with_cuts) {
   Packet packet;
-  with_passes(work, block, false,
-              [&](auto& passes, auto&) { packet = pack(passes.open_pits(true)); });
+  with_passes(work, block, false, [&](auto& passes, auto&) {
+    auto sketches = passes.open_pits(true);
+    if (with_cuts) sketches.cuts = passes.take_cuts();
+    packet = pack(sketches);
+  });
   return packet;
 }
 
-Packet route_block(const Workspace& work, const CarvedPlace& block, std::string_view packet) {
+Packet route_block(const Workspace& work, const CarvedPlace& block, BlockOrders told) {
   Packet routes;
   with_passes(work, block, false, [&]<typename T>(SectorPasses<T>& passes, auto&) {
     std::vector<Orders<PlanHeight<T>>> orders;
-    unpack(packet, orders);
-    passes.open_pits(false);
+    unpack(told.orders, orders);
+    passes.recall_cuts(told.first_cuts);
     routes = pack(passes.follow_routes(orders));
   });
   return routes;
 }
 
-std::vector<FlowNote> carve_block(const Workspace& work, const CarvedPlace& block,
-                                  std::string_view packet, std::span<const FlowNote> ring,
-                                  bool is_last_visit, const CarveOutputs& outputs) {
+std::vector<FlowNote> carve_block(const Workspace& work, const CarvedPlace& block, BlockOrders told,
+                                  std::span<const FlowNote> ring, bool is_last_visit,
+                                  const CarveOutputs& outputs) {
   std::vector<FlowNote> notes;
   with_passes(work, block, outputs.steps != nullptr,
               [&]<typename T>(SectorPasses<T>& passes, CutLog<T>& log) {
                 std::vector<Orders<PlanHeight<T>>> orders;
-                unpack(packet, orders);
-                passes.open_pits(false);
+                unpack(told.orders, orders);
+                passes.recall_cuts(told.first_cuts);
                 passes.cut(orders, outputs.movement);
                 if constexpr (std::is_floating_point_v<T>) {
                   if (work.options().wants_slope()) {

@@ -1,5 +1,6 @@
 // Cutting a way out of every pit, lowest pit first. Each sector opens the pits that it can by
 // itself, on all cores. The ways of the others are planned on a sketch of the terrain (passes.hpp).
+// Where the way over a pool's spill point turns out to be cheaper, that is cut instead (routes.hpp).
 //
 // Limits, walls and barriers can make a planned way impossible. With those, the remaining pits are
 // searched on the whole grid, and if that takes too long, a flood finishes the job. Either way the
@@ -38,16 +39,23 @@ struct CarvedPlace {
   Extent terrain;
 };
 
+/// What a hub tells a block, both packed by sector.
+struct BlockOrders {
+  std::string_view orders;
+  /// The cuts of the block's first pass. If the hub did not keep them, that pass is repeated.
+  std::string_view first_cuts;
+};
+
 /// The first pass over a block. Returns the sketches of its sectors.
-Packet sketch_block(const Workspace& work, const CarvedPlace& block);
+Packet sketch_block(const Workspace& work, const CarvedPlace& block, bool with_cuts);
 
-/// Repeats the first pass, and returns the routes that the packed orders of its sectors ask for.
-Packet route_block(const Workspace& work, const CarvedPlace& block, std::string_view packet);
+/// Returns the routes that the orders ask for.
+Packet route_block(const Workspace& work, const CarvedPlace& block, BlockOrders told);
 
-/// Repeats the first pass, and carries out the packed orders of the block's sectors. If the carve
-/// has a slope, it goes on as slope_block_by_lowering does, and returns the notes of the rim.
-std::vector<FlowNote> carve_block(const Workspace& work, const CarvedPlace& block,
-                                  std::string_view packet, std::span<const FlowNote> ring,
-                                  bool is_last_visit, const CarveOutputs& outputs);
+/// Makes the cuts of the first pass, and those that are ordered. If the carve has a slope, it goes
+/// on as slope_block_by_lowering does, and returns the notes of the rim.
+std::vector<FlowNote> carve_block(const Workspace& work, const CarvedPlace& block, BlockOrders told,
+                                  std::span<const FlowNote> ring, bool is_last_visit,
+                                  const CarveOutputs& outputs);
 
 }  // namespace spillpoint::terrain

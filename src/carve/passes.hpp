@@ -69,6 +69,16 @@ class SectorPasses {
     return sketches;
   }
 
+  /// Gives up the cuts of the first pass.
+  std::vector<std::vector<SpotCut<Height>>> take_cuts() { return std::move(cuts_); }
+
+  /// Takes those cuts back from a packet. If there is none, or the log needs more than it holds,
+  /// the first pass is repeated.
+  void recall_cuts(std::string_view packet) {
+    if (!packet.empty() && log_ == nullptr) return unpack(packet, cuts_);
+    open_pits(false);
+  }
+
   /// It too leaves the ground as it is.
   std::vector<SectorRoutes<Height>> follow_routes(const std::vector<Orders<Height>>& orders) const {
     struct alignas(128) Worker {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "carve/orders.hpp"
 #include "carve/parcels.hpp"
 #include "carve/sector.hpp"
 #include "carve/spill_sketch.hpp"
@@ -77,13 +78,15 @@ struct Sketch {
   std::vector<HaloCut> halo_cuts;
 };
 
-/// Both are by sector, in row order.
+/// What the first pass tells the plan. All three are by sector, in row order.
 template <typename Height>
 struct Sketches {
-  void fields(auto& visit) { visit(ways, spillways); }
+  void fields(auto& visit) { visit(ways, spillways, cuts); }
 
   std::vector<Sketch<Height>> ways;
   std::vector<SpillSketch<KeyOf<Height>>> spillways;
+  /// A block may add the cuts of its first pass, to be reminded of them later.
+  std::vector<std::vector<SpotCut<Height>>> cuts;
 };
 
 /// One thread's scratch space for sketches.

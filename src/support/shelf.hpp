@@ -22,18 +22,23 @@ class Shelf {
   using Write = std::function<void(std::uint64_t offset, std::span<const char> bytes)>;
   using Read = std::function<void(std::uint64_t offset, std::span<char> bytes)>;
 
-  Shelf(Write write, Read read) : write_(std::move(write)), read_(std::move(read)) {}
+  Shelf(Write write, Read read, bool is_roomy = true)
+      : write_(std::move(write)), read_(std::move(read)), is_roomy_(is_roomy) {}
 
   /// Unlike other shelves, this one serves only one thread at a time.
-  static Shelf in_memory() {
+  static Shelf in_memory(bool is_roomy) {
     const auto stored = std::make_shared<Packet>();
     return {[stored](std::uint64_t, std::span<const char> bytes) {
               stored->append(bytes.data(), bytes.size());
             },
             [stored](std::uint64_t offset, std::span<char> bytes) {
               stored->copy(bytes.data(), bytes.size(), offset);
-            }};
+            },
+            is_roomy};
   }
+
+  /// Whether it has room for bulky packets that could also be made again.
+  [[nodiscard]] bool is_roomy() const { return is_roomy_; }
 
   Place put(const Packet& packet) {
     write_(used_, packet);
@@ -49,6 +54,7 @@ class Shelf {
  private:
   Write write_;
   Read read_;
+  bool is_roomy_;
   std::uint64_t used_ = 0;
 };
 

@@ -1,211 +1,13 @@
-// The carve. In blocks, a hub gathers the sectors' sketches and plans the ways. In a second round
-// it gathers the routes, and chooses among them. No cut is kept between the rounds: a block repeats
-// its first pass whenever it is visited. If the carve has a slope, the blocks then exchange rims
-// until no block's ring has changed since its last visit. One more round lists the cuts, if they
-// are wanted.
+// The carve as a verb: what it does with a whole terrain, and with each block of a larger one.
+// carve_hub.hpp describes the rounds.
 #include "carve/bound.hpp"
+#include "carve/carve.hpp"
 #include "carve/channels.hpp"
-#include "carve/plan.hpp"
-#include "carve/routes.hpp"
-#include "carve/spillways.hpp"
-#include "terrain/cut_list.hpp"
-#include "terrain/rims.hpp"
+#include "terrain/carve_hub.hpp"
 #include "terrain/verbs.hpp"
 
 namespace spillpoint::terrain {
 namespace {
-
-enum class CarveStage { sketches, routes, slopes, cuts, done };
-
-struct CarveBrief {
-  void fields(auto& visit) { visit(stage, terrain, orders, ring, ids); }
-
-  CarveStage stage = CarveStage::sketches;
-  Extent terrain;
-  std::vector<char> orders;
-  std::vector<FlowNote> ring;
-  std::vector<std::uint32_t> ids;
-};
-
-template <typename Height>
-class CarveHub final : public Hub {
- public:
-  CarveHub(const Options& options, bool with_records, Partition blocks, double bytes, Shelf& shelf)
-      : options_(options),
-        with_records_(with_records),
-        blocks_(std::move(blocks)),
-        bytes_(bytes),
-        shelf_(shelf),
-        sectors_(blocks_.terrain(), {sector_side, sector_side}),
-        sketches_(sectors_.size()),
-        notes_(blocks_, options),
-        cuts_(options, blocks_) {}
-
-  [[nodiscard]] bool needs_round() const override { return stage_ != CarveStage::done; }
-  [[nodiscard]] std::optional<std::size_t> most_rounds() const override {
-    return options_.wants_slope() ? std::nullopt : std::optional(2 + with_records_);
-  }
-  [[nodiscard]] bool is_due(std::size_t block) const override {
-    if (stage_ != CarveStage::routes) return stage_ != CarveStage::slopes || notes_.is_due(block);
-    bool has_routes = false;
-    each_sector(block, [&](std::size_t i) { has_routes |= !plan_.orders[i].routes.empty(); });
-    return has_routes;
-  }
-
-  Packet brief(std::size_t block) override {
-    CarveBrief brief = {stage_, blocks_.terrain(), {}, {}, cuts_.ids_for(block)};
-    if (stage_ == CarveStage::sketches) return pack(brief);
-    std::vector<Orders<Height>> own;
-    each_sector(block, [&](std::size_t sector) { own.push_back(plan_.orders[sector]); });
-    const Packet orders = pack(own);
-    brief.orders.assign(orders.begin(), orders.end());
-    if (stage_ == CarveStage::routes) return pack(brief);
-    notes_.set_due(block, false);
-    if (options_.wants_slope()) brief.ring = notes_.ring(block, FlowNote(), std::identity());
-    return pack(brief);
-  }
-
-  void add(std::size_t block, const Packet& summary) override {
-    if (stage_ == CarveStage::sketches) add_sketches(block, summary);
-    if (stage_ == CarveStage::routes) add_routes(block, summary);
-    if (stage_ == CarveStage::slopes) add_notes(block, summary);
-    if (stage_ == CarveStage::cuts) cuts_.add(summary, bytes_ - needed_);
-  }
-
-  void end_round() override {
-    if (stage_ == CarveStage::cuts) {
-      if (const double needed = needed_ + cuts_.needed_bytes(); needed > bytes_)
-        throw HubTooLarge("the list of its cuts needs", needed);
-      cuts_.rank();
-      stage_ = CarveStage::done;
-      return;
-    }
-    if (stage_ == CarveStage::sketches) return plan();
-    if (stage_ == CarveStage::routes) choose();
-    stage_ = options_.wants_slope() && notes_.is_any_due() ? CarveStage::slopes
-             : with_records_                               ? CarveStage::cuts
-                                                           : CarveStage::done;
-  }
-
-  void complete(Account& account) override { cuts_.move_to(account.records); }
-
-  void fields(auto& visit) { visit(stage_, plan_); }
-  [[nodiscard]] Packet save() const override { return pack(*this); }
-  void load(const Packet& saved) override { unpack(saved, *this); }
-
- private:
-  using SpillSketches = std::vector<SpillSketch<KeyOf<Height>>>;
-
-  /// The sketches of the ways, those of the spillways and the routes are in memory one after the
-  /// other, so the largest of them counts.
-  void require_memory() {
-    needed_ = std::max({sketch_bytes_, spill_bytes_, route_bytes_}) + order_bytes_;
-    if (needed_ <= bytes_) return;
-    throw HubTooLarge(with_records_ ? "before its cuts can be counted, their plan needs"
-                                    : "the plan of its cuts needs",
-                      needed_);
-  }
-
-  void plan() {
-    require_memory();
-    const double searchers =
-        std::min<double>(1 + (bytes_ - needed_) / searcher_bytes_, most_searchers);
-    plan_ = plan_ways(std::move(sketches_), blocks_.terrain(), options_, usual_effort,
-                      static_cast<unsigned>(searchers));
-    return_freed_memory();
-    SpillSketches all(sectors_.size());
-    for (const auto& [block, place] : shelved_) {
-      SpillSketches own;
-      unpack(shelf_.get(place), own);
-      auto next = own.begin();
-      each_sector(block, [&](std::size_t sector) { all[sector] = std::move(*next++); });
-    }
-    plan_spillways(std::move(all), blocks_.terrain(), options_, plan_);
-    return_freed_memory();
-    stage_ = CarveStage::routes;
-  }
-
-  void choose() {
-    require_memory();
-    routes_.resize(sectors_.size());
-    choose_routes(std::move(routes_), blocks_.terrain(), options_.wrap, usual_effort, plan_);
-    return_freed_memory();
-  }
-
-  template <typename Visit>
-  void each_sector(std::size_t block, Visit visit) const {
-    const Window place = blocks_[block];
-    for (std::size_t row = place.top; row < place.top + place.rows; row += sector_side) {
-      for (std::size_t i = place.left; i < place.left + place.columns; i += sector_side)
-        visit(row / sector_side * sectors_.across() + i / sector_side);
-    }
-  }
-
-  /// Past its memory, it only goes on counting, so that it can say how much it needs.
-  void add_sketches(std::size_t block, const Packet& summary) {
-    Sketches<Height> own;
-    unpack(summary, own);
-    const Shelf::Place place = shelf_.put(pack(own.spillways));
-    shelved_.emplace_back(block, place);
-    sketch_bytes_ += static_cast<double>(summary.size() - place.size);
-    spill_bytes_ += static_cast<double>(place.size);
-    for (const auto& sketch : own.spillways) spill_bytes_ += spillway_bytes(sketch);
-    auto next = own.ways.begin();
-    each_sector(block, [&](std::size_t sector) {
-      sketch_bytes_ += search_bytes(*next);
-      order_bytes_ += order_bytes(*next);
-      searcher_bytes_ += searcher_bytes(*next);
-      if (sketch_bytes_ + order_bytes_ <= bytes_) sketches_[sector] = std::move(*next);
-      ++next;
-    });
-  }
-
-  void add_routes(std::size_t block, const Packet& summary) {
-    // The trenches that are made of the routes take less than half as much again.
-    route_bytes_ += 1.5 * static_cast<double>(summary.size());
-    if (route_bytes_ + order_bytes_ > bytes_) return;
-    std::vector<SectorRoutes<Height>> own;
-    unpack(summary, own);
-    routes_.resize(sectors_.size());
-    auto next = own.begin();
-    each_sector(block, [&](std::size_t sector) { routes_[sector] = std::move(*next++); });
-  }
-
-  void add_notes(std::size_t block, const Packet& summary) {
-    const std::vector<FlowNote> before = std::exchange(notes_.rim(block), {});
-    unpack(summary, notes_.rim(block));
-    const std::vector<FlowNote>& rim = notes_.rim(block);
-    if (before.empty()) return notes_.set_neighbours_due(block);
-    notes_.each_facing(
-        block, [&](std::size_t i) { return before[i] != rim[i]; },
-        [&](std::size_t i, auto place, const FlowNote& facing) {
-          if (before[i].demand != rim[i].demand || before[i].direction != rim[i].direction ||
-              (facing.height == rim[i].height && rim[i].steps < facing.steps))
-            notes_.set_due(place.block, true);
-        });
-  }
-
-  const Options& options_;
-  bool with_records_;
-  Partition blocks_;
-  double bytes_;
-  Shelf& shelf_;
-  CarveStage stage_ = CarveStage::sketches;
-  double sketch_bytes_ = 0;
-  double spill_bytes_ = 0;
-  double route_bytes_ = 0;
-  double order_bytes_ = 4 << 20;
-  double searcher_bytes_ = 1 << 20;
-  double needed_ = 0;
-  Tiling sectors_;
-  std::vector<Sketch<Height>> sketches_;
-  /// Where each block's sketches of spillways wait.
-  std::vector<std::pair<std::size_t, Shelf::Place>> shelved_;
-  Plan<Height> plan_;
-  std::vector<SectorRoutes<Height>> routes_;
-  RimBoard<FlowNote> notes_;
-  CutList cuts_;
-};
 
 /// Gives a block's trail its lowered cells. They are measured from before the channels were cut.
 void add_lowered_cells(const Block& block, ConstCells result, std::size_t columns,
@@ -236,7 +38,8 @@ class CarvedBlock {
   }
 
   Packet summarise() {
-    if (brief_.stage == CarveStage::sketches) return sketch_block(*work_, place());
+    if (brief_.stage == CarveStage::sketches)
+      return sketch_block(*work_, place(), brief_.keeps_cuts);
     if (brief_.stage == CarveStage::routes) return route_block(*work_, place(), orders());
     if (brief_.stage == CarveStage::slopes) return pack(carve({}));
     return carve_and_list(nullptr).summary();
@@ -256,8 +59,9 @@ class CarvedBlock {
     return {block_.inside, block_.place(), brief_.terrain};
   }
 
-  [[nodiscard]] std::string_view orders() const {
-    return {brief_.orders.data(), brief_.orders.size()};
+  [[nodiscard]] BlockOrders orders() const {
+    return {{brief_.orders.data(), brief_.orders.size()},
+            {brief_.first_cuts.data(), brief_.first_cuts.size()}};
   }
 
   /// Returns the notes of its rim, if the carve has a slope.

@@ -49,7 +49,7 @@ inline std::pair<terrain::Account, std::size_t> run_in_blocks(const terrain::Ver
                                                               double hub_bytes = HUGE_VAL) {
   const Extent whole = ground.cells.extent();
   const terrain::Partition blocks(whole, size);
-  Shelf shelf = Shelf::in_memory();
+  Shelf shelf = Shelf::in_memory(true);
   terrain::Rounds rounds(verb, blocks, ground.cells.type, hub_bytes, shelf);
   Arena arena;
   const std::size_t halo = verb.schedule().halo;

@@ -71,9 +71,9 @@ std::vector<T> cut_along_spillways(const Ground<T>& ground, Target target = best
   const Workspace work(inner_ground(ground, options), ground.view(result), no_walls);
   const Window all = {0, 0, ground.rows, ground.columns};
   SectorPasses<T> passes(work, {all, all, all.extent()}, 0, nullptr);
-  auto [sketches, spill_sketches] = passes.open_pits(true);
-  auto plan = plan_ways(std::move(sketches), all.extent(), options, 0);
-  plan_spillways(std::move(spill_sketches), all.extent(), options, plan);
+  auto sketches = passes.open_pits(true);
+  auto plan = plan_ways(std::move(sketches.ways), all.extent(), options, 0);
+  plan_spillways(std::move(sketches.spillways), all.extent(), options, plan);
   choose_routes(passes.follow_routes(plan.orders), all.extent(), options.wrap, 0, plan);
   passes.cut(plan.orders, nullptr);
   return result;
