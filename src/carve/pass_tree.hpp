@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "fill/pass_graph.hpp"
+#include "support/threads.hpp"
 
 namespace spillpoint::terrain {
 

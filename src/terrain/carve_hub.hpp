@@ -11,6 +11,7 @@
 #include <optional>
 #include <vector>
 
+#include "carve/carve.hpp"
 #include "carve/plan.hpp"
 #include "carve/routes.hpp"
 #include "carve/spillways.hpp"
