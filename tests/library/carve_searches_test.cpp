@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "carves.hpp"
+#include "ground/pits.hpp"
 
 namespace spillpoint::tests {
 namespace {
@@ -142,6 +143,32 @@ TEST(Carve, EveryTargetAndTypeCutsAlike) {
       expect_same_as(std::int64_t{});
     }
   }
+}
+
+template <typename T>
+void expect_the_naive_pits(Random random) {
+  for (int trial = 0; trial < 150; ++trial) {
+    const auto ground = random_ground<T>(random, 1 + random() % 6, 1 + trial);
+    std::vector<std::size_t> wanted;
+    for (std::size_t cell = 0; cell < ground.z.size(); ++cell) {
+      if (is_deep(ground, cell, 0)) wanted.push_back(cell);
+    }
+    std::vector<T> cells = ground.z;
+    const terrain::Options options = inner_options(ground);
+    const terrain::ClosedCells no_walls;
+    const terrain::Workspace work(inner_ground(ground, options), ground.view(cells), no_walls);
+    for (const Target target : supported_targets()) {
+      ASSERT_TRUE(std::ranges::equal(find_pits(work.surface<T>(), target), wanted, {},
+                                     &terrain::CellHeight<T>::cell))
+          << trial;
+    }
+  }
+}
+
+TEST(Carve, EveryTargetFindsThePitsAtEveryWidth) {
+  expect_the_naive_pits<std::int16_t>(Random(21));
+  expect_the_naive_pits<float>(Random(22));
+  expect_the_naive_pits<std::int64_t>(Random(23));
 }
 
 TEST(Carve, TheQuickSearchGivesALonePitItsCheapestCut) {

@@ -183,5 +183,24 @@ TEST(Spillways, AWayGoesOnWhereTheOneThatItJoinsWasNotCut) {
   EXPECT_EQ(result[111 * 700 + 699], 0);
 }
 
+TEST(Spillways, AHubThatIsTooSmallForTheRoutesSaysWhatItNeeds) {
+  const auto ground = spiral(600);
+  const terrain::Options options = inner_options(ground);
+  auto result = ground.z;
+  std::vector<double> caps = {1000};
+  for (bool fits = false; !fits && caps.size() < 5;) {
+    try {
+      run_in_blocks(*make_verb(Action::carve, options, terrain::Detail::none),
+                    inner_ground(ground, options), {512, 512}, ground.view(result), caps.back());
+      fits = true;
+    } catch (const terrain::HubTooLarge& need) {
+      caps.push_back(need.bytes);
+    }
+  }
+  // The first refusal is for the sketches, and the second for the routes.
+  EXPECT_EQ(caps.size(), 3);
+  EXPECT_TRUE(same_bits(result, carved_with_effort(ground, terrain::usual_effort)));
+}
+
 }  // namespace
 }  // namespace spillpoint::tests
