@@ -77,7 +77,7 @@ class BasinSurvey {
     each_set(has_passes_, [&](std::size_t column) { add_passes(row, column); });
   }
 
-  /// Until now, the passes have named cells.
+  /// Replaces the two cells that each pass names by their basins.
   HWY_NOINLINE void label_passes() {
     basins_.passes.resize(pass_count_);
     basins_.steps.resize(pass_count_);
@@ -139,7 +139,7 @@ class BasinSurvey {
     }
   }
 
-  /// The compiler makes vector code of this.
+  /// Flags the outlets, the bottoms and the saddles of a row. The compiler makes vector code of it.
   HWY_INLINE void sort_out(std::size_t row) {
     const std::uint8_t* HWY_RESTRICT marks = &marks_(row, 0);
     std::uint8_t* HWY_RESTRICT descents = &basins_.descents[row * sector_side];

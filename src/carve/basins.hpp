@@ -34,7 +34,7 @@ struct SectorBasins {
     return all;
   }();
 
-  std::uint32_t basin_at(Spot spot) { return basin_at(spot.row * sector_side + spot.column); }
+  std::uint32_t basin_at(Spot spot) { return basin_at(spot.cell()); }
 
   /// Labels the cells on the way down, so that no long descent is followed twice.
   std::uint32_t basin_at(std::uint32_t cell) {
@@ -50,7 +50,7 @@ struct SectorBasins {
   std::vector<Pass<Key, std::uint32_t>> passes;
   /// By pass: its saddle, which lies in the basin `one`, and the step from there into `other`.
   std::vector<SpotStep> steps;
-  // These two are by row * sector_side + column.
+  // These two are by Spot::cell.
   std::vector<std::uint8_t> descents;
   std::vector<std::uint32_t> labels;
 };

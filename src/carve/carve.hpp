@@ -1,6 +1,6 @@
 // Cutting a way out of every pit, lowest pit first. Each sector opens the pits that it can by
 // itself, on all cores. The ways of the others are planned on a sketch of the terrain (passes.hpp).
-// Where the way over a pool's spill point turns out to be cheaper, that is cut instead (routes.hpp).
+// Where the way over a pool's spill point is cheaper, that is cut instead (routes.hpp).
 //
 // Limits, walls and barriers can make a planned way impossible. With those, the remaining pits are
 // searched on the whole grid, and if that takes too long, a flood finishes the job. Either way the

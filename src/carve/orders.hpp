@@ -69,9 +69,11 @@ struct Plan {
   /// The way out of one open patch, which may lie in several sectors.
   struct Way {
     Height level;
+    /// Its planned route begins here.
     SectorSpot first;
-    /// Its spillway begins at this cell, which stands for that sector's patch of this index.
+    /// Its spillway begins here. The spot is known only once the spillways are planned.
     SectorSpot pit;
+    /// The patch's index among the open patches of the pit's sector.
     std::size_t patch;
   };
 

@@ -79,8 +79,9 @@ class SectorPasses {
     open_pits(false);
   }
 
-  /// It too leaves the ground as it is.
-  std::vector<SectorRoutes<Height>> follow_routes(const std::vector<Orders<Height>>& orders) const {
+  /// Follows the ordered routes in each sector. Like the first pass, it leaves the ground as it is.
+  [[nodiscard]] std::vector<SectorRoutes<Height>> follow_routes(
+      const std::vector<Orders<Height>>& orders) const {
     struct alignas(128) Worker {
       RouteCopy<T> copy;
       PieceFinder<T> finder;

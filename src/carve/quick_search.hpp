@@ -1,6 +1,6 @@
 // The search of search.hpp, in vector code and without a branch to mispredict. It knows no limits
 // or walls, takes a bounded number of steps, and compares costs only by their first 11 bits.
-// It is the first pass of a large terrain, where nearly all of a carve's time goes.
+// It is the first pass of a large terrain, which takes more of a carve's time than any other step.
 #pragma once
 
 #include <array>

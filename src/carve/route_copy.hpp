@@ -59,9 +59,9 @@ class RouteCopy {
   Routes<PlanHeight<T>> take_routes() {
     for (std::uint32_t place = 0; place < routes_.steps.size(); ++place) {
       const Spot spot = routes_.steps[place].spot();
-      if (surface_.has(cell_at(spot), is_joint)) routes_.joints.push_back({spot, place});
+      if (surface_.has(cell_at(spot), is_joint)) routes_.joints.push_back({spot.cell(), place});
     }
-    std::ranges::sort(routes_.joints, {}, &Routes<PlanHeight<T>>::Joint::spot);
+    std::ranges::sort(routes_.joints, {}, &Routes<PlanHeight<T>>::Joint::cell);
     clear_marks();
     // A copy has no room to spare, unlike the vectors that grew.
     Routes<PlanHeight<T>> routes = routes_;

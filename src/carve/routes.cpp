@@ -51,7 +51,8 @@ class RouteChooser {
     for (SectorSpot at = route.first;;) {
       Routes<Height>& own = routes_[at.sector].*route.kind;
       std::size_t place =
-          std::ranges::lower_bound(own.joints, at.spot, {}, &Routes<Height>::Joint::spot)->place;
+          std::ranges::lower_bound(own.joints, at.spot.cell(), {}, &Routes<Height>::Joint::cell)
+              ->place;
       for (;; ++place) {
         const Onward onward = own.onward[place];
         if (own.heights[place] < route.level || !visit(at.sector, own, place)) return;

@@ -17,7 +17,7 @@ struct Routes {
   enum class Onward : std::uint8_t { next_in_list, joint, nowhere };
   /// A cell at which a route begins, enters the sector or meets another.
   struct Joint {
-    Spot spot;
+    std::uint32_t cell;  // As Spot::cell numbers it.
     std::uint32_t place;
   };
 

@@ -1,7 +1,6 @@
 // Places within a sector, in the few bytes that sketches and orders can afford.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 
 #include "ground/surface.hpp"
@@ -25,7 +24,9 @@ struct Spot {
   std::uint16_t row;
   std::uint16_t column;
 
-  auto operator<=>(const Spot&) const = default;
+  bool operator==(const Spot&) const = default;
+  /// Its number in row order, in a sector of the full width.
+  [[nodiscard]] std::uint32_t cell() const { return row * sector_side + column; }
 };
 
 inline Spot spot_at(std::size_t row, std::size_t column) {
@@ -42,8 +43,7 @@ struct SectorSpot {
 class SpotStep {
  public:
   SpotStep() = default;
-  SpotStep(Spot spot, unsigned direction)
-      : bits_((spot.row * sector_side + spot.column) * 8 + direction) {}
+  SpotStep(Spot spot, unsigned direction) : bits_(spot.cell() * 8 + direction) {}
 
   [[nodiscard]] Spot spot() const {
     return spot_at(bits_ / 8 / sector_side, bits_ / 8 % sector_side);

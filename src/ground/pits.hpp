@@ -24,8 +24,8 @@ struct LowestCells {
   std::uint64_t is_alone;
 };
 
-/// Flags an inner row, from its second cell to its last but one, in columns / 64 + 1 words or
-/// fewer.
+/// Flags the cells of an inner row, from the second to the last but one. `words` needs room for
+/// columns / 64 + 1.
 template <typename T>
 void find_lowest_cells(Target target, const Surface<T>& surface, std::size_t row,
                        LowestCells* words);
