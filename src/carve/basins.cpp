@@ -50,24 +50,24 @@ class BasinSurvey {
  public:
   BasinSurvey(SectorBasins<Key>& basins, Mask marks, bool has_diagonals)
       : basins_(basins), marks_(marks), has_diagonals_(has_diagonals) {
-    for (auto& row : keys_) row.fill(outside);
+    for (auto& row : keys_) row.fill(beyond_rim);
     basins.count = 1;
     basins.descents.resize(std::max(basins.descents.size(), marks.rows() * sector_side));
     basins.labels.resize(basins.descents.size());
   }
 
-  /// Where the keys of a row go. The two rows before the first have the greatest numbers.
+  /// Where the keys of a row go. Rows -1 and -2 are allowed, and their numbers wrap round.
   Key* keys_of(std::size_t row) { return &keys_[(row + 2) % keys_.size()][margin]; }
 
   /// Needs the keys of the two rows below, as far as there are any.
   HWY_NOINLINE void survey_row(std::size_t row) {
     for (std::size_t below = std::max(row + 1, marks_.rows()); below <= row + 2; ++below)
-      std::fill_n(keys_of(below), sector_side, outside);
+      std::fill_n(keys_of(below), sector_side, beyond_rim);
     for (std::size_t i = 0; i < 8; ++i) around_[i] = keys_of(row + rows_down[i]) + columns_right[i];
     has_diagonals_ ? compare<true>(row) : compare<false>(row);
     sort_out(row);
     std::uint32_t* const labels = &basins_.labels[row * sector_side];
-    each_set(is_outlet_, [&](std::size_t column) { labels[column] = terrain::outside; });
+    each_set(is_outlet_, [&](std::size_t column) { labels[column] = outside; });
     each_set(is_bottom_, [&](std::size_t column) { labels[column] = basins_.count++; });
     // No cell has more than four passes.
     if (const std::size_t room = pass_count_ + 4 * sector_side; basins_.steps.size() < room) {
@@ -101,7 +101,8 @@ class BasinSurvey {
 
  private:
   using Flags = std::array<std::uint8_t, sector_side>;
-  static constexpr Key outside = std::numeric_limits<Key>::max();
+  /// The key of the cells around the sector, which are never lower.
+  static constexpr Key beyond_rim = std::numeric_limits<Key>::max();
   static constexpr std::size_t margin = 8;
   static constexpr std::uint8_t no_descent = SectorBasins<Key>::is_labelled;
 
@@ -116,7 +117,7 @@ class BasinSurvey {
     const std::array<const Key*, 8> around = around_;
     for (std::size_t i = 0, columns = marks_.columns(); i < columns; i += hn::Lanes(d)) {
       const auto own = hn::LoadU(d, keys + i);
-      auto least = hn::Set(d, outside);
+      auto least = hn::Set(d, beyond_rim);
       auto descent = hn::Zero(d);
       auto lower = hn::Zero(d);
 #pragma GCC unroll 8

@@ -57,6 +57,7 @@ class Breach {
  private:
   static constexpr std::size_t lanes = QuickSearch<T>::lanes;
   static constexpr std::size_t most_steps = QuickSearch<T>::most_steps;
+  static constexpr std::size_t short_search = 12;  // In steps.
   static constexpr unsigned tiers = QuickSearch<T>::tier_starts.size() - 1;
   static constexpr std::size_t words_in_row = quick_stride / 32;
   static constexpr hn::CappedTag<std::uint32_t, lanes> d{};
@@ -88,7 +89,7 @@ class Breach {
         // In a long search, the newest offers seldom win. A branch lets the processor go on with an
         // older one while it is still working them out.
         Vector key = hn::MinOfLanes(d, least);
-        if (step < 12 || HWY_UNLIKELY(!hn::AllFalse(d, hn::Lt(newest, key))))
+        if (step < short_search || HWY_UNLIKELY(!hn::AllFalse(d, hn::Lt(newest, key))))
           key = hn::MinOfLanes(d, hn::Min(least, newest));
         newest = hn::Set(d, no_offer);
         if (hn::GetLane(key) == no_offer) return true;
