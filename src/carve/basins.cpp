@@ -222,7 +222,7 @@ class BasinSurvey {
   }
 
   [[nodiscard]] HWY_INLINE unsigned lowest_among(ring::Bits neighbours, std::size_t column) const {
-    using Rank = std::conditional_t<sizeof(Key) == 4, std::int64_t, __int128_t>;
+    using Rank = WideKey<Key>;
     const std::array<std::uint8_t, 8>& directions = members[neighbours];
     const auto rank = [&](unsigned i) { return Rank{around_[directions[i]][column]} * 8 + i; };
     Rank least = std::min({rank(0), rank(1), rank(2), rank(3)});

@@ -12,7 +12,8 @@
 
 namespace spillpoint::terrain {
 
-/// The greatest key is kept for what lies outside the sector.
+/// The key by which the basins order a height. The greatest key is never given, because it stands
+/// for the cells outside the sector.
 template <typename T, typename Key = KeyOf<PlanHeight<T>>>
 Key basin_key(T height) {
   return std::min<Key>(to_key(static_cast<PlanHeight<T>>(height)),
@@ -46,7 +47,7 @@ struct SectorBasins {
   }
 
   std::uint32_t count = 0;
-  /// They hold all the passes that the tree of the lowest ones can need, in row order.
+  /// The passes between the basins, in row order. Some that can never be the lowest are left out.
   std::vector<Pass<Key, std::uint32_t>> passes;
   /// By pass: its saddle, which lies in the basin `one`, and the step from there into `other`.
   std::vector<SpotStep> steps;

@@ -36,7 +36,7 @@ struct RouteOrders {
 
   /// The ways are listed lowest first, and the pieces of each from its end backward.
   std::vector<Piece> pieces;
-  /// Those of each piece, from its end backward.
+  /// The waypoints of each piece, from its end backward.
   std::vector<Spot> waypoints;
   /// The steps by which spillways leave their basins.
   std::vector<SpotStep> overflows;
@@ -57,7 +57,7 @@ struct Orders {
 
   /// What the first pass of other sectors cut in this one.
   std::vector<SpotCut<Height>> halo_cuts;
-  /// They are dropped when the trenches are chosen.
+  /// The orders for the routes are dropped once the cheaper routes have become trenches.
   RouteOrders<Height> routes;
   std::vector<Trench> trenches;
   /// The cells of each trench from its pit outward, each with the direction in which it is entered.

@@ -42,7 +42,7 @@ class PassTree {
     std::uint32_t number;
   };
   /// A candidate's height in the high bits, and its place among the candidates in the low bits.
-  using Rank = std::conditional_t<sizeof(Key) == 4, std::int64_t, __int128_t>;
+  using Rank = WideKey<Key>;
   static constexpr Rank no_rank = Rank{std::numeric_limits<Key>::max()} << 32 | UINT32_MAX;
 
   /// In each round, every group of basins takes its lowest pass and merges with the group beyond.

@@ -40,7 +40,7 @@ class PieceFinder {
 
   /// How many cells a piece may stray from the parcels of its waypoints.
   static constexpr std::size_t leeway = 8;
-  /// It borrows a mark that has no use here.
+  /// The mark of a cell within the fence that the search has not reached yet.
   static constexpr std::uint8_t is_free = mark::seen;
 
   struct Way {

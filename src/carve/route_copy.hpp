@@ -16,7 +16,7 @@ class RouteCopy {
   using Onward = typename Routes<PlanHeight<T>>::Onward;
 
   static constexpr std::size_t stride = sector_side + 2;
-  // These borrow the bits of marks that have no use here.
+  // The marks of listed cells and of joints borrow bits that a route has no other use for.
   static constexpr std::uint8_t is_listed = mark::pit;
   static constexpr std::uint8_t is_joint = mark::unknown;
 

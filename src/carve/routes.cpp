@@ -63,7 +63,7 @@ class RouteChooser {
     }
   }
 
-  /// Stops adding once the cost is `enough`.
+  /// Adds up what cutting a route would remove, but stops once the cost is `enough`.
   Price price(const Route& route, double enough) {
     Price sum;
     follow(route, [&](std::size_t, const Routes<Height>& own, std::size_t place) {

@@ -13,7 +13,8 @@
 
 namespace spillpoint::terrain {
 
-/// It numbers the basins at the ends of its links anew. Basin 0 is still that of the outlets.
+/// One sector's pruned tree of passes. Only the basins at the ends of its links are kept, and they
+/// are numbered anew. Basin 0 is still that of the outlets.
 template <typename Key>
 struct SpillSketch {
   struct Link {

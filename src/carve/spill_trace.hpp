@@ -13,7 +13,7 @@ template <typename T>
 std::optional<unsigned> descent_from(const Surface<T>& surface, Cell cell) {
   if (surface.has(cell, mark::outlet)) return std::nullopt;
   using Key = KeyOf<PlanHeight<T>>;
-  using Rank = std::conditional_t<sizeof(Key) == 4, std::int64_t, __int128_t>;
+  using Rank = WideKey<Key>;
   // A rank holds a key, and then a place in row order. The cell itself has the place 4.
   Rank least = Rank{basin_key(surface.z[cell])} * 16 + 4;
 #pragma GCC unroll 8

@@ -165,7 +165,7 @@ class PassGraph {
 
   /// A pass's height in the high bits of one integer, and the node beyond it in the low bits. Ties
   /// then go to the lower node, so no more than two nodes can choose each other in a cycle.
-  using Exit = std::conditional_t<sizeof(Key) == 4, std::int64_t, __int128_t>;
+  using Exit = WideKey<Key>;
   static constexpr int height_shift = 8 * sizeof(Key);
 
   static Exit exit(Key height, Node beyond) { return Exit{height} << height_shift | beyond; }

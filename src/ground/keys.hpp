@@ -13,6 +13,11 @@ namespace spillpoint::terrain {
 template <typename T>
 using KeyOf = std::conditional_t<sizeof(T) <= 4, std::int32_t, std::int64_t>;
 
+/// An integer with room for a key in its high bits and a tie-breaker in its low bits, so that one
+/// comparison orders by both.
+template <typename Key>
+using WideKey = std::conditional_t<sizeof(Key) == 4, std::int64_t, __int128_t>;
+
 /// The key of missing cells, and the level of the outside.
 template <typename Key>
 constexpr Key bottom_key = std::numeric_limits<Key>::min();

@@ -37,7 +37,7 @@ class Shelf {
             is_roomy};
   }
 
-  /// Whether it has room for bulky packets that could also be made again.
+  /// Whether the shelf has room for bulky packets that could also be made again.
   [[nodiscard]] bool is_roomy() const { return is_roomy_; }
 
   Place put(const Packet& packet) {

@@ -137,12 +137,8 @@ class CarveHub final : public Hub {
                       static_cast<unsigned>(searchers));
     return_freed_memory();
     SpillSketches all(sectors_.size());
-    for (std::size_t block = 0; block < blocks_.size(); ++block) {
-      SpillSketches own;
-      unpack(shelf_.get(shelved_[block].spillways), own);
-      auto next = own.begin();
-      each_sector(block, [&](std::size_t sector) { all[sector] = std::move(*next++); });
-    }
+    for (std::size_t block = 0; block < blocks_.size(); ++block)
+      unpack_by_sector(block, shelf_.get(shelved_[block].spillways), all);
     plan_spillways(std::move(all), blocks_.terrain(), options_, plan_);
     return_freed_memory();
     stage_ = CarveStage::routes;
@@ -164,7 +160,18 @@ class CarveHub final : public Hub {
     }
   }
 
-  /// Past its memory, it only goes on counting, so that it can say how much it needs.
+  /// Moves the items of a block's packet to their sectors' places in the list for the whole
+  /// terrain.
+  template <typename Item>
+  void unpack_by_sector(std::size_t block, const Packet& packet, std::vector<Item>& all) const {
+    std::vector<Item> own;
+    unpack(packet, own);
+    auto next = own.begin();
+    each_sector(block, [&](std::size_t sector) { all[sector] = std::move(*next++); });
+  }
+
+  /// Once the hub is past its memory, it only goes on counting, so that it can say how much it
+  /// needs.
   void add_sketches(std::size_t block, const Packet& summary) {
     Sketches<Height> own;
     unpack(summary, own);
@@ -187,11 +194,8 @@ class CarveHub final : public Hub {
     // The trenches that are made of the routes take less than half as much again.
     route_bytes_ += 1.5 * static_cast<double>(summary.size());
     if (route_bytes_ + order_bytes_ > bytes_) return;
-    std::vector<SectorRoutes<Height>> own;
-    unpack(summary, own);
     routes_.resize(sectors_.size());
-    auto next = own.begin();
-    each_sector(block, [&](std::size_t sector) { routes_[sector] = std::move(*next++); });
+    unpack_by_sector(block, summary, routes_);
   }
 
   void add_notes(std::size_t block, const Packet& summary) {
