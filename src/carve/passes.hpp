@@ -96,7 +96,7 @@ class SectorPasses {
       routes[i].spillways = copy.take_routes();
       copy.lower(cuts_[i]);
       copy.lower(orders[i].halo_cuts);
-      finder.trace(orders[i].routes, copy);
+      finder.trace(orders[i].routes, copy, options_.target);
       routes[i].planned = copy.take_routes();
       copy.add_heights(routes[i].spillways);
       copy.add_heights(routes[i].planned);

@@ -3,12 +3,12 @@
 #pragma once
 
 #include <algorithm>
+#include <stdexcept>
 #include <vector>
 
-#include "carve/cost_queue.hpp"
+#include "carve/corridor.hpp"
 #include "carve/parcels.hpp"
 #include "carve/route_copy.hpp"
-#include "support/steps.hpp"
 
 namespace spillpoint::terrain {
 
@@ -17,20 +17,21 @@ template <typename T>
 class PieceFinder {
  public:
   /// Lists the pieces in a copy that has had all the cuts of the first pass.
-  void trace(const RouteOrders<PlanHeight<T>>& orders, RouteCopy<T>& copy) {
+  void trace(const RouteOrders<PlanHeight<T>>& orders, RouteCopy<T>& copy, Target target) {
+    if (!corridor_) corridor_ = Corridor<T>::make(target);
     for (std::size_t begin = 0; const Piece& piece : orders.pieces) {
       fence_in(piece,
                std::span(orders.waypoints)
                    .first(piece.waypoints_end)
                    .subspan(std::exchange(begin, piece.waypoints_end)),
                copy.size());
-      std::optional<Cell> end = search(piece, copy.surface());
-      if (!end) {
+      std::span<const SpotStep> backward = search(piece, copy);
+      if (backward.empty()) {
         // The way on which this one ends stopped sooner than planned, but it enters this sector.
         fence_.assign(1, {0, 0, copy.size().rows, copy.size().columns});
-        end = search(piece, copy.surface());
+        backward = search(piece, copy);
       }
-      list(piece, end.value(), copy);
+      list(piece, backward, copy);
     }
   }
 
@@ -40,13 +41,7 @@ class PieceFinder {
 
   /// How many cells a piece may stray from the parcels of its waypoints.
   static constexpr std::size_t leeway = 8;
-  /// The mark of a cell within the fence that the search has not reached yet.
-  static constexpr std::uint8_t is_free = mark::seen;
-
-  struct Way {
-    std::uint32_t end;
-    float cost;
-  };
+  static_assert(leeway % square_side == 0 && parcel_side % square_side == 0);
 
   void fence_in(const Piece& piece, std::span<const Spot> waypoints, Extent size) {
     fence_.clear();
@@ -60,62 +55,20 @@ class PieceFinder {
     }
   }
 
-  template <typename Change>
-  void change_fenced_marks(const Marks& surface, Change change) const {
-    for (const Window& window : fence_) {
-      for (std::size_t row = window.top + 1; row <= window.top + window.rows; ++row) {
-        std::uint8_t* const marks = &surface.grid(row, window.left + 1);
-        std::transform(marks, marks + window.columns, marks, change);
-      }
-    }
+  std::span<const SpotStep> search(const Piece& piece, const Copy& copy) {
+    CorridorSearch<T> wanted = {fence_, piece.first, static_cast<T>(piece.level), {}};
+    if (piece.kind != Piece::Target::none) wanted.target = piece.target.spot();
+    return corridor_->search(copy, wanted);
   }
 
-  /// Returns the piece's last cell. Costs sit on cells, so no cell is queued twice.
-  std::optional<Cell> search(const Piece& piece, const Surface<T> surface) {
-    change_fenced_marks(surface, [](std::uint8_t marked) -> std::uint8_t {
-      return marked | ((marked & mark::missing) == 0 ? is_free : 0);
-    });
-    const auto level = static_cast<T>(piece.level);
-    const Cell target = piece.kind != Piece::Target::none ? Copy::cell_at(piece.target.spot()) : 0;
-    queue_.clear();
-    const auto reach = [&](Cell cell, unsigned direction, float cost) {
-      const std::uint8_t marked = surface.marks[cell];
-      surface.marks[cell] = (marked & ~(is_free | mark::direction)) | direction;
-      const T height = surface.z[cell];
-      const bool is_paid = height > level && (marked & Copy::is_listed) == 0;
-      queue_.push(
-          {static_cast<std::uint32_t>(cell), is_paid ? add_cost(cost, rise(level, height)) : cost});
-    };
-    reach(Copy::cell_at(piece.first), 0, 0);
-    std::optional<Cell> end;
-    while (!queue_.empty()) {
-      const auto [cell, cost] = queue_.pop();
-      if (cell == target || surface.z[cell] < level ||
-          surface.has(cell, mark::outlet | Copy::is_listed)) {
-        end = cell;
-        break;
-      }
-      unsigned free = 0;
-      for (unsigned direction = 8; direction-- > 0;)
-        free = 2 * free + surface.has(cell + surface.steps[direction], is_free);
-      for (free &= (1U << surface.directions) - 1; free != 0; free &= free - 1) {
-        const unsigned direction = std::countr_zero(free);
-        reach(cell + surface.steps[direction], direction, cost);
-      }
-    }
-    change_fenced_marks(surface,
-                        [](std::uint8_t marked) -> std::uint8_t { return marked & ~is_free; });
-    return end;
-  }
-
-  void list(const Piece& piece, Cell end, Copy& copy) {
+  void list(const Piece& piece, std::span<const SpotStep> backward, Copy& copy) {
+    if (backward.empty()) throw std::logic_error("a planned way has no end in its sector");
     const Surface<T>& surface = copy.surface();
     const Cell first = Copy::cell_at(piece.first);
+    const Cell end = Copy::cell_at(backward.front().spot());
     copy.make_joint(first);
-    backward_.clear();
-    for (Cell cell = end; cell != first; cell = surface.came_from(cell)) backward_.push_back(cell);
-    for (Cell cell = first; !backward_.empty(); backward_.pop_back())
-      copy.list(std::exchange(cell, backward_.back()), surface.direction_to(backward_.back()));
+    for (std::size_t i = backward.size() - 1; i > 0; --i)
+      copy.list(Copy::cell_at(backward[i].spot()), backward[i - 1].direction() ^ 1);
     if (surface.has(end, Copy::is_listed)) {
       copy.make_joint(end);
       if (end != first) copy.break_off(Copy::Onward::joint);
@@ -129,8 +82,7 @@ class PieceFinder {
   }
 
   std::vector<Window> fence_;
-  CostQueue<Way> queue_;
-  std::vector<Cell> backward_;
+  std::unique_ptr<Corridor<T>> corridor_;
 };
 
 }  // namespace spillpoint::terrain

@@ -9,6 +9,9 @@
 
 namespace spillpoint::terrain {
 
+/// A copy can be read in whole squares of this many rows and columns.
+constexpr std::size_t square_side = 8;
+
 /// One thread's scratch space.
 template <typename T>
 class RouteCopy {
@@ -25,7 +28,7 @@ class RouteCopy {
 
   void copy(const Surface<T>& whole, const Window& sector) {
     size_ = sector.extent();
-    heights_.resize((size_.rows + 2) * stride);
+    heights_.resize((round_up(size_.rows, square_side) + 2) * stride);
     marks_.assign(heights_.size(), mark::missing);
     surface_ = {
         {{marks_.data(), size_.rows + 2, stride}, whole.directions}, heights_.data(), whole.zero};

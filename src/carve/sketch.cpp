@@ -2,26 +2,9 @@
 
 #include <limits>
 
+#include "carve/toll.hpp"
+
 namespace spillpoint::terrain {
-namespace {
-
-constexpr float impassable = std::numeric_limits<float>::infinity();
-
-/// No sum of such tolls within a parcel overflows.
-template <typename T>
-float toll_of(T height, T lowest) {
-  constexpr float dearest = 1e30;
-  if constexpr (std::is_same_v<T, float>) {
-    return std::min(std::max(0.0F, height - lowest), dearest);  // This order turns NaN to 0.
-  } else if constexpr (sizeof(T) == 2) {
-    return static_cast<float>(height - lowest);
-  } else {
-    return height > lowest ? static_cast<float>(std::min<double>(rise(lowest, height), dearest))
-                           : 0;
-  }
-}
-
-}  // namespace
 
 /// Takes the cells of one batch.
 template <typename T>
