@@ -256,6 +256,9 @@ void survey_sector(const Surface<T>& whole, const Window& sector, SectorBasins<K
       const T* HWY_RESTRICT own = &heights(row, 0);
       for (std::size_t i = 0, columns = sector.columns; i < columns; ++i)
         keys[i] = basin_key(own[i]);
+      // The next row arrives in the cache while this one is surveyed.
+      for (std::size_t i = 0; row + 1 < sector.rows && i < sector.columns; i += 64 / sizeof(T))
+        __builtin_prefetch(&heights(row + 1, i));
     }
     if (row >= 2) survey.survey_row(row - 2);
   }

@@ -162,17 +162,13 @@ class Breach {
     return tree_[QuickSearch<T>::tier_starts[tier] + (step >> 3 * tier)];
   }
 
-  /// The node itself is left out, so that no tier has to wait for the store to the tier below.
-  [[nodiscard]] HWY_INLINE Vector least_of_siblings(unsigned tier, std::size_t step,
-                                                    std::size_t lane) const {
-    const auto* const bytes = reinterpret_cast<const std::byte*>(&node(tier, 0)[lane]);
-    const std::size_t own = (step >> 3 * tier) * sizeof(Offers);
-    const auto sibling = [&](std::size_t i) HWY_ATTR {
-      return hn::Load(d,
-                      reinterpret_cast<const std::uint32_t*>(bytes + (own ^ i * sizeof(Offers))));
-    };
-    return hn::Min(hn::Min(hn::Min(sibling(1), sibling(2)), hn::Min(sibling(3), sibling(4))),
-                   hn::Min(hn::Min(sibling(5), sibling(6)), sibling(7)));
+  /// The least of a node and its seven siblings.
+  [[nodiscard]] HWY_INLINE Vector least_of_family(unsigned tier, std::size_t step,
+                                                  std::size_t lane) const {
+    const Offers* const family = &node(tier, 0) + (step >> 3 * tier & ~std::size_t{7});
+    const auto member = [&](std::size_t i) HWY_ATTR { return hn::Load(d, &family[i][lane]); };
+    return hn::Min(hn::Min(hn::Min(member(0), member(1)), hn::Min(member(2), member(3))),
+                   hn::Min(hn::Min(member(4), member(5)), hn::Min(member(6), member(7))));
   }
 
   /// Takes an offer out of the tree, and returns the least that are left in each lane.
@@ -183,10 +179,17 @@ class Breach {
       offers = hn::Or(offers, hn::VecFromMask(d, hn::Eq(offers, key)));
 #pragma GCC unroll 4
       for (unsigned tier = 0; tier < tiers; ++tier) {
-        hn::Store(offers, d, &node(tier, step)[lane]);
+        std::uint32_t* const own = &node(tier, step)[lane];
         // In a short search, the upper nodes have no siblings in use.
-        if (tier < 2 || all_steps > std::size_t{1} << 3 * tier)
-          offers = hn::Min(offers, least_of_siblings(tier, step, lane));
+        if (tier < 2 || all_steps > std::size_t{1} << 3 * tier) {
+          // The node is emptied first, so that no tier has to wait for the result of the one below.
+          hn::Store(hn::Set(d, no_offer), d, own);
+          const Vector siblings = least_of_family(tier, step, lane);
+          hn::Store(offers, d, own);
+          offers = hn::Min(offers, siblings);
+        } else {
+          hn::Store(offers, d, own);
+        }
       }
       least = lane == 0 ? offers : hn::Min(least, offers);
     }

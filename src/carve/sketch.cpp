@@ -108,10 +108,13 @@ Sketcher::ParcelSide Sketcher::side_from(std::size_t row, std::size_t column,
 /// Offers a way through every two cells that touch. Those beyond the sector's edge are impassable.
 void Sketcher::connect_sides(const ParcelSide& one, const ParcelSide& other, bool has_diagonals) {
   const auto each_pair = [&](auto offer) {
-    for (std::size_t i = 0; i < parcel_side; ++i) offer(one.cells[i], other.cells[i]);
-    for (std::size_t i = 1; has_diagonals && i < parcel_side; ++i) {
-      offer(one.cells[i - 1], other.cells[i]);
-      offer(one.cells[i], other.cells[i - 1]);
+    offer(one.cells[0], other.cells[0]);
+    for (std::size_t i = 1; i < parcel_side; ++i) {
+      if (has_diagonals) {
+        offer(one.cells[i - 1], other.cells[i]);
+        offer(one.cells[i], other.cells[i - 1]);
+      }
+      offer(one.cells[i], other.cells[i]);
     }
   };
   if (one.has_one_owner && other.has_one_owner) {
@@ -119,10 +122,21 @@ void Sketcher::connect_sides(const ParcelSide& one, const ParcelSide& other, boo
     each_pair([&](Access here, Access there) { least = std::min(least, here.cost + there.cost); });
     return connect(one.cells[0].waypoint, other.cells[0].waypoint, least);
   }
+  // Pairs that follow each other mostly have the same two owners, and only their cheapest counts.
+  std::array<Access, 2> owners = {one.cells[0], other.cells[0]};
+  float least = impassable;
+  const auto connect_owners = [&] {
+    if (least < impassable) connect(owners[0].waypoint, owners[1].waypoint, least);
+  };
   each_pair([&](Access here, Access there) {
-    if (const float cost = here.cost + there.cost; cost < impassable)
-      connect(here.waypoint, there.waypoint, cost);
+    if (here.waypoint != owners[0].waypoint || there.waypoint != owners[1].waypoint) {
+      connect_owners();
+      owners = {here, there};
+      least = impassable;
+    }
+    least = std::min(least, here.cost + there.cost);
   });
+  connect_owners();
 }
 
 void Sketcher::connect_parcels(Extent size, bool has_diagonals) {
