@@ -211,12 +211,12 @@ class BasinSurvey {
     while (rest != 0) {
       const unsigned direction = lowest_among(rest, column);
       const std::uint32_t beyond = cell + SectorBasins<Key>::offsets[direction];
-      const std::uint8_t marked =
-          marks_(row + rows_down[direction], column + columns_right[direction]);
       basins_.passes[pass_count_] = {around_[0][column - 1], cell, beyond};
       basins_.steps[pass_count_] = {spot_at(row, column), direction};
       // Where missing cells are scattered, most passes would lead from one outlet to another.
-      pass_count_ += (is_outlet_[column] & ((marked & mark::outlet) != 0)) == 0;
+      pass_count_ += !is_outlet_[column] ||
+                     (marks_(row + rows_down[direction], column + columns_right[direction]) &
+                      mark::outlet) == 0;
       rest &= ~group_at[direction];
     }
   }

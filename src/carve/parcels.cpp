@@ -5,6 +5,7 @@
 #include <bit>
 #include <limits>
 
+#include "carve/toll.hpp"
 #include "support/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -15,6 +16,61 @@
 HWY_BEFORE_NAMESPACE();
 namespace spillpoint::terrain::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
+
+/// The compiler makes vector code of it.
+template <typename T>
+void set_tolls(GridView<const T> heights, Mask marks, ParcelBatch::Plane<float>& plane) {
+  using Limits = std::numeric_limits<T>;
+  constexpr T top = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  const std::size_t columns = heights.columns();
+  std::array<T, ParcelBatch::columns> lowest;
+  lowest.fill(top);
+  std::array<T, ParcelBatch::columns> valid = lowest;
+  std::uint8_t all_marks = 0;
+  for (std::size_t row = 0; row < heights.rows(); ++row) {
+    for (const std::uint8_t marked : marks.row(row)) all_marks |= marked;
+  }
+  const bool has_missing = (all_marks & mark::missing) != 0;
+  for (std::size_t row = 0; row < heights.rows(); ++row) {
+    const T* const own = &heights(row, 0);
+    const std::uint8_t* const marked = &marks(row, 0);
+    if (has_missing) {
+      for (std::size_t i = 0; i < columns; ++i) {
+        const T height = own[i];
+        valid[i] = (marked[i] & mark::missing) != 0 ? top : height;
+      }
+    }
+    const T* const compared = has_missing ? valid.data() : own;
+    for (std::size_t i = 0; i < columns; ++i) lowest[i] = std::min(T{lowest[i]}, T{compared[i]});
+  }
+  for (T* first = lowest.data(); first != lowest.data() + ParcelBatch::columns;
+       first += parcel_side) {
+    for (std::size_t half = parcel_side / 2; half > 0; half /= 2) {
+      for (std::size_t i = 0; i < half; ++i) first[i] = std::min(first[i], first[half + i]);
+    }
+    std::fill_n(first, parcel_side, T{*first});
+  }
+
+  std::array<float, ParcelBatch::columns> tolls;
+  tolls.fill(impassable);
+  for (std::size_t row = 0; row < parcel_side; ++row) {
+    if (row < heights.rows()) {
+      const T* const own = &heights(row, 0);
+      const std::uint8_t* const marked = &marks(row, 0);
+      for (std::size_t i = 0; i < columns; ++i) tolls[i] = toll_of(own[i], lowest[i]);
+      for (std::size_t i = 0; has_missing && i < columns; ++i) {
+        const float toll = tolls[i];
+        tolls[i] = (marked[i] & mark::missing) != 0 ? -1 : toll;
+      }
+    } else {
+      tolls.fill(impassable);
+    }
+    for (std::size_t column = 0; column < parcel_side; ++column) {
+      for (std::size_t lane = 0; lane < ParcelBatch::lanes; ++lane)
+        plane[ParcelBatch::place_of(row, column)][lane] = tolls[lane * parcel_side + column];
+    }
+  }
+}
 
 /// As many parcels of a batch as one vector holds.
 template <bool HasDiagonals>
@@ -27,7 +83,6 @@ class Parcels {
       : tolls_(tolls), batch_(batch), first_lane_(first_lane) {}
 
   void choose_waypoints() {
-    for (std::size_t place = 0; place < pitch * pitch; ++place) set_cost(place, hn::Set(d, never));
     if (!add_waypoints(0, find_lowest_cells())) return;
     settle<false>(0);
     for (std::uint8_t number = 1;
@@ -40,7 +95,6 @@ class Parcels {
   using Vector = hn::Vec<decltype(d)>;
   static constexpr std::ptrdiff_t side = parcel_side;
   static constexpr std::ptrdiff_t pitch = ParcelBatch::pitch;
-  static constexpr float never = std::numeric_limits<float>::infinity();
 
   /// A cell keeps its way unless another costs less than this share of it. That saves a third of
   /// the sweeps, and the plan cuts no more for it.
@@ -64,9 +118,6 @@ class Parcels {
   [[nodiscard]] HWY_INLINE Vector cost(std::size_t place) const {
     return hn::LoadU(d, &batch_.costs[place][first_lane_]);
   }
-  HWY_INLINE void set_cost(std::size_t place, Vector cost) {
-    hn::StoreU(cost, d, &batch_.costs[place][first_lane_]);
-  }
 
   [[nodiscard]] HWY_INLINE Vector find_lowest_cells() const {
     Vector places = hn::Zero(d);
@@ -80,7 +131,7 @@ class Parcels {
   /// With no wall in between, a way passes fewer than two sides' worth of cells, and none higher
   /// than its end.
   [[nodiscard]] HWY_INLINE Vector find_walled_off_cells() const {
-    Lowest lowest = {hn::Set(d, never), hn::Zero(d)};
+    Lowest lowest = {hn::Set(d, impassable), hn::Zero(d)};
     for (std::size_t row = 0; row < side; ++row) {
       const std::size_t step = row == 0 || row + 1 == side ? 1 : side - 1;
       for (std::size_t column = 0; column < side; column += step) {
@@ -146,7 +197,7 @@ class Parcels {
       const float* const tolls = tolls_[0].data() + first * ParcelBatch::lanes + first_lane_;
       float* const costs = batch_.costs[0].data() + first * ParcelBatch::lanes + first_lane_;
       const float* const behind = costs - step * pitch;
-      Vector last = hn::Set(d, never);
+      Vector last = hn::Set(d, impassable);
       Vector straight = hn::LoadU(d, behind);
       Vector passed = straight;  // The lesser of that and the one before it, in the row behind.
       Vector changes = hn::Zero(d);
@@ -179,6 +230,7 @@ class Parcels {
 
 template <bool HasDiagonals>
 void choose_in_batch(const ParcelBatch::Plane<float>& tolls, ParcelBatch& batch) {
+  for (auto& costs : batch.costs) costs.fill(impassable);
   batch.owners = {};
   batch.counts = {};
   for (std::size_t lane = 0; lane < ParcelBatch::lanes; lane += Parcels<HasDiagonals>::width)
@@ -191,11 +243,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spillpoint::terrain {
 
-void choose_waypoints(Target target, const ParcelBatch::Plane<float>& tolls, bool has_diagonals,
-                      ParcelBatch& batch) {
+template <typename T>
+void choose_waypoints(Target target, GridView<const T> heights, Mask marks, bool has_diagonals,
+                      ParcelBatch::Plane<float>& tolls, ParcelBatch& batch) {
+  SPILLPOINT_DISPATCH(target, set_tolls<T>)(heights, marks, tolls);
   (has_diagonals ? SPILLPOINT_DISPATCH(target, choose_in_batch<true>)
                  : SPILLPOINT_DISPATCH(target, choose_in_batch<false>))(tolls, batch);
 }
+
+#define INSTANTIATE(T)                                                  \
+  template void choose_waypoints(Target, GridView<const T>, Mask, bool, \
+                                 ParcelBatch::Plane<float>&, ParcelBatch&);
+SPILLPOINT_EACH_WORKING_TYPE(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace spillpoint::terrain
 #endif

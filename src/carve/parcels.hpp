@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "ground/surface.hpp"
 #include "support/target.hpp"
 
 namespace spillpoint::terrain {
@@ -15,6 +16,7 @@ constexpr std::size_t parcel_side = 16;
 /// Several parcels, interleaved so that each has one lane of a vector.
 struct ParcelBatch {
   static constexpr std::size_t lanes = 8;
+  static constexpr std::size_t columns = lanes * parcel_side;
   /// There are enough for a rim on which low cells and walls alternate, as they can in a maze.
   static constexpr std::size_t most_waypoints = 2 * parcel_side;
   /// A parcel is padded all round with cells that no way can cross.
@@ -41,13 +43,14 @@ struct ParcelBatch {
   std::array<std::uint8_t, lanes> counts;
 };
 
-/// `tolls` holds what each cell costs, which is its height above the parcel's lowest. It is
-/// infinite in the padding. It is negative for a missing cell, which is free to cross because a
-/// real cut ends beside it.
+/// Takes the cells of one batch. It sets `tolls` to what each costs, which is its height above the
+/// parcel's lowest, and needs them to be impassable in the padding. The toll is negative for a
+/// missing cell, which is free to cross because a real cut ends beside it.
 ///
 /// The first waypoint is the lowest cell. A low cell of the rim that is walled off from the
 /// waypoints so far becomes another, so the sketch sees both a thin dam and a winding gorge.
-void choose_waypoints(Target target, const ParcelBatch::Plane<float>& tolls, bool has_diagonals,
-                      ParcelBatch& batch);
+template <typename T>
+void choose_waypoints(Target target, GridView<const T> heights, Mask marks, bool has_diagonals,
+                      ParcelBatch::Plane<float>& tolls, ParcelBatch& batch);
 
 }  // namespace spillpoint::terrain

@@ -6,60 +6,6 @@
 
 namespace spillpoint::terrain {
 
-/// Takes the cells of one batch.
-template <typename T>
-void Sketcher::set_tolls(GridView<const T> heights, Mask marks) {
-  using Limits = std::numeric_limits<T>;
-  constexpr T top = Limits::has_infinity ? Limits::infinity() : Limits::max();
-  const std::size_t columns = heights.columns();
-  std::array<T, batch_columns> lowest;
-  lowest.fill(top);
-  std::array<T, batch_columns> valid = lowest;
-  std::uint8_t all_marks = 0;
-  for (std::size_t row = 0; row < heights.rows(); ++row) {
-    for (const std::uint8_t marked : marks.row(row)) all_marks |= marked;
-  }
-  const bool has_missing = (all_marks & mark::missing) != 0;
-  for (std::size_t row = 0; row < heights.rows(); ++row) {
-    const T* const own = &heights(row, 0);
-    const std::uint8_t* const marked = &marks(row, 0);
-    if (has_missing) {
-      for (std::size_t i = 0; i < columns; ++i) {
-        const T height = own[i];
-        valid[i] = (marked[i] & mark::missing) != 0 ? top : height;
-      }
-    }
-    const T* const compared = has_missing ? valid.data() : own;
-    for (std::size_t i = 0; i < columns; ++i) lowest[i] = std::min(T{lowest[i]}, T{compared[i]});
-  }
-  for (T* first = lowest.data(); first != lowest.data() + batch_columns; first += parcel_side) {
-    for (std::size_t half = parcel_side / 2; half > 0; half /= 2) {
-      for (std::size_t i = 0; i < half; ++i) first[i] = std::min(first[i], first[half + i]);
-    }
-    std::fill_n(first, parcel_side, T{*first});
-  }
-
-  std::array<float, batch_columns> tolls;
-  tolls.fill(impassable);
-  for (std::size_t row = 0; row < parcel_side; ++row) {
-    if (row < heights.rows()) {
-      const T* const own = &heights(row, 0);
-      const std::uint8_t* const marked = &marks(row, 0);
-      for (std::size_t i = 0; i < columns; ++i) tolls[i] = toll_of(own[i], lowest[i]);
-      for (std::size_t i = 0; has_missing && i < columns; ++i) {
-        const float toll = tolls[i];
-        tolls[i] = (marked[i] & mark::missing) != 0 ? -1 : toll;
-      }
-    } else {
-      tolls.fill(impassable);
-    }
-    for (std::size_t column = 0; column < parcel_side; ++column) {
-      for (std::size_t lane = 0; lane < ParcelBatch::lanes; ++lane)
-        tolls_[ParcelBatch::place_of(row, column)][lane] = tolls[lane * parcel_side + column];
-    }
-  }
-}
-
 /// Takes the batch that begins at this cell of the sector.
 template <typename T>
 void Sketcher::add_waypoints(GridView<const T> heights, std::size_t top, std::size_t left,
@@ -223,11 +169,11 @@ Sketch<PlanHeight<T>> Sketcher::sketch(SectorCopy<T>& sector, GridView<T> uncut,
   for (auto& place : tolls_) place.fill(impassable);
 
   Sketch<PlanHeight<T>> sketch;
-  const Tiling batches(size, {parcel_side, batch_columns});
+  const Tiling batches(size, {parcel_side, ParcelBatch::columns});
   for (std::size_t i = 0; i < batches.size(); ++i) {
     const Window batch = batches[i];
-    set_tolls(crop(heights, batch), crop(marks, batch));
-    choose_waypoints(target, tolls_, has_diagonals, batches_[batch_at(batch.top, batch.left)]);
+    choose_waypoints(target, crop(heights, batch), crop(marks, batch), has_diagonals, tolls_,
+                     batches_[batch_at(batch.top, batch.left)]);
     add_waypoints(heights, batch.top, batch.left, sketch);
   }
   connect_parcels(size, has_diagonals);

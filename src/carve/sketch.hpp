@@ -110,10 +110,7 @@ class Sketcher {
   };
 
   static constexpr std::size_t parcels_across = sector_side / parcel_side;
-  static constexpr std::size_t batch_columns = ParcelBatch::lanes * parcel_side;
 
-  template <typename T>
-  void set_tolls(GridView<const T> heights, Mask marks);
   template <typename T>
   void add_waypoints(GridView<const T> heights, std::size_t top, std::size_t left,
                      Sketch<PlanHeight<T>>& sketch);
@@ -132,7 +129,7 @@ class Sketcher {
     return row / parcel_side * parcels_across + column / parcel_side;
   }
   static std::size_t batch_at(std::size_t row, std::size_t column) {
-    return row / parcel_side * (sector_side / batch_columns) + column / batch_columns;
+    return row / parcel_side * (sector_side / ParcelBatch::columns) + column / ParcelBatch::columns;
   }
   [[nodiscard]] Access access(std::size_t row, std::size_t column) const {
     const ParcelBatch& batch = batches_[batch_at(row, column)];
