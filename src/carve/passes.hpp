@@ -94,6 +94,7 @@ class SectorPasses {
       copy.copy(surface_, sector(i));
       trace_spillways(orders[i].routes, copy);
       routes[i].spillways = copy.take_routes();
+      copy.clear_marks();
       copy.lower(cuts_[i]);
       copy.lower(orders[i].halo_cuts);
       finder.trace(orders[i].routes, copy, options_.target);

@@ -58,14 +58,13 @@ class RouteCopy {
 
   void make_joint(Cell cell) { marks_[cell] |= is_joint; }
 
-  /// Returns what was listed, without the heights, and makes ready for routes of another kind.
+  /// Returns what was listed, without the heights.
   Routes<PlanHeight<T>> take_routes() {
     for (std::uint32_t place = 0; place < routes_.steps.size(); ++place) {
       const Spot spot = routes_.steps[place].spot();
       if (surface_.has(cell_at(spot), is_joint)) routes_.joints.push_back({spot.cell(), place});
     }
     std::ranges::sort(routes_.joints, {}, &Routes<PlanHeight<T>>::Joint::cell);
-    clear_marks();
     // A copy has no room to spare, unlike the vectors that grew.
     Routes<PlanHeight<T>> routes = routes_;
     routes_ = {};
@@ -79,11 +78,12 @@ class RouteCopy {
     });
   }
 
- private:
+  /// Makes ready for routes of another kind.
   void clear_marks() {
     for (std::uint8_t& marked : marks_) marked &= mark::missing | mark::outlet;
   }
 
+ private:
   Extent size_;
   std::vector<T> heights_;
   std::vector<std::uint8_t> marks_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "carve/notches.hpp"
 #include "carve/quick_search.hpp"
 #include "carve/spot.hpp"
 #include "ground/keys.hpp"
@@ -50,14 +51,18 @@ class SectorCopy {
   const std::vector<Lowering<T>>& open_pits(unsigned effort, bool is_small, Target target) {
     pits_ = find_pits(surface_, target);
     std::erase_if(pits_, [&](const CellHeight<T>& pit) { return !is_inside(pit.cell); });
+    log_.clear();
+    const bool is_quick = !is_small && !has_obstacles_;
+    if (is_quick && effort > 0)
+      surface_.directions == 8 ? cut_notches<8>(surface_, pits_, log_)
+                               : cut_notches<4>(surface_, pits_, log_);
     spare_.resize(pits_.size());
     const auto by_height = [](const CellHeight<T>& pit) { return to_key(pit.height); };
     if (radix_sort(std::span(pits_), std::span(spare_), by_height).data() != pits_.data())
       pits_.swap(spare_);
-    log_.clear();
     // The floor is for small grids, where a search in full is cheap whatever its order.
     const std::uint64_t budget = effort * std::max<std::size_t>(inside_.cells(), 1 << 15) / 2;
-    if (!is_small && !has_obstacles_) {
+    if (is_quick) {
       quick_search_.begin(surface_, budget, log_, target);
       try_pits(quick_search_);
       return log_;

@@ -1,0 +1,53 @@
+// Half of all pits drain once their lowest neighbour is cut down to their level, and no other cut
+// could cost less. Such a *notch* needs no search.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "ground/surface.hpp"
+
+namespace spillpoint::terrain {
+
+/// Opens the pits that need one notch or none, and takes them off the list. It adds the cuts to
+/// `log`. No pit may lie on the surface's rim. Whether a pit is one of them cannot be predicted, so
+/// every pit is written to both lists, and counted in one.
+template <unsigned Directions, typename T>
+void cut_notches(const Surface<T> surface, std::vector<CellHeight<T>>& pits,
+                 std::vector<Lowering<T>>& log) {
+  const auto lowest_around = [&](Cell cell) {
+    T lowest = surface.z[cell + surface.steps[0]];
+    for (unsigned i = 1; i < Directions; ++i)
+      lowest = std::min(lowest, T{surface.z[cell + surface.steps[i]]});
+    return lowest;
+  };
+  std::size_t logged = log.size();
+  log.resize(logged + pits.size());
+  Lowering<T>* const cuts = log.data();
+  CellHeight<T>* left = pits.data();
+  for (const auto [level, pit] : pits) {
+    const T rim = lowest_around(pit);
+    unsigned higher = 0;
+    for (unsigned direction = Directions; direction-- > 0;)
+      higher = 2 * higher + (surface.z[pit + surface.steps[direction]] > rim);
+    const unsigned direction = std::countr_one(higher);
+    const Cell notch = pit + surface.steps[direction];
+    // An outlet or the rim may lack neighbours. The pit stands in for it, and has none lower.
+    const Cell inner = surface.has(notch, mark::lasting) ? pit : notch;
+    const bool is_cut = (rim > level) & (lowest_around(inner) < level);
+    const bool is_open = is_cut | (rim < level);
+    const std::array<T, 2> heights = {rim, level == 0 ? surface.zero : level};
+    surface.z[notch] = heights[is_cut];
+    surface.marks[pit] &= ~(is_open * mark::pit);
+    cuts[logged] = {notch, direction, rim, level};
+    logged += is_cut;
+    *left = {level, pit};
+    left += !is_open;
+  }
+  log.resize(logged);
+  pits.resize(left - pits.data());
+}
+
+}  // namespace spillpoint::terrain
