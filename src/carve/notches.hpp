@@ -11,12 +11,10 @@
 
 namespace spillpoint::terrain {
 
-/// Opens the pits that need one notch or none, and takes them off the list. It adds the cuts to
-/// `log`. No pit may lie on the surface's rim. Whether a pit is one of them cannot be predicted, so
-/// every pit is written to both lists, and counted in one.
+/// Whether a pit drains cannot be predicted, so each is written to both lists, and counted in one.
 template <unsigned Directions, typename T>
-void cut_notches(const Surface<T> surface, std::vector<CellHeight<T>>& pits,
-                 std::vector<Lowering<T>>& log) {
+void cut_notches_toward(const Surface<T> surface, std::vector<CellHeight<T>>& pits,
+                        std::vector<Lowering<T>>& log) {
   const auto lowest_around = [&](Cell cell) {
     T lowest = surface.z[cell + surface.steps[0]];
     for (unsigned i = 1; i < Directions; ++i)
@@ -48,6 +46,15 @@ void cut_notches(const Surface<T> surface, std::vector<CellHeight<T>>& pits,
   }
   log.resize(logged);
   pits.resize(left - pits.data());
+}
+
+/// Opens the pits that need one notch or none, in the order of their list, and takes them off it.
+/// It adds the cuts to `log`. The surface must have no walls, and must not wrap round.
+template <typename T>
+void cut_notches(const Surface<T>& surface, std::vector<CellHeight<T>>& pits,
+                 std::vector<Lowering<T>>& log) {
+  surface.directions == 8 ? cut_notches_toward<8>(surface, pits, log)
+                          : cut_notches_toward<4>(surface, pits, log);
 }
 
 }  // namespace spillpoint::terrain

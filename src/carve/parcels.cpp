@@ -96,8 +96,8 @@ class Parcels {
   static constexpr std::ptrdiff_t side = parcel_side;
   static constexpr std::ptrdiff_t pitch = ParcelBatch::pitch;
 
-  /// A cell keeps its way unless another costs less than this share of it. That saves two in five
-  /// of the sweeps, and the plan cuts no more for it.
+  /// A cell keeps its way unless another costs less than this share of it. That saves many of
+  /// the sweeps, and the plan cuts hardly more for it.
   static constexpr float worth_taking = 0.75F;
 
   /// The lowest cell that each lane has been offered. Its place is 0 if there was none.

@@ -45,17 +45,15 @@ class SectorCopy {
     });
   }
 
-  /// Takes the pits lowest first, and gives up on a search once it grows large, unless the terrain
-  /// is small. The searches may expand `effort` cells for every two of the sector. Returns the
-  /// cuts, at the cells of the copy. They last until the next call.
+  /// Takes the pits lowest first. Unless the terrain is small, it cuts the notches before that, and
+  /// gives up on a search once it grows large. The searches may expand `effort` cells for every two
+  /// of the sector. Returns the cuts, at the cells of the copy. They last until the next call.
   const std::vector<Lowering<T>>& open_pits(unsigned effort, bool is_small, Target target) {
     pits_ = find_pits(surface_, target);
     std::erase_if(pits_, [&](const CellHeight<T>& pit) { return !is_inside(pit.cell); });
     log_.clear();
     const bool is_quick = !is_small && !has_obstacles_;
-    if (is_quick && effort > 0)
-      surface_.directions == 8 ? cut_notches<8>(surface_, pits_, log_)
-                               : cut_notches<4>(surface_, pits_, log_);
+    if (is_quick && effort > 0) cut_notches(surface_, pits_, log_);
     spare_.resize(pits_.size());
     const auto by_height = [](const CellHeight<T>& pit) { return to_key(pit.height); };
     if (radix_sort(std::span(pits_), std::span(spare_), by_height).data() != pits_.data())

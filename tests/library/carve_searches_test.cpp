@@ -1,6 +1,7 @@
 // The searches and the plan that carve a large terrain, on ground that is made to be hard for them.
 #include <numeric>
 
+#include "carve/notches.hpp"
 #include "carves.hpp"
 #include "ground/pits.hpp"
 
@@ -169,6 +170,73 @@ TEST(Carve, EveryTargetFindsThePitsAtEveryWidth) {
   expect_the_naive_pits<std::int16_t>(Random(21));
   expect_the_naive_pits<float>(Random(22));
   expect_the_naive_pits<std::int64_t>(Random(23));
+}
+
+/// Cuts the notches in `ground` itself, and returns the pits that are left.
+template <typename T>
+std::vector<std::size_t> cut_naive_notches(Ground<T>& ground, std::vector<std::size_t> pits) {
+  // Of equally low neighbours, it takes the one in the first direction.
+  const auto lowest_beside = [&](std::size_t cell) {
+    std::vector<std::size_t> around;
+    for (unsigned i = 0; i < ground.rules.connectivity; ++i)
+      around.push_back(cell + terrain::rows_down[i] * ground.columns + terrain::columns_right[i]);
+    return std::ranges::min(around, {}, [&](std::size_t next) { return ground.z[next]; });
+  };
+  std::erase_if(pits, [&](std::size_t pit) {
+    const std::size_t notch = lowest_beside(pit);
+    if (ground.z[notch] <= ground.z[pit]) return ground.z[notch] < ground.z[pit];
+    const bool is_outlet = ground.each_neighbour(notch, [](std::size_t) {});
+    if (is_outlet || ground.z[lowest_beside(notch)] >= ground.z[pit]) return false;
+    ground.z[notch] = ground.z[pit];
+    return true;
+  });
+  return pits;
+}
+
+/// Returns how many there are.
+template <typename T>
+std::size_t expect_the_naive_notches(Ground<T> ground) {
+  ground.rules.depths = ground.rules.wrap = false;  // A sector's copy has neither.
+  std::vector<T> cells = ground.z;
+  std::vector<T> replayed = ground.z;
+  const terrain::Options options = inner_options(ground);
+  const terrain::ClosedCells no_walls;
+  const terrain::Workspace work(inner_ground(ground, options), ground.view(cells), no_walls);
+  const terrain::Surface<T> surface = work.surface<T>();
+  auto pits = find_pits(surface);
+  std::vector<std::size_t> all(pits.size());
+  std::ranges::transform(pits, all.begin(), &terrain::CellHeight<T>::cell);
+  std::vector<terrain::Lowering<T>> log;
+  cut_notches(surface, pits, log);
+
+  const std::vector<std::size_t> left = cut_naive_notches(ground, all);
+  EXPECT_TRUE(std::ranges::equal(pits, left, {}, &terrain::CellHeight<T>::cell));
+  EXPECT_EQ(cells, ground.z);
+  for (const std::size_t pit : all)
+    EXPECT_EQ(surface.has(pit, terrain::mark::pit), std::ranges::binary_search(left, pit));
+  for (const terrain::Lowering<T>& cut : log) {
+    EXPECT_EQ(replayed[surface.neighbour(cut.cell, cut.direction ^ 1)], cut.after);
+    EXPECT_EQ(std::exchange(replayed[cut.cell], cut.after), cut.before);
+  }
+  EXPECT_EQ(replayed, cells);
+  return log.size();
+}
+
+TEST(Carve, TheNotchesAreTheNaiveOnes) {
+  Random random(24);
+  std::size_t notches = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    notches += expect_the_naive_notches(random_ground<float>(random, 1 + random() % 40, 1 + trial));
+    notches += expect_the_naive_notches(random_ground<std::int16_t>(random, 30, 1 + trial));
+  }
+  EXPECT_GT(notches, 1000);
+  for (const unsigned connectivity : {8, 4}) {
+    each_sequence<float>({0, 1, 2}, 8, [&](const auto& inner) {
+      Ground<float> ground{4, 6, std::vector<float>(24, 2), {.connectivity = connectivity}};
+      for (std::size_t i = 0; i < inner.size(); ++i) ground.z[7 + i + i / 4 * 2] = inner[i];
+      expect_the_naive_notches(ground);
+    });
+  }
 }
 
 TEST(Carve, TheQuickSearchGivesALonePitItsCheapestCut) {
