@@ -152,8 +152,13 @@ void carve_by_plan(const Workspace& work, unsigned effort, Movement* movement, C
   const Window all = {0, 0, size.rows, size.columns};
   SectorPasses<T> passes(work, {all, all, size}, effort, log);
   Sketches<PlanHeight<T>> sketches = passes.open_pits(true);
-  Plan<PlanHeight<T>> plan = plan_ways(std::move(sketches.ways), size, options, effort);
-  plan_spillways(std::move(sketches.spillways), size, options, plan);
+  Plan<PlanHeight<T>> plan;
+  {
+    SpillTree tree(std::move(sketches.spillways), size, options);
+    plan = plan_ways(std::move(sketches.ways), size, options, effort, most_searchers,
+                     [&] { tree.grow(); });
+    tree.add_to(plan);
+  }
   choose_routes(passes.follow_routes(plan.orders), size, options.wrap, usual_effort, plan);
   passes.cut(plan.orders, movement);
 }

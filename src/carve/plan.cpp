@@ -17,13 +17,15 @@ template <typename Height>
 class Planner {
  public:
   Planner(std::vector<Sketch<Height>> sketches, Extent terrain, const Options& options)
-      : grid_(terrain, options.wrap), graph_{options.has_diagonals(), std::move(sketches)} {
+      : threads_(options.threads),
+        grid_(terrain, options.wrap),
+        graph_{options.has_diagonals(), std::move(sketches)} {
     plan_.orders.resize(grid_.size());
     join_sketches(options);
     list_starts();
   }
 
-  Plan<Height> run(unsigned effort, unsigned searchers) {
+  Plan<Height> run(unsigned effort, unsigned searchers, const std::function<void()>& meanwhile) {
     std::uint64_t budget = 0;
     for (const Sketch<Height>& sketch : graph_.sketches) budget += effort * sketch.waypoints.size();
     const std::size_t ways = graph_.starts.size();
@@ -32,11 +34,14 @@ class Planner {
       budget -= std::min(budget, way.expansions);
       return budget > 0;
     });
-    const unsigned workers = worker_count(searchers, std::min(ways, grid_.size()));
-    run_jobs(workers, workers, [&](unsigned, std::size_t) {
-      WayFinder<Height> finder(graph_);
-      lookahead.work(finder);
-    });
+    const bool has_other_job = meanwhile && ways > 0;
+    const std::size_t jobs = worker_count(searchers, std::min(ways, grid_.size())) + has_other_job;
+    run_jobs(worker_count(threads_, std::min(jobs, grid_.size())), jobs,
+             [&](unsigned, std::size_t job) {
+               if (has_other_job && job == 0) return meanwhile();
+               WayFinder<Height> finder(graph_);
+               lookahead.work(finder);
+             });
     if (lookahead.accepted() == ways) return std::move(plan_);
 
     WayFinder<Height> finder(graph_);
@@ -150,6 +155,7 @@ class Planner {
                           parts.front().index_in_sector});
   }
 
+  unsigned threads_;
   SectorGrid grid_;
   WayGraph<Height> graph_;
   std::vector<Part> parts_;
@@ -160,14 +166,15 @@ class Planner {
 
 template <typename Height>
 Plan<Height> plan_ways(std::vector<Sketch<Height>> sketches, Extent terrain, const Options& options,
-                       unsigned effort, unsigned searchers) {
+                       unsigned effort, unsigned searchers,
+                       const std::function<void()>& meanwhile) {
   return Planner<Height>(std::move(sketches), terrain, options)
-      .run(effort, worker_count(options.threads, searchers));
+      .run(effort, worker_count(options.threads, searchers), meanwhile);
 }
 
 #define INSTANTIATE(Height)                                                                      \
   template Plan<Height> plan_ways(std::vector<Sketch<Height>>, Extent, const Options&, unsigned, \
-                                  unsigned);
+                                  unsigned, const std::function<void()>&);
 SPILLPOINT_EACH_PLAN_HEIGHT(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -3,6 +3,7 @@
 // one sector.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "carve/orders.hpp"
@@ -35,9 +36,11 @@ double searcher_bytes(const Sketch<Height>& sketch) {
 /// The sectors are in row order. The searches may expand `effort` waypoints
 /// for each one of the terrain. The remaining patches then follow one tree to the outlets, which
 /// cuts more but bounds the time by O(n log n). No more than `searchers` threads search, and the
-/// result is the same for any number.
+/// result is the same for any number. If there are ways to find, one thread calls `meanwhile` while
+/// the others begin.
 template <typename Height>
 Plan<Height> plan_ways(std::vector<Sketch<Height>> sketches, Extent terrain, const Options& options,
-                       unsigned effort, unsigned searchers = most_searchers);
+                       unsigned effort, unsigned searchers = most_searchers,
+                       const std::function<void()>& meanwhile = {});
 
 }  // namespace spillpoint::terrain
