@@ -150,10 +150,12 @@ def serial_share() -> None:
         *("Verb", "One thread", "Two", "Serial share", "Without the host's part"),
     )
     ground = harness.terrain("hills", SIDE)
+    # One array serves all runs, since a virtual machine can stall while its host takes back memory.
+    z = ground.copy()
     for verb, more in (("fill", ()), ("carve", (0,))):
         runs = []
         for threads in (1, 2) * 3:
-            z = ground.copy()
+            z[:] = ground
             stolen, start, used = stolen_seconds(), time.perf_counter(), time.process_time()
             harness.call("ours", verb, z, SIDE, harness.NODATA, threads, *more)
             passed, used = time.perf_counter() - start, time.process_time() - used
