@@ -3,6 +3,8 @@
 #include "carve/corridor.hpp"
 
 #include <bit>
+#include <cstring>
+#include <utility>
 
 #include "carve/cost_queue.hpp"
 #include "carve/toll.hpp"
@@ -12,6 +14,8 @@
 #define HWY_TARGET_INCLUDE "carve/corridor.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "support/lanes.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spillpoint::terrain::HWY_NAMESPACE {
@@ -29,7 +33,7 @@ constexpr std::size_t width = hn::MaxLanes(d);
 using Rows = std::array<Vector, square_side>;
 
 struct alignas(32) Square {
-  /// For each cell, the cost of its cheapest neighbour so far.
+  /// A cell's *offer* is the cost of its cheapest neighbour so far.
   std::array<Cost, square_side * width> offers;
   std::array<float, square_side * width> tolls;
   std::uint32_t place;  // In the map of the sector's squares.
@@ -42,18 +46,6 @@ struct alignas(32) Square {
     return std::bit_cast<Cost>(std::bit_cast<float>(offers[i]) + tolls[i]) + 1;
   }
 };
-
-/// The lesser of each lane's two neighbours. An outermost lane stands in for the one beyond it.
-HWY_INLINE Vector beside(Vector row) {
-  static constexpr auto order = [] {
-    std::array<std::int32_t, width + 2> lanes{};
-    for (int i = 0; i < int{width} + 2; ++i) lanes[i] = std::clamp(i - 1, 0, int{width} - 1);
-    return lanes;
-  }();
-  if constexpr (width == 1) return row;
-  return hn::Min(hn::TableLookupLanes(row, hn::SetTableIndices(d, &order[0])),
-                 hn::TableLookupLanes(row, hn::SetTableIndices(d, &order[2])));
-}
 
 /// Spreads the offers within a square until they stand still, and returns the cells' costs.
 template <bool HasDiagonals>
@@ -77,7 +69,7 @@ HWY_INLINE Rows settle(Square& square) {
       const Vector before = hn::Load(d, &square.offers[row * width]);
       const Vector offers =
           hn::Min(hn::Min(before, upright),
-                  beside(HasDiagonals ? hn::Min(upright, costs[row]) : costs[row]));
+                  least_beside(d, HasDiagonals ? hn::Min(upright, costs[row]) : costs[row]));
       hn::Store(offers, d, &square.offers[row * width]);
       changes = hn::Or(changes, hn::Xor(offers, before));
       costs[row] = cost_of(row, offers);
@@ -110,7 +102,7 @@ class SquareCorridor final : public Corridor<T> {
     wake(first, first_cost);
     surface_.directions == 8 ? spread<true>() : spread<false>();
     way_.clear();
-    if (end_.height < unreached) walk_back(wanted.first);
+    if (end_.cost < unreached) walk_back(wanted.first);
     return way_;
   }
 
@@ -121,7 +113,16 @@ class SquareCorridor final : public Corridor<T> {
     Cost cost;
   };
 
-  /// The map has a margin of one square all round.
+  struct End {
+    Cost cost;
+    Cell cell;
+
+    bool operator<(const End& other) const {
+      return std::pair(cost, cell) < std::pair(other.cost, other.cell);
+    }
+  };
+
+  /// The map from places in the sector to fenced squares has a margin of one square all round.
   static constexpr std::size_t across = sector_side / width + 2;
 
   static std::size_t place_of(std::size_t row, std::size_t column) {
@@ -167,7 +168,7 @@ class SquareCorridor final : public Corridor<T> {
   void spread() {
     while (!queue_.empty()) {
       const auto [square, cost] = queue_.pop();
-      if (cost >= end_.height) return;
+      if (cost >= end_.cost) return;
       if (cost != square->woken_by) continue;
       square->woken_by = unreached;
       if (!std::exchange(square->has_tolls, true)) set_tolls(*square);
@@ -180,7 +181,8 @@ class SquareCorridor final : public Corridor<T> {
     return (height < level_) | ((marked & (mark::outlet | Copy::is_listed)) != 0);
   }
 
-  /// The compiler makes vector code of it.
+  /// Gives a square's cells their tolls, and notes whether the way could end on one. The cells are
+  /// copied out first, so that the compiler can make vector code of the loop.
   void set_tolls(Square& square) const {
     const Cell corner = corner_of(square);
     std::array<T, square_side * width> heights;
@@ -212,9 +214,10 @@ class SquareCorridor final : public Corridor<T> {
     for (const int down : {-1, 1}) {
       const Vector edge = down < 0 ? costs.front() : costs.back();
       wake_by(next(down, 0), offer(next(down, 0), down < 0 ? square_side - 1 : 0,
-                                   HasDiagonals ? hn::Min(edge, beside(edge)) : edge));
+                                   HasDiagonals ? hn::Min(edge, least_beside(d, edge)) : edge));
     }
-    // Each row offers the cells beside its two ends what it and the rows beside it cost there.
+    // A cell just left or right of the square is offered the least cost among the cells that it
+    // touches. Those of the corners come first and last.
     std::array<std::array<Cost, width>, square_side + 2> ends;
     for (std::size_t row = 0; row < square_side; ++row) {
       const Vector upright = hn::Min(costs[row - (row > 0)], costs[row + (row + 1 < square_side)]);
@@ -272,13 +275,13 @@ class SquareCorridor final : public Corridor<T> {
   Surface<T> surface_ = {};
   T level_ = {};
   Cell target_ = 0;
-  /// The first stands for all the squares outside the fence. No offer is less than its own.
+  /// Square 0 stands for all those outside the fence. Its offers are zero, so it is never woken.
   std::vector<Square> squares_ = std::vector<Square>(1);
   std::size_t count_ = 1;
   std::vector<std::uint16_t> map_ =
       std::vector<std::uint16_t>((sector_side / square_side + 2) * across);
   CostQueue<Turn> queue_;
-  CellHeight<Cost> end_ = {};  // The cheapest so far.
+  End end_ = {};  // The cheapest so far.
   std::vector<SpotStep> way_;
 };
 

@@ -1,6 +1,6 @@
 // The cheapest way through a fenced part of a sector, for the pieces of the planned ways.
 //
-// A cell costs its toll on top of the cost of its cheapest neighbour, and then the next float up.
+// A cell's cost is that of its cheapest neighbour plus its own toll, raised to the next float.
 // Only one set of costs obeys that rule, and it is the one that Dijkstra's search would find. So
 // whole squares of cells may be settled at once in vector code, and no target finds another way.
 // Since every step costs something, the way is found by walking back down the costs.

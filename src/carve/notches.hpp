@@ -1,5 +1,5 @@
-// Half of all pits drain once their lowest neighbour is cut down to their level, and no other cut
-// could cost less. Such a *notch* needs no search.
+// On rough ground, about half the pits drain once their lowest neighbour is cut down to their
+// level, and no other cut could cost less. Such a *notch* needs no search.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,8 @@
 
 namespace spillpoint::terrain {
 
-/// Whether a pit drains cannot be predicted, so each is written to both lists, and counted in one.
+/// The processor cannot predict whether a pit drains. So the loop writes both a cut and a pit that
+/// is left every time, and then keeps an entry by counting it.
 template <unsigned Directions, typename T>
 void cut_notches_toward(const Surface<T> surface, std::vector<CellHeight<T>>& pits,
                         std::vector<Lowering<T>>& log) {
@@ -32,7 +33,8 @@ void cut_notches_toward(const Surface<T> surface, std::vector<CellHeight<T>>& pi
       higher = 2 * higher + (surface.z[pit + surface.steps[direction]] > rim);
     const unsigned direction = std::countr_one(higher);
     const Cell notch = pit + surface.steps[direction];
-    // An outlet or the rim may lack neighbours. The pit stands in for it, and has none lower.
+    // A cell at an outlet or at the edge may lack neighbours, so it is left to the search. The loop
+    // looks around the pit instead, where it finds nothing lower.
     const Cell inner = surface.has(notch, mark::lasting) ? pit : notch;
     const bool is_cut = (rim > level) & (lowest_around(inner) < level);
     const bool is_open = is_cut | (rim < level);

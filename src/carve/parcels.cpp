@@ -17,7 +17,8 @@ HWY_BEFORE_NAMESPACE();
 namespace spillpoint::terrain::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The compiler makes vector code of it.
+/// Sets each cell's toll in a batch of parcels. The loops are plain enough for the compiler to make
+/// vector code of them.
 template <typename T>
 void set_tolls(GridView<const T> heights, Mask marks, ParcelBatch::Plane<float>& plane) {
   using Limits = std::numeric_limits<T>;

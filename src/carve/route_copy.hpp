@@ -78,7 +78,7 @@ class RouteCopy {
     });
   }
 
-  /// Makes ready for routes of another kind.
+  /// Forgets which cells were listed, so that routes of another kind can be followed.
   void clear_marks() {
     for (std::uint8_t& marked : marks_) marked &= mark::missing | mark::outlet;
   }

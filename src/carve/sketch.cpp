@@ -68,7 +68,8 @@ void Sketcher::connect_sides(const ParcelSide& one, const ParcelSide& other, boo
     each_pair([&](Access here, Access there) { least = std::min(least, here.cost + there.cost); });
     return connect(one.cells[0].waypoint, other.cells[0].waypoint, least);
   }
-  // Pairs that follow each other mostly have the same two owners, and only their cheapest counts.
+  // Along a side, the touching cells mostly belong to the same two waypoints as those before them.
+  // Only the cheapest pair of such a run is offered as an edge.
   std::array<Access, 2> owners = {one.cells[0], other.cells[0]};
   float least = impassable;
   const auto connect_owners = [&] {

@@ -38,7 +38,8 @@ class SpillTree {
     run_jobs(workers, grid_.size(), [&](unsigned, std::size_t i) { list_passes(i); });
   }
 
-  /// It takes O(n log n) time in the links, on one thread. It needs nothing of the planned ways.
+  /// Chooses the lowest passes, in O(n log n) time on one thread. It needs nothing of the planned
+  /// ways, so it may run while they are searched.
   void grow() {
     tree_.grow(passes_, basins_before_.back() + 1, outside);
     is_ordered_.resize(basins_before_.back() + 1);
@@ -149,7 +150,8 @@ class SpillTree {
   std::vector<bool> is_ordered_;  // By basin.
 };
 
-/// Does all three steps for a finished plan, so the tree needs no memory while ways are searched.
+/// Builds the tree and adds its spillways to a finished plan. That is slower than growing it during
+/// the searches, but needs less memory.
 template <typename Height>
 void plan_spillways(std::vector<SpillSketch<KeyOf<Height>>> sketches, Extent terrain,
                     const Options& options, Plan<Height>& plan) {

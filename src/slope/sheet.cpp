@@ -9,6 +9,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "support/lanes.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace spillpoint::terrain::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -169,18 +171,9 @@ class Square {
     return lanes;
   }
 
-  /// The lower of each lane's two neighbours. An outermost lane stands in for the one beyond it.
-  /// That does no harm, since a cell is no step above itself, and a corner is further than a side.
-  static HWY_INLINE Vector beside(Vector row) {
-    static constexpr auto order = [] {
-      std::array<KeyOf<T>, width + 2> lanes{};
-      for (int i = 0; i < width + 2; ++i) lanes[i] = std::clamp(i - 1, 0, width - 1);
-      return lanes;
-    }();
-    if constexpr (width == 1) return row;
-    return hn::Min(hn::TableLookupLanes(row, hn::SetTableIndices(d, &order[0])),
-                   hn::TableLookupLanes(row, hn::SetTableIndices(d, &order[2])));
-  }
+  /// It does no harm that an outermost cell stands in for the one beyond it, since a cell is no
+  /// step above itself, and a corner is further than a side.
+  static HWY_INLINE Vector beside(Vector row) { return least_beside(d, row); }
 
   [[nodiscard]] HWY_INLINE Vector floor(int row) const {
     return hn::LoadU(d, floor_ + row * stride_);
